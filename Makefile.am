@@ -1,0 +1,99 @@
+ACLOCAL_AMFLAGS = -I .aux
+AUTOMAKE_OPTIONS = nostdinc
+
+# Programs (tests, benchmarks, examples) are compiled as a user's would be.
+PUBLIC_CPPFLAGS = -D_GNU_SOURCE -I$(top_builddir)/include -I$(top_srcdir)/include
+PROGRAM_CFLAGS = -std=c11 $(WARNING_CFLAGS) -pthread
+# They run from the build tree and bind lazily, so that LD_LIBRARY_PATH can put the system's
+# libraries, which lack our additions, under the same binary.
+PROGRAM_LINKING = -no-install -Wl,--enable-new-dtags -Wl,-z,lazy
+
+AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_builddir)/include -I$(top_srcdir)/include \
+	-I$(top_srcdir)/lib -I$(top_srcdir)
+AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(LIBRARY_CFLAGS)
+
+event2dir = $(includedir)/event2
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = bootstrap LICENSE
+EXTRA_PROGRAMS =
+TESTS =
+check_LTLIBRARIES =
+check_PROGRAMS =
+event2_HEADERS =
+include_HEADERS =
+noinst_LTLIBRARIES =
+
+include include/local.mk
+include backends/local.mk
+include lib/sys/local.mk
+include lib/wire/local.mk
+include lib/loop/local.mk
+include lib/util/local.mk
+include lib/event/local.mk
+include lib/buffer/local.mk
+include lib/stream/local.mk
+include lib/dns/local.mk
+include lib/http/local.mk
+include lib/rpc/local.mk
+
+# The installed libraries
+
+engine_parts = lib/loop/libloop.la backends/libbackends.la lib/sys/libhooks.la
+core_parts = lib/stream/libstream.la lib/buffer/libbuffer.la lib/event/libdispatch.la \
+	lib/util/libutil.la $(engine_parts)
+extra_parts = lib/rpc/librpc.la lib/http/libhttp.la lib/dns/libdns.la
+# These hold no shared state, so each library takes a hidden copy.
+plumbing = lib/wire/libwire.la lib/sys/libsys.la
+
+libevent_ldflags = $(LIBRARY_LDFLAGS) -no-undefined -release 2.1 -version-info 7:1:0
+private_exports = -Wl,--version-script=$(srcdir)/lib/abi/private.map
+EXTRA_DIST += lib/abi/private.map lib/abi/libev.map
+
+lib_LTLIBRARIES = libevent_core.la libevent_extra.la libevent.la
+pkgconfig_DATA = libevent_core.pc libevent_extra.pc libevent.pc
+
+libevent_core_la_SOURCES =
+libevent_core_la_LIBADD = $(core_parts) $(plumbing)
+libevent_core_la_LDFLAGS = $(libevent_ldflags) $(private_exports)
+
+libevent_extra_la_SOURCES =
+libevent_extra_la_LIBADD = $(extra_parts) $(plumbing) libevent_core.la
+libevent_extra_la_LDFLAGS = $(libevent_ldflags)
+
+libevent_la_SOURCES =
+libevent_la_LIBADD = $(extra_parts) $(core_parts) $(plumbing)
+libevent_la_LDFLAGS = $(libevent_ldflags) $(private_exports)
+
+if THREADS
+include lib/pthreads/local.mk
+lib_LTLIBRARIES += libevent_pthreads.la
+pkgconfig_DATA += libevent_pthreads.pc
+libevent_pthreads_la_SOURCES =
+libevent_pthreads_la_LIBADD = lib/pthreads/libpthreads.la lib/sys/libsys.la libevent_core.la
+libevent_pthreads_la_LDFLAGS = $(libevent_ldflags)
+endif
+
+if OPENSSL
+include lib/openssl/local.mk
+lib_LTLIBRARIES += libevent_openssl.la
+pkgconfig_DATA += libevent_openssl.pc
+libevent_openssl_la_SOURCES =
+libevent_openssl_la_LIBADD = lib/openssl/libopenssl.la lib/sys/libsys.la libevent_core.la \
+	$(OPENSSL_LIBS)
+libevent_openssl_la_LDFLAGS = $(libevent_ldflags)
+endif
+
+if LIBEV
+include lib/libev/local.mk
+lib_LTLIBRARIES += libev.la
+pkgconfig_DATA += libev.pc
+libev_la_SOURCES =
+libev_la_LIBADD = lib/libev/libwatchers.la $(engine_parts) lib/sys/libsys.la -lm
+libev_la_LDFLAGS = $(LIBRARY_LDFLAGS) -no-undefined -version-info 4:0:0 \
+	-Wl,--version-script=$(srcdir)/lib/abi/libev.map
+endif
+
+include test/local.mk
+include bench/local.mk
+include docs/local.mk

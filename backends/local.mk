@@ -1,0 +1,2 @@
+noinst_LTLIBRARIES += %D%/libbackends.la
+%C%_libbackends_la_SOURCES =

@@ -1,0 +1,103 @@
+AC_PREREQ([2.69])
+AC_INIT([Eventail], [0.1.0], [], [eventail])
+AC_CONFIG_SRCDIR([backends/poller.h])
+AC_CONFIG_AUX_DIR([.aux])
+AC_CONFIG_MACRO_DIRS([.aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects no-define -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AC_PROG_CXX
+AM_PROG_AR
+LT_INIT([pic-only])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+dnl Programs choose code paths by libevent's version, so that is the one they are shown.
+AC_SUBST([LIBEVENT_VERSION], [2.1.12-stable])
+AC_DEFINE_UNQUOTED([VERSION], ["$LIBEVENT_VERSION"], [The libevent release that Eventail stands in for.])
+AC_DEFINE([NUMERIC_VERSION], [0x02010c00], [The same as a number.])
+
+dnl ET_SWITCH(name, default, help) sets $enable_name.
+AC_DEFUN([ET_SWITCH], [AC_ARG_ENABLE([$1],
+	[AS_HELP_STRING([--]m4_if([$2], [no], [enable], [disable])[-$1], [$3])],
+	[], [AS_TR_SH([enable_$1])=$2])])
+
+ET_SWITCH([openssl], [auto], [leave out TLS bufferevents])
+ET_SWITCH([libev], [yes], [leave out the libev library])
+ET_SWITCH([thread-support], [yes], [leave out locking and libevent_pthreads])
+ET_SWITCH([malloc-replacement], [yes], [leave out event_set_mem_functions])
+ET_SWITCH([debug-mode], [yes], [make event_enable_debug_mode do nothing])
+ET_SWITCH([samples], [yes], [do not build the examples])
+ET_SWITCH([libevent-regress], [yes], [do not build the tests])
+ET_SWITCH([werror], [no], [treat compiler warnings as errors])
+
+AS_IF([test "$enable_thread_support" = no],
+	[AC_DEFINE([DISABLE_THREAD_SUPPORT], [1], [Locking is left out.])],
+	[AC_DEFINE([HAVE_PTHREADS], [1], [libevent_pthreads is built.])])
+AS_IF([test "$enable_malloc_replacement" = no],
+	[AC_DEFINE([DISABLE_MM_REPLACEMENT], [1], [The allocator cannot be replaced.])])
+AS_IF([test "$enable_debug_mode" = no],
+	[AC_DEFINE([DISABLE_DEBUG_MODE], [1], [Debug mode is left out.])])
+
+AS_IF([test "$enable_openssl" != no],
+	[PKG_CHECK_MODULES([OPENSSL], [libssl >= 3 libcrypto],
+		[enable_openssl=yes
+		 AC_DEFINE([HAVE_OPENSSL], [1], [libevent_openssl is built.])],
+		[AS_IF([test "$enable_openssl" = yes], [AC_MSG_ERROR([OpenSSL 3 was not found])])
+		 enable_openssl=no])])
+
+have_check=no
+AS_IF([test "$enable_libevent_regress" != no],
+	[PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])])
+
+dnl The tests and benchmarks also run on the system's own libraries, where there are any.
+PKG_CHECK_VAR([SYSTEM_LIBDIR], [libevent_core], [libdir])
+PKG_CHECK_MODULES([LIBUV], [libuv], [have_libuv=yes], [have_libuv=no])
+
+AC_SEARCH_LIBS([pthread_key_create], [pthread])
+AC_SEARCH_LIBS([dladdr], [dl])
+AC_CHECK_HEADERS([linux/futex.h sys/epoll.h sys/eventfd.h sys/inotify.h sys/sendfile.h
+	sys/signalfd.h sys/timerfd.h])
+AC_CHECK_FUNCS([accept4 recvmmsg sendmmsg])
+
+dnl ET_TRY_FLAGS(variable, flags) appends each flag that the toolchain takes.
+AC_DEFUN([ET_TRY_FLAGS], [for flag in $2; do
+	AC_MSG_CHECKING([whether $CC takes $flag])
+	saved_CFLAGS=$CFLAGS
+	CFLAGS="$CFLAGS -Werror $flag"
+	AC_LINK_IFELSE([AC_LANG_PROGRAM()], [$1="$$1 $flag" taken=yes], [taken=no])
+	CFLAGS=$saved_CFLAGS
+	AC_MSG_RESULT([$taken])
+done
+AC_SUBST([$1])])
+
+ET_TRY_FLAGS([WARNING_CFLAGS], [-Wall -Wextra -Wno-unused-parameter -Wshadow -Wstrict-prototypes \
+	-Wmissing-prototypes -Wpointer-arith -Wvla])
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+ET_TRY_FLAGS([LIBRARY_CFLAGS], [-fvisibility=hidden -fno-plt -fno-semantic-interposition \
+	-ffunction-sections -fstack-protector-strong])
+dnl nodelete: signal handlers and thread-exit hooks point into the library.
+ET_TRY_FLAGS([LIBRARY_LDFLAGS], [-Wl,--gc-sections -Wl,-z,relro -Wl,-z,now -Wl,-z,nodelete])
+
+AM_CONDITIONAL([OPENSSL], [test "$enable_openssl" = yes])
+AM_CONDITIONAL([LIBEV], [test "$enable_libev" != no])
+AM_CONDITIONAL([THREADS], [test "$enable_thread_support" != no])
+AM_CONDITIONAL([SAMPLES], [test "$enable_samples" != no])
+AM_CONDITIONAL([TESTING], [test "$have_check" = yes])
+AM_CONDITIONAL([LIBUV], [test "$have_libuv" = yes])
+AM_CONDITIONAL([EPOLL], [test "$ac_cv_header_sys_epoll_h" = yes])
+
+AC_CONFIG_FILES([
+	Makefile
+	libevent.pc:lib/abi/libevent.pc.in
+	libevent_core.pc:lib/abi/libevent_core.pc.in
+	libevent_extra.pc:lib/abi/libevent_extra.pc.in
+	libevent_openssl.pc:lib/abi/libevent_openssl.pc.in
+	libevent_pthreads.pc:lib/abi/libevent_pthreads.pc.in
+	libev.pc:lib/abi/libev.pc.in
+])
+AC_OUTPUT

@@ -1,0 +1,2 @@
+noinst_LTLIBRARIES += %D%/libbuffer.la
+%C%_libbuffer_la_SOURCES =

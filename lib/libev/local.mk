@@ -1,0 +1,2 @@
+noinst_LTLIBRARIES += %D%/libwatchers.la
+%C%_libwatchers_la_SOURCES =

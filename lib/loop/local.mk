@@ -1,0 +1,2 @@
+noinst_LTLIBRARIES += %D%/libloop.la
+%C%_libloop_la_SOURCES =

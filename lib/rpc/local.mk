@@ -1,0 +1,2 @@
+noinst_LTLIBRARIES += %D%/librpc.la
+%C%_librpc_la_SOURCES =

@@ -1,0 +1,2 @@
+noinst_LTLIBRARIES += %D%/libstream.la
+%C%_libstream_la_SOURCES =

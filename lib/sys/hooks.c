@@ -1,0 +1,3 @@
+#include "sys/hooks.h"
+
+struct et_hooks et_hooks;

@@ -1,0 +1,11 @@
+# Each library has a hidden copy of libsys. The state that they share is libhooks, of which there
+# is one.
+noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
+%C%_libhooks_la_SOURCES = %D%/hooks.c %D%/hooks.h
+%C%_libhooks_la_SOURCES += %D%/cache.c %D%/cache.h
+%C%_libsys_la_SOURCES = %D%/addrinfo.h %D%/compiler.h %D%/queue.h
+%C%_libsys_la_SOURCES += %D%/alloc.c %D%/alloc.h
+%C%_libsys_la_SOURCES += %D%/clock.h
+%C%_libsys_la_SOURCES += %D%/env.h
+%C%_libsys_la_SOURCES += %D%/lock.c %D%/lock.h
+%C%_libsys_la_SOURCES += %D%/log.c %D%/log.h

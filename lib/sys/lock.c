@@ -1,0 +1,231 @@
+#include "sys/lock.h"
+
+#include <errno.h>
+#include <limits.h>
+
+#include "sys/alloc.h"
+#include "sys/log.h"
+
+enum { MODE_TRY = 0x10 /* EVTHREAD_TRY */ };
+
+#ifdef HAVE_LINUX_FUTEX_H
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { HAVE_FUTEX = true };
+
+static void
+futex_call(atomic_uint *futex, int operation, unsigned value)
+{
+	int saved_errno = errno;
+	syscall(SYS_futex, futex, operation | FUTEX_PRIVATE_FLAG, value, NULL);
+	errno = saved_errno;
+}
+#else
+enum { HAVE_FUTEX = false, FUTEX_WAIT, FUTEX_WAKE };
+
+static void
+futex_call(atomic_uint *futex, int operation, unsigned value)
+{
+	abort(); /* Every lock is hooked. */
+}
+#endif
+
+void
+et_futex_wake(atomic_uint *futex, int how_many)
+{
+	futex_call(futex, FUTEX_WAKE, how_many);
+}
+
+static bool
+futex_acquire(atomic_uint *futex, bool wait)
+{
+	unsigned expected = ET_FUTEX_FREE;
+	if (atomic_compare_exchange_strong(futex, &expected, ET_FUTEX_HELD))
+		return true;
+	while (wait && atomic_exchange(futex, ET_FUTEX_CONTENDED) != ET_FUTEX_FREE)
+		futex_call(futex, FUTEX_WAIT, ET_FUTEX_CONTENDED);
+	return wait;
+}
+
+static struct et_lock *
+lock_around(void *handle, enum et_lock_type type)
+{
+	struct et_lock *lock = et_malloc(sizeof *lock);
+	if (lock != NULL)
+		*lock = (struct et_lock){
+			.kind = ET_LOCK_HOOKED, .type = type, .references = 1, .handle = handle
+		};
+	return lock;
+}
+
+struct et_lock *
+et_lock_new(enum et_lock_type type)
+{
+	struct et_lock *lock = et_locks_available() ? lock_around(NULL, type) : NULL;
+	if (lock == NULL || et_hooks.lock.alloc == NULL)
+		return lock;
+
+	if (HAVE_FUTEX && et_hooks.plain_pthreads && !et_hooks.check_locks) {
+		lock->kind = type == ET_LOCK_SIMPLE ? ET_LOCK_BARE_FUTEX : ET_LOCK_RECURSIVE_FUTEX;
+	} else if ((lock->handle = et_hooks.lock.alloc(type)) == NULL) {
+		et_free(lock);
+		errno = ENOMEM;
+		return NULL;
+	}
+	return lock;
+}
+
+struct et_lock *
+et_lock_borrow(void *handle)
+{
+	struct et_lock *lock = lock_around(handle, ET_LOCK_RECURSIVE);
+	if (lock != NULL)
+		lock->borrowed = true;
+	return lock;
+}
+
+struct et_lock *
+et_lock_share(struct et_lock *lock)
+{
+	if (lock != NULL)
+		lock->references++;
+	return lock;
+}
+
+void
+et_lock_free(struct et_lock *lock)
+{
+	if (lock == NULL || --lock->references > 0)
+		return;
+	if (et_hooks.check_locks && lock->depth > 0)
+		et_fatal(ET_ABORT, "a lock was freed while it was held");
+	if (lock->handle != NULL && !lock->borrowed && et_hooks.lock.free != NULL)
+		et_hooks.lock.free(lock->handle, lock->type);
+	et_free(lock);
+}
+
+static unsigned long
+this_thread(void)
+{
+	return (unsigned long)pthread_self();
+}
+
+static bool
+held_by_caller(struct et_lock *lock)
+{
+	return atomic_load_explicit(&lock->owner, memory_order_relaxed) == this_thread();
+}
+
+static void
+note_entry(struct et_lock *lock)
+{
+	if (lock->depth++ == 0)
+		atomic_store_explicit(&lock->owner, this_thread(), memory_order_relaxed);
+}
+
+static void
+note_exit(struct et_lock *lock)
+{
+	if (--lock->depth == 0)
+		atomic_store_explicit(&lock->owner, 0, memory_order_relaxed);
+}
+
+static bool
+acquire_hooked(struct et_lock *lock, bool wait)
+{
+	if (et_hooks.check_locks && lock->type == ET_LOCK_SIMPLE && held_by_caller(lock))
+		et_fatal(ET_ABORT, "a thread took a lock that it holds already");
+	if (lock->handle == NULL || et_hooks.lock.lock == NULL)
+		return true;
+	return et_hooks.lock.lock(wait ? 0 : MODE_TRY, lock->handle) == 0 || wait;
+}
+
+static inline bool
+acquire(struct et_lock *lock, bool wait)
+{
+	if (lock->kind == ET_LOCK_BARE_FUTEX)
+		return futex_acquire(&lock->futex, wait);
+
+	bool taken = lock->kind == ET_LOCK_HOOKED
+	                     ? acquire_hooked(lock, wait)
+	                     : held_by_caller(lock) || futex_acquire(&lock->futex, wait);
+	if (taken)
+		note_entry(lock);
+	return taken;
+}
+
+void
+et_lock_slowly(struct et_lock *lock)
+{
+	acquire(lock, true);
+}
+
+bool
+et_try_lock(struct et_lock *lock)
+{
+	return lock == NULL || acquire(lock, false);
+}
+
+void
+et_unlock_slowly(struct et_lock *lock)
+{
+	if (et_hooks.check_locks && !held_by_caller(lock))
+		et_fatal(ET_ABORT, "a thread released a lock that it does not hold");
+	note_exit(lock);
+
+	if (lock->kind == ET_LOCK_RECURSIVE_FUTEX) {
+		if (lock->depth == 0)
+			et_futex_release(&lock->futex);
+	} else if (lock->handle != NULL && et_hooks.lock.unlock != NULL) {
+		et_hooks.lock.unlock(0, lock->handle);
+	}
+}
+
+int
+et_condition_init(struct et_condition *condition, const struct et_lock *lock)
+{
+	*condition = (struct et_condition){ 0 };
+	if (lock == NULL || lock->handle == NULL || et_hooks.condition.alloc == NULL)
+		return 0;
+	condition->handle = et_hooks.condition.alloc(0);
+	return condition->handle ? 0 : -ENOMEM;
+}
+
+void
+et_condition_destroy(struct et_condition *condition)
+{
+	if (condition->handle != NULL && et_hooks.condition.free != NULL)
+		et_hooks.condition.free(condition->handle);
+}
+
+void
+et_condition_broadcast(struct et_condition *condition)
+{
+	if (condition->handle != NULL) {
+		et_hooks.condition.signal(condition->handle, 1);
+	} else if (HAVE_FUTEX) {
+		condition->futex++;
+		et_futex_wake(&condition->futex, INT_MAX);
+	}
+}
+
+bool
+et_condition_wait(struct et_condition *condition, struct et_lock *lock)
+{
+	if (condition->handle != NULL) {
+		note_exit(lock);
+		et_hooks.condition.wait(condition->handle, lock->handle, NULL);
+		note_entry(lock);
+		return true;
+	}
+	if (lock == NULL || lock->kind == ET_LOCK_HOOKED)
+		return false;
+
+	unsigned broadcasts = condition->futex;
+	et_unlock(lock);
+	futex_call(&condition->futex, FUTEX_WAIT, broadcasts);
+	et_lock(lock);
+	return true;
+}

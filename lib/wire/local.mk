@@ -1,0 +1,2 @@
+noinst_LTLIBRARIES += %D%/libwire.la
+%C%_libwire_la_SOURCES = %D%/span.h

@@ -1,0 +1,43 @@
+# Each test program is a group of files that register their own tests (support/test.h).
+# Those in api/ use public headers only; test/run repeats them on each backend and on the system's
+# libraries. Those in unit/ and backend/ link the library's parts directly.
+EXTRA_DIST += %D%/run
+LOG_COMPILER = $(srcdir)/%D%/run
+AM_TESTS_ENVIRONMENT = export SYSTEM_LIBDIR='$(SYSTEM_LIBDIR)' top_srcdir='$(abs_top_srcdir)' \
+	top_builddir='$(abs_top_builddir)';
+
+API_TEST_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir)/%D%
+UNIT_TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/%D%
+TEST_CFLAGS = $(PROGRAM_CFLAGS) $(CHECK_CFLAGS)
+TEST_LINKING = $(PROGRAM_LINKING) -export-dynamic
+UNIT_TEST_LIBS = %D%/support/libharness.la $(CHECK_LIBS)
+API_TEST_LIBS = %D%/support/libsupport.la $(UNIT_TEST_LIBS) $(threads_library) libevent_core.la
+
+if THREADS
+threads_library = libevent_pthreads.la
+endif
+
+if TESTING
+TESTS += $(check_PROGRAMS)
+include %D%/support/local.mk
+include %D%/backend/local.mk
+include %D%/abi/local.mk
+include %D%/unit/local.mk
+include %D%/api/util/local.mk
+include %D%/api/event/local.mk
+include %D%/api/buffer/local.mk
+include %D%/api/stream/local.mk
+include %D%/api/dns/local.mk
+include %D%/api/uri/local.mk
+include %D%/api/http/local.mk
+include %D%/api/rpc/local.mk
+if OPENSSL
+include %D%/api/tls/local.mk
+endif
+if LIBEV
+include %D%/api/libev/local.mk
+endif
+else
+check-local:
+	@echo 'No tests were built: they need Check, and no --disable-libevent-regress.'
+endif

@@ -1,0 +1,124 @@
+/* The functions below replace libc's, which a fortified header would define inline. */
+#undef _FORTIFY_SOURCE
+
+#include "support/fake_time.h"
+
+#include <dlfcn.h>
+#include <poll.h>
+#include <stdbool.h>
+#include <sys/select.h>
+#include <sys/time.h>
+#include <time.h>
+
+#ifdef __linux__
+#include <sys/epoll.h>
+#endif
+
+#define US_PER_S INT64_C(1000000)
+#define LIBC(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+
+void (*before_each_poll)(void);
+
+static bool faking;
+static int64_t elapsed_us, monotonic_start_us, wall_start_us;
+
+void
+fake_time_start(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	monotonic_start_us = (now.tv_sec + 1) * US_PER_S;
+	clock_gettime(CLOCK_REALTIME, &now);
+	wall_start_us = (now.tv_sec + 1) * US_PER_S;
+	elapsed_us = 0;
+	faking = true;
+}
+
+void
+fake_time_advance_us(int64_t us)
+{
+	elapsed_us += us;
+}
+
+void
+fake_time_step_wall_clock_us(int64_t us)
+{
+	wall_start_us += us;
+}
+
+int64_t
+fake_time_elapsed_us(void)
+{
+	return elapsed_us;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
+
+int
+clock_gettime(clockid_t clock, struct timespec *now)
+{
+	static _Atomic(__typeof__(clock_gettime) *) real;
+	if (!faking || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)
+		return (real ? real : (real = LIBC(clock_gettime)))(clock, now);
+
+	bool wall = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE;
+	int64_t us = (wall ? wall_start_us : monotonic_start_us) + elapsed_us;
+	*now = (struct timespec){ us / US_PER_S, us % US_PER_S * 1000 };
+	return 0;
+}
+
+int
+gettimeofday(struct timeval *restrict now, void *restrict zone)
+{
+	struct timespec precise;
+	int result = clock_gettime(CLOCK_REALTIME, &precise);
+	*now = (struct timeval){ precise.tv_sec, precise.tv_nsec / 1000 };
+	return result;
+}
+
+/* Announces a poll, and says whether its wait is to be skipped. */
+static bool
+begin_poll(int64_t timeout_us)
+{
+	if (before_each_poll != NULL)
+		before_each_poll();
+	return faking && timeout_us > 0;
+}
+
+static int
+end_skipped_wait(int ready, int64_t timeout_us)
+{
+	if (ready == 0)
+		elapsed_us += timeout_us;
+	return ready;
+}
+
+#ifdef __linux__
+int
+epoll_wait(int epoll, struct epoll_event *events, int room, int ms)
+{
+	if (!begin_poll(ms * INT64_C(1000)))
+		return LIBC(epoll_wait)(epoll, events, room, ms);
+	return end_skipped_wait(LIBC(epoll_wait)(epoll, events, room, 0), ms * INT64_C(1000));
+}
+#endif
+
+int
+poll(struct pollfd *fds, nfds_t count, int ms)
+{
+	if (!begin_poll(ms * INT64_C(1000)))
+		return LIBC(poll)(fds, count, ms);
+	return end_skipped_wait(LIBC(poll)(fds, count, 0), ms * INT64_C(1000));
+}
+
+int
+select(int limit, fd_set *restrict in, fd_set *restrict out, fd_set *restrict urgent,
+       struct timeval *restrict timeout)
+{
+	int64_t us = timeout ? timeout->tv_sec * US_PER_S + timeout->tv_usec : -1;
+	if (!begin_poll(us))
+		return LIBC(select)(limit, in, out, urgent, timeout);
+	return end_skipped_wait(LIBC(select)(limit, in, out, urgent, &(struct timeval){ 0 }), us);
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -1,0 +1,14 @@
+check_LTLIBRARIES += %D%/libharness.la %D%/libsupport.la
+
+# What any test may use.
+%C%_libharness_la_SOURCES = %D%/test.c %D%/test.h
+%C%_libharness_la_SOURCES += %D%/fake_time.c %D%/fake_time.h
+%C%_libharness_la_SOURCES += %D%/sockets.c %D%/sockets.h
+%C%_libharness_la_CPPFLAGS = $(API_TEST_CPPFLAGS)
+%C%_libharness_la_CFLAGS = $(TEST_CFLAGS)
+
+# What needs libevent's API.
+%C%_libsupport_la_SOURCES = %D%/loop.c %D%/loop.h
+%C%_libsupport_la_SOURCES += %D%/memory.c %D%/memory.h
+%C%_libsupport_la_CPPFLAGS = $(API_TEST_CPPFLAGS)
+%C%_libsupport_la_CFLAGS = $(TEST_CFLAGS)

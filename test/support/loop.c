@@ -1,0 +1,145 @@
+#include "support/loop.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+struct record {
+	char current[1 << 16], taken[1 << 16];
+	size_t len;
+};
+
+struct event_base *base;
+
+static struct record words, log_lines;
+static pthread_mutex_t records_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void
+record(struct record *into, const char *separator, const char *text)
+{
+	pthread_mutex_lock(&records_lock);
+	char *end = into->current + into->len;
+	snprintf(end, sizeof into->current - into->len, "%s%s", into->len ? separator : "", text);
+	into->len += strlen(end);
+	pthread_mutex_unlock(&records_lock);
+}
+
+static const char *
+take(struct record *from)
+{
+	pthread_mutex_lock(&records_lock);
+	memcpy(from->taken, from->current, from->len);
+	from->taken[from->len] = '\0';
+	from->len = 0;
+	pthread_mutex_unlock(&records_lock);
+	return from->taken;
+}
+
+void
+note(const char *format, ...)
+{
+	char word[4096];
+	va_list values;
+	va_start(values, format);
+	vsnprintf(word, sizeof word, format, values);
+	va_end(values);
+	record(&words, " ", word);
+}
+
+const char *
+story(void)
+{
+	return take(&words);
+}
+
+static void
+record_log_line(int severity, const char *text)
+{
+	static const char *const labels[] = { "debug", "msg", "warn", "err" };
+	char line[1100];
+	snprintf(line, sizeof line, "%s: %s\n", labels[severity], text);
+	record(&log_lines, "", line);
+}
+
+void
+capture_log(void)
+{
+	event_set_log_callback(record_log_line);
+}
+
+const char *
+logged(void)
+{
+	return take(&log_lines);
+}
+
+void
+base_set_up(void)
+{
+	capture_log();
+	base = event_base_new();
+	ck_assert_ptr_nonnull(base);
+}
+
+void
+base_set_up_with_fake_time(void)
+{
+	fake_time_start();
+	base_set_up();
+}
+
+void
+base_tear_down(void)
+{
+	if (base != NULL)
+		event_base_free(base);
+	base = NULL;
+}
+
+int64_t
+clock_ms(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * INT64_C(1000) + now.tv_nsec / 1000000;
+}
+
+/* Returns whether the time ran out. */
+static bool
+run_once_within(int64_t ms)
+{
+	int expired = 0;
+	struct event *limit = evtimer_new(base, count_call, &expired);
+	ck_assert_ptr_nonnull(limit);
+	ck_assert_int_eq(event_add(limit, MS(ms)), 0);
+	ck_assert_int_eq(event_base_loop(base, EVLOOP_ONCE), 0);
+	event_free(limit);
+	return expired;
+}
+
+void
+run_one_turn(void)
+{
+	run_once_within(10);
+}
+
+void
+run_for_ms(int64_t ms)
+{
+	int64_t end = clock_ms() + ms;
+	for (int64_t left = ms; left >= 0 && !run_once_within(left);)
+		left = end - clock_ms();
+}
+
+void
+do_nothing(evutil_socket_t fd, short what, void *unused)
+{
+}
+
+void
+count_call(evutil_socket_t fd, short what, void *int_counter)
+{
+	++*(int *)int_counter;
+}

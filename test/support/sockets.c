@@ -1,0 +1,91 @@
+#include "support/sockets.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "support/test.h"
+
+enum { LOWERED_FD_LIMIT = 256 };
+
+static struct rlimit usual_limit;
+static int hoard[LOWERED_FD_LIMIT], hoarded;
+
+void
+socket_pair(int fds[2])
+{
+	ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, fds), 0);
+}
+
+void
+tcp_pair(int fds[2])
+{
+	struct sockaddr_in address;
+	int listener = loopback_socket(SOCK_STREAM, &address);
+	fcntl(listener, F_SETFL, 0);
+	fds[0] = connect_to(&address);
+	fds[1] = accept4(listener, NULL, NULL, SOCK_NONBLOCK);
+	ck_assert_int_ge(fds[1], 0);
+	close(listener);
+}
+
+int
+loopback_socket(int type, struct sockaddr_in *address)
+{
+	socklen_t len = sizeof *address;
+	*address = (struct sockaddr_in){ .sin_family = AF_INET,
+		                         .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	int fd = socket(AF_INET, type | SOCK_NONBLOCK, 0);
+	ck_assert_int_eq(bind(fd, (struct sockaddr *)address, len), 0);
+	ck_assert_int_eq(getsockname(fd, (struct sockaddr *)address, &len), 0);
+	if (type == SOCK_STREAM)
+		ck_assert_int_eq(listen(fd, SOMAXCONN), 0);
+	return fd;
+}
+
+int
+connect_to(const struct sockaddr_in *address)
+{
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+	ck_assert_int_eq(connect(fd, (const struct sockaddr *)address, sizeof *address), 0);
+	ck_assert_int_eq(fcntl(fd, F_SETFL, O_NONBLOCK), 0);
+	return fd;
+}
+
+void
+send_text(int fd, const char *text)
+{
+	ck_assert_int_eq(write(fd, text, strlen(text)), strlen(text));
+}
+
+size_t
+fill_socket(int fd)
+{
+	static const char filler[4096];
+	size_t total = 0;
+	for (ssize_t sent; (sent = write(fd, filler, sizeof filler)) > 0;)
+		total += sent;
+	ck_assert_int_eq(errno, EAGAIN);
+	return total;
+}
+
+void
+exhaust_descriptors(void)
+{
+	ck_assert_int_eq(getrlimit(RLIMIT_NOFILE, &usual_limit), 0);
+	struct rlimit lowered = { LOWERED_FD_LIMIT, usual_limit.rlim_max };
+	ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &lowered), 0);
+	for (int fd; (fd = dup(STDERR_FILENO)) >= 0;)
+		hoard[hoarded++] = fd;
+}
+
+void
+release_descriptors(void)
+{
+	while (hoarded > 0)
+		close(hoard[--hoarded]);
+	ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &usual_limit), 0);
+}

@@ -1,0 +1,24 @@
+/* Descriptors for tests: local, non-blocking, and asserted to work. */
+#ifndef TEST_SUPPORT_SOCKETS_H
+#define TEST_SUPPORT_SOCKETS_H
+
+#include <netinet/in.h>
+
+void socket_pair(int fds[2]);
+void tcp_pair(int fds[2]);
+
+/* A socket of `type` on a free port of 127.0.0.1, which goes in *address. A stream one listens. */
+int loopback_socket(int type, struct sockaddr_in *address);
+
+int connect_to(const struct sockaddr_in *address);
+
+void send_text(int fd, const char *text);
+
+/* Writes until the descriptor would block, and returns how much that took. */
+size_t fill_socket(int fd);
+
+/* Takes every descriptor that the process may have, until release_descriptors. */
+void exhaust_descriptors(void);
+void release_descriptors(void);
+
+#endif

@@ -1,0 +1,109 @@
+#include "support/test.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_FILES = 128, SECONDS_PER_TEST = 60 };
+
+static struct {
+	const char *file;
+	TCase *tests;
+} cases[MAX_FILES];
+
+static TCase *
+case_of(const char *file)
+{
+	int i = 0;
+	while (cases[i].file != NULL && strcmp(cases[i].file, file) != 0)
+		i++;
+	if (i == MAX_FILES - 1)
+		abort();
+	if (cases[i].file == NULL) {
+		static char names[MAX_FILES][64];
+		const char *name = basename(file);
+		snprintf(names[i], sizeof names[i], "%.*s", (int)strcspn(name, "."), name);
+		cases[i].file = file;
+		cases[i].tests = tcase_create(names[i]);
+		tcase_set_timeout(cases[i].tests, SECONDS_PER_TEST);
+	}
+	return cases[i].tests;
+}
+
+void
+test_register(const TTest *test, int runs, bool ours_only)
+{
+	const char *word = getenv("TEST_MATCH");
+	if ((ours_only && on_reference()) || (word != NULL && strstr(test->name, word) == NULL))
+		return;
+	tcase_add_loop_test(case_of(test->file), test, 0, runs);
+}
+
+void
+test_register_fixture(const char *file, SFun set_up, SFun tear_down)
+{
+	tcase_add_checked_fixture(case_of(file), set_up, tear_down);
+}
+
+bool
+on_reference(void)
+{
+	return getenv("TEST_REFERENCE") != NULL;
+}
+
+int
+status_of_child(void (*body)(void))
+{
+	int status;
+	pid_t child = fork();
+	ck_assert_int_ge(child, 0);
+	if (child == 0) {
+		setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+		dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+		body();
+		_exit(0);
+	}
+	ck_assert_int_eq(waitpid(child, &status, 0), child);
+	return status;
+}
+
+uint32_t
+random_below(uint64_t *seed, uint32_t bound)
+{
+	*seed = *seed * 6364136223846793005U + 1442695040888963407U;
+	return (uint32_t)((*seed >> 32) * bound >> 32);
+}
+
+/* A run proves nothing if the other side's library slipped in. */
+static int
+is_stray_library(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	const char *path = object->dlpi_name;
+	if (strncmp(basename(path), "libev", 5) != 0 ||
+	    (strstr(path, ".libs/") == NULL) == on_reference())
+		return 0;
+	fprintf(stderr, "the wrong library is loaded: %s\n", path);
+	return 1;
+}
+
+int
+main(int argc, char **argv)
+{
+	if (dl_iterate_phdr(is_stray_library, NULL))
+		return EXIT_FAILURE;
+
+	Suite *suite = suite_create(argv[0]);
+	for (int i = 0; cases[i].file != NULL; i++)
+		suite_add_tcase(suite, cases[i].tests);
+
+	SRunner *runner = srunner_create(suite);
+	srunner_run_all(runner, CK_ENV);
+	int failed = srunner_ntests_failed(runner);
+	srunner_free(runner);
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

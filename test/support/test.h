@@ -1,0 +1,49 @@
+/* Check tests that register themselves. Each runs in a process of its own, and each file is one
+ * test case: CK_RUN_CASE=timers runs timers.c, and TEST_MATCH=word the tests with that in their
+ *name.
+ *
+ *	TEST(name) { ... }         holds on Eventail and on the reference library
+ *	TEST_OURS(name) { ... }    we differ on purpose, or the reference lacks the call
+ *	TEST_EACH(name, n), TEST_OURS_EACH(name, n)    run with _i from 0 to n - 1
+ *	TEST_FIXTURE(set_up, tear_down)                run around each test of the file */
+#ifndef TEST_SUPPORT_TEST_H
+#define TEST_SUPPORT_TEST_H
+
+#include <check.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+#define TEST(name) TEST_DEFINE(name, 1, false)
+#define TEST_OURS(name) TEST_DEFINE(name, 1, true)
+#define TEST_EACH(name, runs) TEST_DEFINE(name, runs, false)
+#define TEST_OURS_EACH(name, runs) TEST_DEFINE(name, runs, true)
+
+#define TEST_DEFINE(name, runs, ours_only)                                                         \
+	static const TTest *name;                                                                  \
+	__attribute__((constructor)) static void register_##name(void)                             \
+	{                                                                                          \
+		test_register(name, runs, ours_only);                                              \
+	}                                                                                          \
+	START_TEST(name)
+
+#define TEST_FIXTURE(set_up, tear_down)                                                            \
+	__attribute__((constructor)) static void register_fixture(void)                            \
+	{                                                                                          \
+		test_register_fixture(__FILE__, set_up, tear_down);                                \
+	}
+
+void test_register(const TTest *test, int runs, bool ours_only);
+void test_register_fixture(const char *file, SFun set_up, SFun tear_down);
+
+/* Whether this run is on the system's library. */
+bool on_reference(void);
+
+/* Runs `body` in a child, with its stderr discarded, and returns the status from waitpid. */
+int status_of_child(void (*body)(void));
+
+/* The next number below `bound` from a sequence that `*seed` alone decides. */
+uint32_t random_below(uint64_t *seed, uint32_t bound);
+
+#endif
