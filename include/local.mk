@@ -8,6 +8,13 @@ CLEANFILES += %D%/event2/event-config.h
 		echo '/* How this copy of Eventail was configured. Made from config.h. */'; \
 		echo '#ifndef EVENT2_EVENT_CONFIG_H_INCLUDED_'; \
 		echo '#define EVENT2_EVENT_CONFIG_H_INCLUDED_'; \
-		$(SED) -n 's/^#define \([A-Z]\)/#define EVENT__\1/p' config.h; \
+		$(SED) -n -e '/ PACKAGE_VERSION /d' -e 's/^#define \([A-Z]\)/#define EVENT__\1/p' config.h; \
+		echo '#define EVENT__PACKAGE EVENT__PACKAGE_TARNAME'; \
+		echo '#define EVENT__PACKAGE_VERSION EVENT__VERSION'; \
 		echo '#endif'; \
 	} >$@
+
+include_HEADERS += %D%/event.h %D%/evutil.h
+event2_HEADERS += %D%/event2/event.h %D%/event2/event_compat.h %D%/event2/event_struct.h
+event2_HEADERS += %D%/event2/keyvalq_struct.h %D%/event2/thread.h %D%/event2/util.h
+event2_HEADERS += %D%/event2/visibility.h

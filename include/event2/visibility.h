@@ -1,0 +1,25 @@
+/** @file
+ * Marks the names that the libraries export. */
+#ifndef EVENT2_VISIBILITY_H_INCLUDED_
+#define EVENT2_VISIBILITY_H_INCLUDED_
+
+#include <event2/event-config.h>
+
+/** Stands before each public function; everything else in the libraries is hidden. */
+#ifdef __GNUC__
+#define EVENT2_EXPORT_SYMBOL __attribute__((visibility("default")))
+#else
+#define EVENT2_EXPORT_SYMBOL
+#endif
+
+/** The same, for data in libevent_core. */
+#define EVENT2_CORE_EXPORT_SYMBOL EVENT2_EXPORT_SYMBOL
+
+/** Has the compiler check a printf format against its values. Not for programs. */
+#ifdef __GNUC__
+#define EVENT2_PRINTF_(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
+#else
+#define EVENT2_PRINTF_(format_at, values_at)
+#endif
+
+#endif
