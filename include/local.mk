@@ -18,3 +18,7 @@ include_HEADERS += %D%/event.h %D%/evutil.h
 event2_HEADERS += %D%/event2/event.h %D%/event2/event_compat.h %D%/event2/event_struct.h
 event2_HEADERS += %D%/event2/keyvalq_struct.h %D%/event2/thread.h %D%/event2/util.h
 event2_HEADERS += %D%/event2/visibility.h
+event2_HEADERS += %D%/event2/bufferevent.h
+event2_HEADERS += %D%/event2/bufferevent_compat.h
+event2_HEADERS += %D%/event2/bufferevent_struct.h
+event2_HEADERS += %D%/event2/listener.h
