@@ -9,3 +9,5 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 %C%_libsys_la_SOURCES += %D%/env.h
 %C%_libsys_la_SOURCES += %D%/lock.c %D%/lock.h
 %C%_libsys_la_SOURCES += %D%/log.c %D%/log.h
+%C%_libsys_la_SOURCES += %D%/read_file.c %D%/read_file.h
+%C%_libsys_la_SOURCES += %D%/entropy.c %D%/entropy.h
