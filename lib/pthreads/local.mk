@@ -1,2 +1,2 @@
 noinst_LTLIBRARIES += %D%/libpthreads.la
-%C%_libpthreads_la_SOURCES =
+%C%_libpthreads_la_SOURCES = %D%/locks.c
