@@ -22,3 +22,4 @@ event2_HEADERS += %D%/event2/bufferevent.h
 event2_HEADERS += %D%/event2/bufferevent_compat.h
 event2_HEADERS += %D%/event2/bufferevent_struct.h
 event2_HEADERS += %D%/event2/listener.h
+event2_HEADERS += %D%/event2/buffer.h %D%/event2/buffer_compat.h

@@ -1,0 +1,134 @@
+/* What a stream needs of the buffers that it embeds. Calls here expect the lock to be held. */
+#ifndef ET_BUFFER_BUFFER_H
+#define ET_BUFFER_BUFFER_H
+
+#include <event2/buffer.h>
+
+#include "sys/lock.h"
+
+/* How a buffer reaches the object that embeds it, which ET_CONTAINER_OF finds.
+ *
+ * All three run with the lock held, and the buffer is still in use when they return. So an owner
+ * that loses its last reference here must be destroyed later, by code that takes the lock first. */
+struct et_buffer_owner {
+	/* After each change of a kind given to et_buffer_tell_owner. It follows the program's
+	 * callbacks, but is never deferred. The owner is not pinned for it. */
+	void (*changed)(struct evbuffer *buf, size_t added, size_t deleted);
+
+	/* Around the program's callbacks, and while a deferred one is queued. */
+	void (*pin)(struct evbuffer *buf);
+	void (*unpin)(struct evbuffer *buf);
+};
+
+enum et_buffer_flag {
+	ET_BUFFER_FRONT_FROZEN = 1 << 0,
+	ET_BUFFER_END_FROZEN = 1 << 1,
+	ET_BUFFER_DRAINS_TO_FD = 1 << 2,
+	ET_BUFFER_TELL_ADDS = 1 << 3,
+	ET_BUFFER_TELL_DRAINS = 1 << 4,
+	ET_BUFFER_HAS_CALLBACKS = 1 << 5,
+	ET_BUFFER_MAY_HAVE_UNLOADED = 1 << 6, /* File bytes that are not in memory. */
+	ET_BUFFER_FREED = 1 << 7,
+};
+
+/* A byte of a buffer. Just past the last one, `chain` is NULL. */
+struct et_cursor {
+	struct et_chain *chain;
+	size_t index; /* Into chain->bytes. */
+	size_t pos;   /* From the front of the buffer. */
+};
+
+struct evbuffer {
+	struct et_chain *first, *last; /* None of the chains is empty. */
+	size_t length;
+	struct et_lock *lock;
+	uint16_t flags;
+	uint16_t scanned_style;
+	unsigned references;      /* The creator, calls in progress and a queued callback. */
+	struct et_cursor scanned; /* No line of scanned_style ends before this. Unset at pos 0. */
+	struct et_chain *spare;   /* Empty room that follows the last chain's. */
+	const struct et_buffer_owner *owner;
+	struct et_buffer_callbacks *callbacks;
+	int max_read; /* Negative until the program sets it. */
+};
+
+/* Cannot fail. `lock` (may be NULL) and `owner` stay the owner's, and must outlast the buffer. */
+static inline void
+et_buffer_init(struct evbuffer *buf, struct et_lock *lock, const struct et_buffer_owner *owner)
+{
+	*buf = (struct evbuffer){
+		.lock = et_lock_share(lock), .references = 1, .owner = owner, .max_read = -1
+	};
+}
+
+/* Frees all that the buffer holds, running reference cleanups but no callbacks or owner hooks. */
+void et_buffer_release(struct evbuffer *buf);
+
+/* For an owner that gets its lock late. A lock that the buffer has already stays. */
+static inline void
+et_buffer_share_lock(struct evbuffer *buf, struct et_lock *lock)
+{
+	if (buf->lock == NULL)
+		buf->lock = et_lock_share(lock);
+}
+
+static inline size_t
+et_buffer_length(const struct evbuffer *buf)
+{
+	return buf->length;
+}
+
+/* Turns FRONT_FROZEN, END_FROZEN or DRAINS_TO_FD on or off. */
+static inline void
+et_buffer_set(struct evbuffer *buf, unsigned flags, bool on)
+{
+	buf->flags = on ? buf->flags | flags : buf->flags & ~flags;
+}
+
+static inline bool
+et_buffer_is(const struct evbuffer *buf, unsigned flags)
+{
+	return (buf->flags & flags) != 0;
+}
+
+/* Chooses the changes that reach owner->changed: TELL_ADDS, TELL_DRAINS, both or (as at first)
+ * neither. The others cost nothing, so an owner may switch them as its state changes. */
+static inline void
+et_buffer_tell_owner(struct evbuffer *buf, unsigned changes)
+{
+	buf->flags = (buf->flags & ~(ET_BUFFER_TELL_ADDS | ET_BUFFER_TELL_DRAINS)) | changes;
+}
+
+/* Frees room that was reserved and not committed. */
+void et_buffer_drop_spare(struct evbuffer *buf);
+
+/* Descriptor I/O. Each call makes one transfer whatever is frozen, runs callbacks as any change
+ * does, and returns the count or -errno. The caller keeps the owner pinned. */
+
+enum { ET_BUFFER_LARGEST_READ = 256 * 1024 };
+
+enum et_buffer_io {
+	ET_IO_SOCKET,         /* recv, send, sendmsg: no waiting, no SIGPIPE. May give -ENOTSOCK. */
+	ET_IO_PLAIN,          /* readv, writev. */
+	ET_IO_PLAIN_NO_SIGNAL /* The same, at two more calls a write to hold SIGPIPE back. */
+};
+
+/* Reads up to `limit` bytes, which is not 0; 0 is end of file. A limit up to LARGEST_READ costs
+ * nothing extra. Bytes that fill under a quarter of it are copied to a chain of their own size. */
+ssize_t et_buffer_read(struct evbuffer *buf, evutil_socket_t fd, size_t limit,
+                       enum et_buffer_io how);
+
+/* Writes and drains up to `limit` bytes. Neither that nor the length is 0. */
+ssize_t et_buffer_write(struct evbuffer *buf, evutil_socket_t fd, size_t limit,
+                        enum et_buffer_io how);
+
+/* Whether the next write is a sendfile. That waits on a blocking descriptor even under IO_SOCKET,
+ * and never gives -ENOTSOCK. It raises SIGPIPE only under IO_PLAIN. */
+bool et_buffer_starts_with_file(const struct evbuffer *buf);
+
+/* The halves of et_buffer_write, for a caller that makes the system call. The first fills up to
+ * `max` vectors with up to `limit` bytes, stopping at sendfile data, and returns how many. */
+int et_buffer_gather(const struct evbuffer *buf, struct iovec *vectors, int max, size_t limit);
+void et_buffer_written(struct evbuffer *buf, size_t len);
+
+#endif
