@@ -23,3 +23,5 @@ event2_HEADERS += %D%/event2/bufferevent_compat.h
 event2_HEADERS += %D%/event2/bufferevent_struct.h
 event2_HEADERS += %D%/event2/listener.h
 event2_HEADERS += %D%/event2/buffer.h %D%/event2/buffer_compat.h
+event2_HEADERS += %D%/event2/dns.h %D%/event2/dns_compat.h %D%/event2/dns_struct.h
+include_HEADERS += %D%/evdns.h
