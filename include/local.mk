@@ -25,3 +25,5 @@ event2_HEADERS += %D%/event2/listener.h
 event2_HEADERS += %D%/event2/buffer.h %D%/event2/buffer_compat.h
 event2_HEADERS += %D%/event2/dns.h %D%/event2/dns_compat.h %D%/event2/dns_struct.h
 include_HEADERS += %D%/evdns.h
+include_HEADERS += %D%/evhttp.h
+event2_HEADERS += %D%/event2/http.h %D%/event2/http_compat.h %D%/event2/http_struct.h
