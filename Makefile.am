@@ -9,7 +9,7 @@ PROGRAM_CFLAGS = -std=c11 $(WARNING_CFLAGS) -pthread
 PROGRAM_LINKING = -no-install -Wl,--enable-new-dtags -Wl,-z,lazy
 
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_builddir)/include -I$(top_srcdir)/include \
-	-I$(top_srcdir)/lib -I$(top_srcdir)
+	-iquote $(top_srcdir)/lib -iquote $(top_srcdir)
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(LIBRARY_CFLAGS)
 
 event2dir = $(includedir)/event2
