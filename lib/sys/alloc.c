@@ -1,6 +1,7 @@
 #include "sys/alloc.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 
 /* A program's allocator need not set errno. */
@@ -41,6 +42,25 @@ et_realloc(void *block, size_t count, size_t size)
 	if (et_hooks.memory.realloc == NULL)
 		return realloc(block, total);
 	return checked(et_hooks.memory.realloc(block, total));
+}
+
+void *
+et_grow(void *array, int *room, int index, size_t size)
+{
+	if (index < *room)
+		return array;
+	if (index > INT_MAX / 2)
+		return checked(NULL);
+
+	int new_room = ET_MAX(*room, 8);
+	while (new_room <= index)
+		new_room *= 2;
+	char *grown = et_realloc(array, new_room, size);
+	if (grown != NULL) {
+		memset(grown + *room * size, 0, (new_room - *room) * size);
+		*room = new_room;
+	}
+	return grown;
 }
 
 char *

@@ -28,6 +28,10 @@ void *et_calloc(size_t count, size_t size);
 /* Resizes `block`, which may be NULL, to `count` items. On failure it is left as it was. */
 void *et_realloc(void *block, size_t count, size_t size);
 
+/* Makes `array`, of *room items, long enough to hold `index`; new items are zero. Returns where it
+ * is now, or NULL with nothing changed. */
+void *et_grow(void *array, int *room, int index, size_t size);
+
 char *et_strdup(const char *text);
 
 /* A copy of exactly `len` bytes with a NUL after them. */

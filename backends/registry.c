@@ -1,0 +1,10 @@
+#include "backends/poller.h"
+
+const struct et_backend *const et_backends[] = {
+#ifdef HAVE_SYS_EPOLL_H
+	&et_epoll_backend,
+#endif
+	&et_poll_backend,
+	&et_select_backend,
+	NULL,
+};
