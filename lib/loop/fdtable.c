@@ -1,0 +1,247 @@
+#include "loop/fdtable.h"
+
+#include <errno.h>
+
+#include "sys/alloc.h"
+
+int
+et_fdtable_open(struct et_fdtable *table, const struct et_backend *backend, unsigned poller_flags,
+                const struct et_fd_handlers *handlers, void *owner)
+{
+	*table = (struct et_fdtable){
+		.first_changed = -1,
+		.last_changed = -1,
+		.own = { -1, -1 },
+		.backend = backend,
+		.chosen = backend,
+		.poller = backend->open(poller_flags),
+		.poller_flags = poller_flags,
+		.handlers = handlers,
+		.owner = owner,
+	};
+	return table->poller ? 0 : -errno;
+}
+
+void
+et_fdtable_close(struct et_fdtable *table)
+{
+	if (table->poller != NULL)
+		table->backend->close(table->poller);
+	et_free(table->slots);
+	et_free(table->files);
+}
+
+int
+et_fdtable_reserve(struct et_fdtable *table, int fd)
+{
+	struct et_fd *slots = et_grow(table->slots, &table->room, fd, sizeof *slots);
+	if (slots == NULL)
+		return -ENOMEM;
+	table->slots = slots;
+	return 0;
+}
+
+static unsigned
+supported(const struct et_fdtable *table, unsigned mask)
+{
+	return table->backend->features & ET_FEATURE_EDGE ? mask : mask & ET_DIRECTIONS;
+}
+
+int
+et_fdtable_watch_own(struct et_fdtable *table, enum et_own_fd which, int fd)
+{
+	struct et_change change = { .fd = fd, .new_mask = supported(table, ET_IN | ET_EDGE) };
+	int err = table->backend->update(table->poller, &change);
+	if (err == 0)
+		table->own[which] = fd;
+	return err;
+}
+
+static int
+list_as_file(struct et_fdtable *table, int fd)
+{
+	if (table->slots[fd].in_files)
+		return 0;
+	int *files = et_grow(table->files, &table->files_room, table->file_count, sizeof *files);
+	if (files == NULL)
+		return -ENOMEM;
+	table->files = files;
+	files[table->file_count++] = fd;
+	table->slots[fd].in_files = true;
+	return 0;
+}
+
+static int
+tell_poller(struct et_fdtable *table, int fd, unsigned mask)
+{
+	struct et_fd *slot = &table->slots[fd];
+	struct et_change change = { fd, slot->generation + 1, slot->registered,
+		                    supported(table, mask) };
+
+	/* If the number is the engine's, the program has closed the descriptor that it means. */
+	bool is_own = fd == table->own[ET_OWN_WAKEUP] || fd == table->own[ET_OWN_SIGNALFD];
+	int err = !is_own ? table->backend->update(table->poller, &change) : mask ? -EBADF : 0;
+	bool is_file = err == -EPERM;
+	if (is_file)
+		err = list_as_file(table, fd);
+	if (err)
+		return err;
+
+	slot->generation = change.generation;
+	slot->registered = change.new_mask;
+	slot->is_file = is_file;
+	slot->refresh = slot->spent = false;
+	table->changed_while_waiting = table->waiting;
+	return 0;
+}
+
+static void
+set_wanted(struct et_fdtable *table, struct et_fd *slot, unsigned mask)
+{
+	table->watched += (mask != 0) - (slot->wanted != 0);
+	slot->wanted = mask;
+}
+
+void
+et_fdtable_queue(struct et_fdtable *table, int fd, unsigned mask, bool refresh)
+{
+	struct et_fd *slot = &table->slots[fd];
+	set_wanted(table, slot, mask);
+	slot->refresh |= refresh;
+	if (slot->changed)
+		return;
+
+	slot->changed = true;
+	slot->next_changed = -1;
+	if (table->first_changed < 0)
+		table->first_changed = fd;
+	else
+		table->slots[table->last_changed].next_changed = fd;
+	table->last_changed = fd;
+}
+
+static bool
+can_update_now(const struct et_fdtable *table)
+{
+	return !table->waiting || table->backend->features & ET_FEATURE_LIVE_UPDATE;
+}
+
+int
+et_fdtable_set(struct et_fdtable *table, int fd, unsigned mask)
+{
+	if (!can_update_now(table)) {
+		et_fdtable_queue(table, fd, mask, true);
+		return 0;
+	}
+	int err = tell_poller(table, fd, mask);
+	if (err == 0)
+		set_wanted(table, &table->slots[fd], mask);
+	return err;
+}
+
+static bool
+is_up_to_date(const struct et_fdtable *table, const struct et_fd *slot)
+{
+	if (slot->wanted == 0)
+		return slot->registered == 0 || slot->spent;
+	return !slot->refresh && supported(table, slot->wanted) == slot->registered;
+}
+
+/* There is no caller to tell, so a lack of memory means trying again. */
+static int
+pass_on(struct et_fdtable *table, int fd)
+{
+	int err = tell_poller(table, fd, table->slots[fd].wanted);
+	if (err == -ENOMEM)
+		table->needs_rebuild = true;
+	else if (err)
+		table->handlers->refused(table->owner, fd, err);
+	return err;
+}
+
+void
+et_fdtable_flush_fd(struct et_fdtable *table, int fd)
+{
+	if (!is_up_to_date(table, &table->slots[fd]) && can_update_now(table))
+		pass_on(table, fd);
+}
+
+void
+et_fdtable_flush(struct et_fdtable *table)
+{
+	while (et_fdtable_has_changes(table)) {
+		int fd = table->first_changed;
+		table->first_changed = table->slots[fd].next_changed;
+		table->slots[fd].changed = false;
+		et_fdtable_flush_fd(table, fd);
+	}
+}
+
+void
+et_fdtable_report(struct et_fdtable *table, const struct et_ready *report)
+{
+	struct et_fd *slot = report->fd < table->room ? &table->slots[report->fd] : NULL;
+	if (et_unlikely(slot == NULL || slot->generation != report->generation)) {
+		if (!table->changed_while_waiting)
+			table->needs_rebuild = table->delete_at_once = true;
+		return;
+	}
+	slot->spent = slot->registered & ET_ONESHOT;
+	/* A queued refresh means that this may be news of the number's previous file. */
+	if (et_likely(!slot->refresh || !slot->changed))
+		table->handlers->ready(table->owner, slot, report->mask);
+}
+
+void
+et_fdtable_report_files(struct et_fdtable *table)
+{
+	int kept = 0;
+	for (int i = 0; i < table->file_count; i++) {
+		struct et_fd *slot = &table->slots[table->files[i]];
+		slot->in_files = slot->is_file && slot->wanted & (ET_IN | ET_OUT);
+		if (slot->in_files) {
+			table->files[kept++] = table->files[i];
+			table->handlers->ready(table->owner, slot, ET_IN | ET_OUT);
+		}
+	}
+	table->file_count = kept;
+}
+
+/* poll needs no descriptor, so it goes first: then nothing is lost if another thread takes the one
+ * that the old poller gives up. It stands in until a later rebuild can do better. */
+static int
+replace_poller(struct et_fdtable *table)
+{
+	struct et_poller *stand_in = et_poll_backend.open(0);
+	if (stand_in == NULL)
+		return -ENOMEM;
+	table->backend->close(table->poller);
+
+	struct et_poller *poller = table->chosen->open(table->poller_flags);
+	if (poller != NULL)
+		et_poll_backend.close(stand_in);
+	table->backend = poller ? table->chosen : &et_poll_backend;
+	table->poller = poller ? poller : stand_in;
+	return 0;
+}
+
+int
+et_fdtable_rebuild(struct et_fdtable *table)
+{
+	table->needs_rebuild = true;
+	int result = replace_poller(table);
+	for (int which = 0; which < ET_OWN_FDS && result == 0; which++)
+		result = table->own[which] < 0
+		                 ? 0
+		                 : et_fdtable_watch_own(table, which, table->own[which]);
+	if (result)
+		return result;
+
+	table->needs_rebuild = false;
+	for (int fd = 0; fd < table->room; fd++) {
+		table->slots[fd].registered = 0;
+		int err = table->slots[fd].wanted ? pass_on(table, fd) : 0;
+		result = err ? err : result;
+	}
+	return result;
+}

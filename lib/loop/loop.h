@@ -1,0 +1,55 @@
+/* The engine: descriptors, timers, signals and wake-ups, joined by one wait. It reports what
+ * happened; a front end decides what runs. The caller serialises all calls. */
+#ifndef ET_LOOP_LOOP_H
+#define ET_LOOP_LOOP_H
+
+#include "loop/fdtable.h"
+#include "loop/signals.h"
+#include "loop/timers.h"
+#include "loop/wakeup.h"
+#include "sys/lock.h"
+
+struct et_loop {
+	struct et_timers timers;
+	struct et_signals *signals; /* NULL until one is wanted. */
+	unsigned fork_depth;        /* et_fork_depth when the kernel objects were made. */
+	struct et_fdtable fds;
+	struct et_wakeup wakeup;
+};
+
+/* Goes up by one in the child of each fork. */
+extern unsigned et_fork_depth;
+
+/* Calls that return an int give 0 or -errno. A loop that failed to open needs no closing. */
+int et_loop_open(struct et_loop *loop, const struct et_backend *backend, unsigned poller_flags,
+                 const struct et_fd_handlers *handlers, void *owner);
+void et_loop_close(struct et_loop *loop);
+
+/* Lets et_wakeup_ring end this loop's waits. */
+int et_loop_open_wakeup(struct et_loop *loop);
+
+/* Sets up loop->signals. */
+int et_loop_open_signals(struct et_loop *loop, bool use_signalfd);
+
+/* Replaces all that a fork shares with the parent. Harmless without one. */
+int et_loop_after_fork(struct et_loop *loop);
+
+/* Waits with `lock` released, then reports the ready descriptors to the handlers. It may return
+ * early. Signals and timers are for the caller to look at. */
+int et_loop_wait(struct et_loop *loop, int64_t timeout_ns, struct et_lock *lock);
+
+/* Until et_loop_after_fork, the poller must then be left alone. */
+static inline bool
+et_loop_is_inherited(const struct et_loop *loop)
+{
+	return et_unlikely(loop->fork_depth != et_fork_depth);
+}
+
+/* Whether a wait of no length could report anything. */
+static inline bool
+et_loop_has_fds(const struct et_loop *loop)
+{
+	return loop->fds.watched > 0 || loop->fds.own[ET_OWN_SIGNALFD] >= 0;
+}
+
+#endif

@@ -1,0 +1,51 @@
+/* Delivers each signal to every loop that asked for it, in the process that it was sent to. */
+#ifndef ET_LOOP_SIGNALS_H
+#define ET_LOOP_SIGNALS_H
+
+#include <signal.h>
+
+#include "loop/wakeup.h"
+
+/* One loop's subscriptions. The handler reaches it through a process-wide list. */
+struct et_signals {
+	_Atomic(struct et_signals *) next;
+	_Atomic pid_t pid; /* In any other process this is a leftover of the parent's. */
+	struct et_wakeup *wakeup;
+	int fd; /* A signalfd that takes the handler's place, or -1. */
+	atomic_bool any_caught;
+	atomic_bool wanted[NSIG];
+	atomic_uint caught[NSIG];
+};
+
+/* NULL with errno on failure. `wakeup` must be open. Where there is no signalfd, a handler serves.
+ */
+struct et_signals *et_signals_new(struct et_wakeup *wakeup, bool use_signalfd);
+void et_signals_free(struct et_signals *signals);
+
+/* Installs the handler, or blocks the signal for the signalfd. 0 or -errno. */
+int et_signals_subscribe(struct et_signals *signals, int number);
+
+/* The last subscriber in the process restores what was there before. */
+void et_signals_unsubscribe(struct et_signals *signals, int number);
+
+/* Makes the subscriptions this process's own, after a fork. The signalfd may change. 0 or -errno.
+ */
+int et_signals_adopt(struct et_signals *signals);
+
+/* The handler. It may be called from any thread to feign a signal. */
+void et_signals_catch(int number);
+
+/* Counts what the signalfd holds. */
+void et_signals_read(struct et_signals *signals);
+
+/* Reports each signal that has arrived since the last call, with how many times it did. */
+void et_signals_collect(struct et_signals *signals,
+                        void (*report)(void *arg, int number, unsigned times), void *arg);
+
+static inline bool
+et_signals_pending(const struct et_signals *signals)
+{
+	return signals != NULL && signals->any_caught;
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* Ends a loop's wait from another thread or a signal handler. */
+#ifndef ET_LOOP_WAKEUP_H
+#define ET_LOOP_WAKEUP_H
+
+#include <stdatomic.h>
+
+#include "sys/compiler.h"
+
+struct et_wakeup {
+	int read_fd, write_fd; /* -1 until opened. An eventfd is both. */
+	atomic_bool rung;      /* And not yet heard, so ringing again needs no system call. */
+};
+
+#define ET_WAKEUP_CLOSED ((struct et_wakeup){ .read_fd = -1, .write_fd = -1 })
+
+/* 0 or -errno. */
+int et_wakeup_open(struct et_wakeup *wakeup);
+void et_wakeup_close(struct et_wakeup *wakeup);
+
+/* Async-signal-safe, and keeps errno. Does nothing until opened. */
+void et_wakeup_ring(struct et_wakeup *wakeup);
+
+/* Call when read_fd is reported, before looking for what the ring was about. */
+void et_wakeup_heard(struct et_wakeup *wakeup, bool edge_triggered);
+
+#endif
