@@ -27,3 +27,5 @@ event2_HEADERS += %D%/event2/dns.h %D%/event2/dns_compat.h %D%/event2/dns_struct
 include_HEADERS += %D%/evdns.h
 include_HEADERS += %D%/evhttp.h
 event2_HEADERS += %D%/event2/http.h %D%/event2/http_compat.h %D%/event2/http_struct.h
+event2_HEADERS += %D%/event2/watch.h
+include_HEADERS += %D%/eventail.h

@@ -1,0 +1,253 @@
+/* The loop. A turn is one poll and the callbacks that follow it. */
+#include <errno.h>
+
+#include "event/active.h"
+#include "event/io.h"
+#include "event/signal.h"
+#include "event/timeout.h"
+#include "event/watch.h"
+#include "sys/log.h"
+
+/* Longer waits are taken in parts. */
+#define LONGEST_WAIT_US (86400 * ET_US_PER_S)
+
+enum { WAIT_FOREVER = -1 };
+
+static bool
+told_to_stop(const struct event_base *base)
+{
+	return base->got_break || base->got_exit;
+}
+
+static bool
+has_run_dry(const struct event_base *base, int flags)
+{
+	return base->added.now == 0 && base->active.now == 0 && !(flags & EVLOOP_NO_EXIT_ON_EMPTY);
+}
+
+static bool
+has_work(const struct event_base *base)
+{
+	return base->active.now > 0 || !LIST_EMPTY(&base->to_try);
+}
+
+/* How long the poll may last, in microseconds. *until is when that ends, or 0 for no wait. */
+static inline int64_t
+plan_wait(struct event_base *base, int flags, int64_t *until)
+{
+	*until = 0;
+	if (flags & EVLOOP_NONBLOCK || has_work(base) || base->leave_level ||
+	    has_run_dry(base, flags) || et_signals_pending(base->loop.signals))
+		return 0;
+
+	int64_t now = base->loop.timers.count > 0 ? et_read_clock(base) : 0;
+	int64_t deadline = et_timers_next(base, now);
+	if (deadline <= now)
+		return 0;
+	*until = deadline;
+	return deadline == ET_NEVER ? WAIT_FOREVER : ET_MIN(deadline - now, LONGEST_WAIT_US);
+}
+
+static inline int
+wait_for_descriptors(struct event_base *base, int flags)
+{
+	int64_t until, wait_us;
+	if (et_unlikely(!TAILQ_EMPTY(&base->prepare_watchers)))
+		et_watchers_prepare(base, plan_wait(base, flags, &until));
+	if (!LIST_EMPTY(&base->being_tried))
+		et_optimistic_settle(base);
+
+	wait_us = plan_wait(base, flags, &until);
+	if (wait_us == 0 && !et_loop_has_fds(&base->loop))
+		return 0;
+	int err = et_base_own(base);
+	if (err)
+		return err;
+
+	base->cached_now = 0;
+	base->sleeping_until = until;
+	err = et_loop_wait(&base->loop, wait_us < 0 ? ET_WAIT_FOREVER : wait_us * ET_NS_PER_US,
+	                   base->lock);
+	base->sleeping_until = 0;
+	return err;
+}
+
+/* Polls, and activates all that is ready or due. */
+static inline int
+gather(struct event_base *base, int flags, bool try_writes)
+{
+	int err = wait_for_descriptors(base, flags);
+	if (et_unlikely(err))
+		return err;
+
+	int64_t now = et_refresh_time(base);
+	if (et_unlikely(!TAILQ_EMPTY(&base->check_watchers)))
+		et_watchers_check(base);
+	if (try_writes && !LIST_EMPTY(&base->to_try))
+		et_optimistic_try(base, EVENT_MAX_PRIORITIES);
+	if (et_unlikely(et_signals_pending(base->loop.signals)))
+		et_activate(base, &base->signal_events->collector, EV_READ);
+	if (base->loop.timers.count > 0)
+		et_timers_expire(base, now);
+	return 0;
+}
+
+/* Writes go ahead of the poll when it could not bring up anything more urgent. */
+static bool
+write_early(struct event_base *base)
+{
+	if (base->active.now > 0 || !et_optimistic_try(base, base->most_urgent_added))
+		return false;
+	et_refresh_time(base);
+	return et_process_active(base);
+}
+
+static inline void
+begin_turn(struct event_base *base)
+{
+	base->leave_level = false;
+	base->deferred_this_turn = 0;
+}
+
+/* Returns 0 or 1 as event_base_loop does, or -errno. */
+static inline int
+run_turns(struct event_base *base, int flags)
+{
+	for (begin_turn(base); !told_to_stop(base); begin_turn(base)) {
+		bool wrote = !LIST_EMPTY(&base->to_try) && write_early(base);
+		bool once_is_met = wrote && flags & EVLOOP_ONCE;
+		if (wrote && told_to_stop(base))
+			break;
+		if (has_run_dry(base, flags))
+			return once_is_met ? 0 : 1;
+		if (et_unlikely(!TAILQ_EMPTY(&base->next_turn)))
+			et_admit_deferred(base);
+
+		int err = gather(base, once_is_met ? flags | EVLOOP_NONBLOCK : flags, !wrote);
+		if (et_unlikely(err))
+			return err;
+
+		/* A poll has come between, so only a break still keeps the callbacks from running.
+		 */
+		base->leave_level = base->got_break;
+		if (base->active.now > 0) {
+			once_is_met |= et_process_active(base) && flags & EVLOOP_ONCE;
+			if (once_is_met && base->active.now == 0)
+				break;
+		} else if (once_is_met || (flags & EVLOOP_NONBLOCK && LIST_EMPTY(&base->to_try))) {
+			break;
+		}
+	}
+	return 0;
+}
+
+static inline int
+loop_locked(struct event_base *base, int flags)
+{
+	if (et_unlikely(base->looping))
+		return -EBUSY;
+	int result = et_base_own(base);
+	if (et_unlikely(result))
+		return result;
+
+	base->looping = true;
+	base->got_break = base->got_exit = false;
+	if (base->lock != NULL)
+		base->loop_thread = et_thread_id();
+	result = run_turns(base, flags);
+	base->cached_now = 0;
+	base->looping = false;
+	return result;
+}
+
+int
+event_base_loop(struct event_base *base, int flags)
+{
+	if (et_unlikely(base == NULL))
+		return et_fail(-EINVAL, "event_base_loop: there is no base");
+
+	et_base_lock(base);
+	int result = loop_locked(base, flags);
+	et_base_unlock(base);
+	if (et_unlikely(result < 0))
+		return et_fail(result, "event_base_loop%s",
+		               result == -EBUSY ? ": it is running already" : "");
+	return result;
+}
+
+int
+event_base_dispatch(struct event_base *base)
+{
+	return event_base_loop(base, 0);
+}
+
+static int
+interrupt(struct event_base *base, bool stop)
+{
+	if (base == NULL)
+		return -1;
+	et_base_lock(base);
+	base->got_break |= stop;
+	base->leave_level = true;
+	et_base_wake(base);
+	et_base_unlock(base);
+	return 0;
+}
+
+int
+event_base_loopbreak(struct event_base *base)
+{
+	return interrupt(base, true);
+}
+
+int
+event_base_loopcontinue(struct event_base *base)
+{
+	return interrupt(base, false);
+}
+
+static void
+request_exit(evutil_socket_t fd, short what, void *arg)
+{
+	struct event_base *base = arg;
+	et_base_lock(base);
+	base->got_exit = true;
+	et_base_unlock(base);
+}
+
+int
+event_base_loopexit(struct event_base *base, const struct timeval *delay)
+{
+	return event_base_once(base, -1, EV_TIMEOUT, request_exit, base, delay);
+}
+
+static int
+read_flag(struct event_base *base, const bool *flag)
+{
+	et_base_lock(base);
+	bool value = *flag;
+	et_base_unlock(base);
+	return value;
+}
+
+int
+event_base_got_break(struct event_base *base)
+{
+	return read_flag(base, &base->got_break);
+}
+
+int
+event_base_got_exit(struct event_base *base)
+{
+	return read_flag(base, &base->got_exit);
+}
+
+struct event *
+event_base_get_running_event(struct event_base *base)
+{
+	et_base_lock(base);
+	bool on_loop_thread = base->lock == NULL || base->loop_thread == et_thread_id();
+	struct event *ev = base->running && on_loop_thread ? et_event_of(base->running) : NULL;
+	et_base_unlock(base);
+	return ev;
+}

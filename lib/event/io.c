@@ -1,0 +1,198 @@
+#include "event/io.h"
+
+#include <errno.h>
+
+#include "event/active.h"
+#include "sys/log.h"
+
+/* A slot's tally counts its events for each of these. */
+static const struct {
+	short event_bit;
+	uint8_t poller_bit;
+} directions[] = { { EV_READ, ET_IN }, { EV_WRITE, ET_OUT }, { EV_CLOSED, ET_RDHUP } };
+
+static void
+change_tally(struct et_fd *slot, short events, int by)
+{
+	for (size_t i = 0; i < ET_COUNT(directions); i++)
+		slot->tally[i] += events & directions[i].event_bit ? by : 0;
+}
+
+static unsigned
+tallied_mask(const struct et_fd *slot)
+{
+	unsigned mask = 0;
+	for (size_t i = 0; i < ET_COUNT(directions); i++)
+		mask |= slot->tally[i] > 0 ? directions[i].poller_bit : 0;
+	return mask;
+}
+
+static bool
+tally_is_full(const struct et_fd *slot, short events)
+{
+	for (size_t i = 0; i < ET_COUNT(directions); i++) {
+		if (slot->tally[i] == UINT16_MAX && events & directions[i].event_bit)
+			return true;
+	}
+	return false;
+}
+
+/* A LIST whose first event has no back pointer, because its head is in a slot that may move. */
+static void
+link_first(struct et_fd *slot, struct event *ev)
+{
+	struct event *next = slot->watchers;
+	ev->ev_link.le_next = next;
+	ev->ev_link.le_prev = NULL;
+	if (next != NULL)
+		next->ev_link.le_prev = &ev->ev_link.le_next;
+	slot->watchers = ev;
+}
+
+static void
+unlink_event(struct et_fd *slot, struct event *ev)
+{
+	struct event *next = ev->ev_link.le_next;
+	if (next != NULL)
+		next->ev_link.le_prev = ev->ev_link.le_prev;
+	if (ev->ev_link.le_prev != NULL)
+		*ev->ev_link.le_prev = next;
+	else
+		slot->watchers = next;
+}
+
+/* How the descriptor is to be watched once `ev`, already tallied, has joined it. */
+static unsigned
+mask_with(const struct et_fd *slot, const struct event *ev)
+{
+	unsigned mask = tallied_mask(slot);
+	if (mask == (slot->wanted & ET_DIRECTIONS))
+		return mask | (slot->wanted & ET_EDGE);
+	if (ev->ev_events & EV_ET)
+		return mask | ET_EDGE;
+	/* Its first report ends such an event, and then the kernel need not be told. */
+	bool alone_and_one_shot =
+		slot->watchers == NULL && (ev->ev_kind == ET_ONE_SHOT || ev->ev_kind == ET_ONCE);
+	return alone_and_one_shot ? mask | ET_ONESHOT : mask;
+}
+
+static int
+widen_interest(struct event_base *base, int fd, unsigned mask)
+{
+	struct et_fdtable *fds = &base->loop.fds;
+	int err = 0;
+	if (mask == fds->slots[fd].wanted)
+		return 0;
+	if (base->flags & EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST)
+		et_fdtable_queue(fds, fd, mask, true);
+	else
+		err = et_fdtable_set(fds, fd, mask);
+
+	if (fds->slots[fd].changed || fds->slots[fd].is_file)
+		et_base_wake(base);
+	return err;
+}
+
+int
+et_io_add(struct event_base *base, struct event *ev)
+{
+	int fd = ev->ev_fd;
+	if (fd < 0) {
+		LIST_INSERT_HEAD(&base->without_fd, ev, ev_link);
+		return 0;
+	}
+	int err = et_base_own(base);
+	if (err || (fd >= base->loop.fds.room && (err = et_fdtable_reserve(&base->loop.fds, fd))))
+		return err;
+
+	struct et_fd *slot = &base->loop.fds.slots[fd];
+	const struct event *other = slot->watchers;
+	if (tally_is_full(slot, ev->ev_events))
+		return -ERANGE;
+	if (et_unlikely(et_hooks.debug_mode) && other != NULL &&
+	    (other->ev_events ^ ev->ev_events) & EV_ET) {
+		et_warn("descriptor %d cannot have both edge-triggered and level-triggered events",
+		        fd);
+		return -EINVAL;
+	}
+
+	change_tally(slot, ev->ev_events, +1);
+	err = widen_interest(base, fd, mask_with(slot, ev));
+	if (err)
+		change_tally(slot, ev->ev_events, -1);
+	else
+		link_first(slot, ev);
+	return err;
+}
+
+static void
+flush_unless_inherited(struct event_base *base, int fd)
+{
+	if (!et_loop_is_inherited(&base->loop))
+		et_fdtable_flush_fd(&base->loop.fds, fd);
+}
+
+/* The kernel hears of it at the next poll, by when the event is often back. */
+static void
+narrow_interest(struct event_base *base, int fd, unsigned mask)
+{
+	struct et_fdtable *fds = &base->loop.fds;
+	et_fdtable_queue(fds, fd, mask, false);
+	if (et_unlikely(fds->waiting || fds->delete_at_once)) {
+		flush_unless_inherited(base, fd);
+		if (!(fds->backend->features & ET_FEATURE_LIVE_UPDATE))
+			et_base_wake(base);
+	}
+}
+
+void
+et_io_remove(struct event_base *base, struct event *ev)
+{
+	if (ev->ev_kind == ET_OPTIMISTIC || ev->ev_fd < 0) {
+		LIST_REMOVE(ev, ev_link);
+		ev->ev_kind = ev->ev_kind == ET_OPTIMISTIC ? ET_PERSISTENT : ev->ev_kind;
+		return;
+	}
+	struct et_fd *slot = &base->loop.fds.slots[ev->ev_fd];
+	unlink_event(slot, ev);
+	change_tally(slot, ev->ev_events, -1);
+
+	unsigned mask = tallied_mask(slot);
+	if (mask != (slot->wanted & ET_DIRECTIONS))
+		narrow_interest(base, ev->ev_fd, mask ? mask | (slot->wanted & ET_EDGE) : 0);
+}
+
+void
+et_base_release_fd(struct event_base *base, evutil_socket_t fd)
+{
+	et_base_lock(base);
+	if (fd >= 0 && fd < base->loop.fds.room)
+		flush_unless_inherited(base, fd);
+	et_base_unlock(base);
+}
+
+static void
+activate_ready(void *owner, struct et_fd *slot, unsigned mask)
+{
+	struct event_base *base = owner;
+	short edge = base->loop.fds.chosen->features & ET_FEATURE_EDGE ? EV_ET : 0;
+	short ready = (mask & (ET_IN | ET_HUP | ET_ERR) ? EV_READ : 0) |
+	              (mask & (ET_OUT | ET_HUP | ET_ERR) ? EV_WRITE : 0) |
+	              (mask & (ET_RDHUP | ET_HUP) ? EV_CLOSED : 0);
+	/* The kernel reports an error unasked, and will not stop until someone acts on it. */
+	if (et_unlikely(mask & ET_ERR) && !(slot->wanted & (ET_IN | ET_OUT)))
+		ready |= EV_CLOSED;
+
+	for (struct event *ev = slot->watchers; ev != NULL; ev = LIST_NEXT(ev, ev_link)) {
+		if (ev->ev_events & ready)
+			et_activate(base, ev, ev->ev_events & (ready | edge));
+	}
+}
+
+static void
+warn_refused(void *owner, int fd, int err)
+{
+	et_fail(err, "descriptor %d cannot be watched", fd);
+}
+
+const struct et_fd_handlers et_io_handlers = { .ready = activate_ready, .refused = warn_refused };

@@ -1,0 +1,285 @@
+/* Adding, deleting and activating events. */
+#include <errno.h>
+
+#include "event/active.h"
+#include "event/debug.h"
+#include "event/io.h"
+#include "event/signal.h"
+#include "event/timeout.h"
+#include "sys/log.h"
+
+enum waiting { WAIT_NEVER, WAIT_UNLESS_EV_FINALIZE, WAIT_ALWAYS };
+
+/* Programs write ev_fd and ev_events between a delete and an add, so both are read afresh. */
+static int
+insert(struct event_base *base, struct event *ev)
+{
+	int err = ev->ev_events & EV_IO ? et_io_add(base, ev) : et_signal_add(base, ev);
+	if (err == 0)
+		et_enter_state(base, &ev->ev_evcallback, EVLIST_INSERTED);
+	return err;
+}
+
+static inline bool
+lacks_insertion(const struct event *ev)
+{
+	return ev->ev_events & (EV_IO | EV_SIGNAL) && !(ev->ev_state & EVLIST_INSERTED);
+}
+
+static void
+insert_optimistically(struct event_base *base, struct event *ev)
+{
+	if (ev->ev_kind == ET_OPTIMISTIC)
+		LIST_REMOVE(ev, ev_link);
+	else
+		et_enter_state(base, &ev->ev_evcallback, EVLIST_INSERTED);
+	ev->ev_kind = ET_OPTIMISTIC;
+	LIST_INSERT_HEAD(&base->to_try, ev, ev_link);
+	et_base_wake(base);
+}
+
+/* A new timeout supersedes an expiry whose callback has not run yet. */
+static void
+forget_expiry(struct event_base *base, struct event *ev)
+{
+	if (ev->ev_res == EV_TIMEOUT)
+		et_dequeue(base, &ev->ev_evcallback);
+	else
+		ev->ev_res &= ~EV_TIMEOUT;
+}
+
+static inline ET_ALWAYS_INLINE int
+add_locked(struct event_base *base, struct event *ev, const struct timeval *timeout,
+           bool optimistic)
+{
+	if (et_unlikely(ev->ev_kind == ET_SIGNAL))
+		et_await_callback(base, ev);
+	if (et_unlikely(ev->ev_state & EVLIST_FINALIZING))
+		return -EALREADY;
+	if (timeout != NULL && !et_timer_reserve(base))
+		return -ENOMEM;
+
+	if (optimistic && ev->ev_fd >= 0 && (lacks_insertion(ev) || ev->ev_kind == ET_OPTIMISTIC)) {
+		insert_optimistically(base, ev);
+	} else if (lacks_insertion(ev)) {
+		int err = insert(base, ev);
+		if (err)
+			return err;
+	}
+	if (timeout != NULL) {
+		if (et_unlikely(ev->ev_state & EVLIST_ACTIVE))
+			forget_expiry(base, ev);
+		if (ev->ev_kind == ET_PERSISTENT || ev->ev_kind == ET_OPTIMISTIC)
+			ev->ev_interval = *timeout;
+		et_timer_start(base, ev, timeout, et_now(base) + et_us_of(timeout));
+	}
+	et_note_added_priority(base, ev);
+	if (et_debugging())
+		et_debug_note_added(ev, ev->ev_state & EVLIST_ADDED);
+	return 0;
+}
+
+static ET_COLD int
+add_failed(int err, int fd)
+{
+	return err == -EALREADY ? -1 : et_fail(err, "event_add on descriptor or signal %d", fd);
+}
+
+static inline ET_ALWAYS_INLINE int
+add(struct event *ev, const struct timeval *timeout, bool optimistic)
+{
+	struct event_base *base = ev->ev_base;
+	if (et_unlikely(base == NULL))
+		return et_fail(-EINVAL, "event_add: the event has no base");
+	et_debug_expect_assigned(ev, "event_add");
+
+	et_base_lock(base);
+	int err = add_locked(base, ev, timeout, optimistic);
+	et_base_unlock(base);
+	return err ? add_failed(err, ev->ev_fd) : 0;
+}
+
+int
+event_add(struct event *ev, const struct timeval *timeout)
+{
+	return add(ev, timeout, false);
+}
+
+int
+et_event_add_optimistic(struct event *ev, const struct timeval *timeout)
+{
+	return add(ev, timeout, true);
+}
+
+void
+et_event_rearm(struct event_base *base, struct event *ev)
+{
+	int err = lacks_insertion(ev) ? insert(base, ev) : 0;
+	if (err) {
+		add_failed(err, ev->ev_fd);
+		return;
+	}
+	/* Counting from the last deadline avoids drift, but missed beats are not made up for. */
+	int64_t now = et_now(base), interval = et_us_of(&ev->ev_interval);
+	int64_t next_beat = ET_MIN(et_deadline_of(ev), INT64_MAX / 2) + interval;
+	bool on_the_beat = ev->ev_res & EV_TIMEOUT && next_beat >= now;
+	et_timer_start(base, ev, &ev->ev_interval, on_the_beat ? next_beat : now + interval);
+	et_debug_note_added(ev, true);
+}
+
+static void
+remove_insertion(struct event_base *base, struct event *ev)
+{
+	if (ev->ev_events & EV_IO)
+		et_io_remove(base, ev);
+	else
+		et_signal_remove(base, ev);
+	et_leave_state(base, &ev->ev_evcallback, EVLIST_INSERTED);
+}
+
+inline void
+et_event_unregister(struct event_base *base, struct event *ev)
+{
+	if (ev->ev_state & EVLIST_TIMEOUT)
+		et_timer_stop(base, ev);
+	if (ev->ev_state & EVLIST_INSERTED)
+		remove_insertion(base, ev);
+	et_debug_note_added(ev, false);
+}
+
+/* A loop that has nothing left to wait for must return. */
+static inline void
+wake_if_empty(struct event_base *base)
+{
+	if (et_unlikely(base->sleeping_until != 0) && base->added.now == 0)
+		et_base_wake(base);
+}
+
+inline void
+et_event_withdraw(struct event_base *base, struct event *ev)
+{
+	if (base->running == &ev->ev_evcallback)
+		base->repeats_left = 0;
+	if (ev->ev_state & EVLIST_ACTIVE)
+		et_dequeue(base, &ev->ev_evcallback);
+	et_event_unregister(base, ev);
+	ev->ev_interval = (struct timeval){ 0 };
+	wake_if_empty(base);
+}
+
+static inline ET_ALWAYS_INLINE int
+delete_event(struct event *ev, enum waiting waiting)
+{
+	struct event_base *base = ev->ev_base;
+	if (et_unlikely(base == NULL))
+		return et_fail(-EINVAL, "event_del: the event has no base");
+
+	et_base_lock(base);
+	if (et_likely(!(ev->ev_state & EVLIST_FINALIZING))) {
+		et_debug_expect_assigned(ev, "event_del");
+		et_event_withdraw(base, ev);
+		if (base->running == &ev->ev_evcallback && waiting != WAIT_NEVER &&
+		    (waiting == WAIT_ALWAYS || !(ev->ev_events & EV_FINALIZE)))
+			et_await_callback(base, ev);
+	}
+	et_base_unlock(base);
+	return 0;
+}
+
+int
+event_del(struct event *ev)
+{
+	return delete_event(ev, WAIT_UNLESS_EV_FINALIZE);
+}
+
+int
+event_del_block(struct event *ev)
+{
+	return delete_event(ev, WAIT_ALWAYS);
+}
+
+int
+event_del_noblock(struct event *ev)
+{
+	return delete_event(ev, WAIT_NEVER);
+}
+
+void
+et_event_retire(struct event *ev)
+{
+	struct event_base *base = ev->ev_base;
+	et_base_lock(base);
+	et_event_withdraw(base, ev);
+	ev->ev_state |= EVLIST_FINALIZING; /* A running callback must not bring it back. */
+	if (!(ev->ev_events & EV_FINALIZE))
+		et_await_callback(base, ev);
+	et_base_unlock(base);
+}
+
+int
+event_remove_timer(struct event *ev)
+{
+	struct event_base *base = ev->ev_base;
+	if (base == NULL)
+		return et_fail(-EINVAL, "event_remove_timer: the event has no base");
+	et_debug_expect_assigned(ev, __func__);
+
+	et_base_lock(base);
+	if (ev->ev_state & EVLIST_TIMEOUT) {
+		et_timer_stop(base, ev);
+		if (ev->ev_kind != ET_SIGNAL)
+			ev->ev_interval = (struct timeval){ 0 };
+		et_debug_note_added(ev, ev->ev_state & EVLIST_INSERTED);
+		wake_if_empty(base);
+	}
+	et_base_unlock(base);
+	return 0;
+}
+
+static ET_NOINLINE void
+activate_signal_or_finalizing(struct event_base *base, struct event *ev, short result, short calls)
+{
+	if (ev->ev_kind == ET_SIGNAL)
+		et_await_callback(base, ev);
+	if (!(ev->ev_state & EVLIST_FINALIZING))
+		et_signal_activate(base, ev, result, calls);
+}
+
+void
+event_active(struct event *ev, int result, short ncalls)
+{
+	struct event_base *base = ev->ev_base;
+	if (et_unlikely(base == NULL)) {
+		et_fail(-EINVAL, "event_active: the event has no base");
+		return;
+	}
+	et_debug_expect_assigned(ev, __func__);
+
+	et_base_lock(base);
+	if (et_unlikely(ev->ev_kind == ET_SIGNAL || ev->ev_state & EVLIST_FINALIZING))
+		activate_signal_or_finalizing(base, ev, (short)result, ncalls);
+	else
+		et_activate(base, ev, (short)result);
+	et_base_unlock(base);
+}
+
+int
+event_pending(const struct event *ev, short events, struct timeval *deadline)
+{
+	struct event_base *base = ev->ev_base;
+	if (base == NULL) {
+		et_fail(-EINVAL, "event_pending: the event has no base");
+		return 0;
+	}
+	et_debug_expect_assigned(ev, __func__);
+
+	et_base_lock(base);
+	int pending = (ev->ev_state & EVLIST_INSERTED ? ev->ev_events & (EV_IO | EV_SIGNAL) : 0) |
+	              (ev->ev_state & EVLIST_TIMEOUT ? EV_TIMEOUT : 0) |
+	              (ev->ev_state & EVLIST_ACTIVE ? ev->ev_res : 0);
+	pending &= events & (EV_IO | EV_SIGNAL | EV_TIMEOUT);
+	if (deadline != NULL && pending & EV_TIMEOUT)
+		*deadline = et_wall_time_of(base, et_deadline_of(ev));
+	et_base_unlock(base);
+	return pending;
+}

@@ -1,0 +1,56 @@
+/* The base's time as programs ask for it. */
+#include "event/timeout.h"
+
+/* How soon a change of the date shows. In between, equal times convert to equal dates. */
+#define WALL_OFFSET_LIFE_US ET_US_PER_S
+
+struct timeval
+et_wall_time_of(struct event_base *base, int64_t monotonic)
+{
+	int64_t now = et_now(base);
+	if (base->wall_offset_at == 0 || now - base->wall_offset_at >= WALL_OFFSET_LIFE_US) {
+		base->wall_offset = et_clock_ns(ET_CLOCK_WALL) / ET_NS_PER_US - et_read_clock(base);
+		base->wall_offset_at = now;
+	}
+	return et_timeval_of(ET_MAX(monotonic + base->wall_offset, 0));
+}
+
+int
+event_base_gettimeofday_cached(struct event_base *base, struct timeval *tv)
+{
+	base = et_or_current(base);
+	if (base == NULL)
+		return gettimeofday(tv, NULL);
+
+	et_base_lock(base);
+	int result = 0;
+	if (base->cached_now != 0)
+		*tv = et_wall_time_of(base, base->cached_now);
+	else
+		result = gettimeofday(tv, NULL);
+	et_base_unlock(base);
+	return result;
+}
+
+int
+event_base_update_cache_time(struct event_base *base)
+{
+	base = et_or_current(base);
+	if (base == NULL)
+		return -1;
+
+	et_base_lock(base);
+	if (base->cached_now != 0)
+		et_refresh_time(base);
+	et_base_unlock(base);
+	return 0;
+}
+
+int
+event_gettime_monotonic(struct event_base *base, struct timeval *tv)
+{
+	if (base == NULL || tv == NULL)
+		return -1;
+	*tv = et_timeval_of(et_read_clock(base));
+	return 0;
+}

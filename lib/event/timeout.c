@@ -1,0 +1,53 @@
+#include "event/timeout.h"
+
+#include "event/active.h"
+#include "event/signal.h"
+
+/* Timers that were put off are corrected this far ahead, so they wake an idle loop only rarely. */
+#define CORRECTION_HORIZON_US (ET_US_PER_S / 10)
+
+static int64_t
+deadline_at(const int *position)
+{
+	return et_deadline_of(et_event_at(position));
+}
+
+/* Minus its age, which stays right when the serial numbers wrap. */
+static int64_t
+rank_at(const int *position)
+{
+	struct event *ev = et_event_at(position);
+	return -(int64_t)(ev->ev_base->timers_started - et_place_of(ev)->serial);
+}
+
+void
+et_timer_expired(struct event_base *base, struct event *ev)
+{
+	et_event_unregister(base, ev);
+	if (ev->ev_kind == ET_SIGNAL)
+		et_signal_activate(base, ev, EV_TIMEOUT, 1);
+	else
+		et_activate(base, ev, EV_TIMEOUT);
+}
+
+void
+et_timers_expire(struct event_base *base, int64_t now)
+{
+	struct et_timer *due = NULL;
+	for (int count;
+	     (count = et_timers_take_due(&base->loop.timers, now, deadline_at, rank_at, &due));) {
+		for (int i = 0; i < count; i++) {
+			struct event *ev = et_event_at(due[i].position);
+			et_leave_state(base, &ev->ev_evcallback, EVLIST_TIMEOUT);
+			et_timer_expired(base, ev);
+		}
+	}
+}
+
+int64_t
+et_timers_next(struct event_base *base, int64_t now)
+{
+	const struct et_timer *first =
+		et_timers_first(&base->loop.timers, now + CORRECTION_HORIZON_US, deadline_at);
+	return first ? first->key : ET_NEVER;
+}
