@@ -85,8 +85,8 @@ EVENT2_EXPORT_SYMBOL void evthread_set_id_callback(unsigned long (*id_fn)(void))
 #define EVTHREAD_USE_PTHREADS_IMPLEMENTED 1
 
 /** Sets up locks, conditions and thread ids for POSIX threads. Link with libevent_pthreads.
- * Repeating the call changes nothing.
- * @return 0, or -1 if the program has set callbacks of its own. */
+ * Callbacks that are set already stay, so repeating the call changes nothing.
+ * @return 0, or -1 if the program has set locks of its own and no conditions to go with them. */
 EVENT2_EXPORT_SYMBOL int evthread_use_pthreads(void);
 
 /** Defined where evthread_use_pthreads_with_flags() exists. */
