@@ -25,13 +25,19 @@ event_enable_debug_logging(ev_uint32_t which)
 	et_hooks.log_debug = which != EVENT_DBG_NONE;
 }
 
+static const char *
+or_empty(const char *format)
+{
+	return format ? format : "";
+}
+
 /* Warns, with the text for errno at the end. */
 void
 event_warn(const char *format, ...)
 {
 	va_list values;
 	va_start(values, format);
-	et_vlog(ET_LOG_WARN, errno, format ? format : "", values);
+	et_vlog(ET_LOG_WARN, errno, or_empty(format), values);
 	va_end(values);
 }
 
@@ -40,6 +46,6 @@ event_warnx(const char *format, ...)
 {
 	va_list values;
 	va_start(values, format);
-	et_vlog(ET_LOG_WARN, 0, format ? format : "", values);
+	et_vlog(ET_LOG_WARN, 0, or_empty(format), values);
 	va_end(values);
 }
