@@ -1,6 +1,7 @@
 /* Addresses to and from text, and their order. */
 #include <event2/util.h>
 
+#include <arpa/inet.h>
 #include <net/if.h>
 #include <string.h>
 
@@ -52,8 +53,9 @@ evutil_inet_pton(int af, const char *src, void *dst)
 {
 	if (af == AF_INET)
 		return et_parse_ipv4(span_of(src), dst);
-	if (af == AF_INET6)
-		return et_parse_ipv6(span_of(src), dst);
+	if (af == AF_INET6) /* Strict text, the usual kind, needs no copy made for libc. */
+		return strchr(src, ':') &&
+		       (inet_pton(af, src, dst) == 1 || et_parse_ipv6(span_of(src), dst));
 	errno = EAFNOSUPPORT;
 	return -1;
 }

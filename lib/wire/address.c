@@ -3,8 +3,9 @@
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <limits.h>
-#include <stdio.h>
 #include <string.h>
+
+enum { GROUPS = 8 };
 
 static void
 skip(struct et_span *text, size_t count)
@@ -39,6 +40,12 @@ is_space(char c)
 	return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+static bool
+is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
 static inline bool
 take_decimal(struct et_span *text, unsigned max, unsigned *number)
 {
@@ -48,8 +55,7 @@ take_decimal(struct et_span *text, unsigned max, unsigned *number)
 
 	uint64_t value = 0;
 	size_t digits = 0;
-	for (; digits < text->len && text->data[digits] >= '0' && text->data[digits] <= '9';
-	     digits++) {
+	for (; digits < text->len && is_digit(text->data[digits]); digits++) {
 		value = value * 10 + (text->data[digits] - '0');
 		if (value > max)
 			return false;
@@ -92,6 +98,13 @@ copy_groups(struct et_span groups, char *strict)
 	return true;
 }
 
+static bool
+ends_in_stray_colon(struct et_span text)
+{
+	return text.len > 1 && text.data[text.len - 1] == ':' && text.data[text.len - 2] != ':' &&
+	       memchr(text.data, '.', text.len) == NULL;
+}
+
 bool
 et_parse_ipv6(struct et_span text, struct in6_addr *address)
 {
@@ -103,10 +116,10 @@ et_parse_ipv6(struct et_span text, struct in6_addr *address)
 
 	struct et_span last = { text.data + groups.len, text.len - groups.len };
 	struct in_addr quad;
-	bool ends_in_quad = et_parse_ipv4(last, &quad);
+	bool ends_in_quad = last.len > 0 && is_digit(last.data[0]) && et_parse_ipv4(last, &quad);
 	if (!ends_in_quad)
 		groups = text;
-	if (last.len == 0 && text.len > 1 && text.data[text.len - 2] != ':')
+	if (ends_in_stray_colon(text))
 		groups.len--;
 
 	char strict[INET6_ADDRSTRLEN + INET_ADDRSTRLEN];
@@ -182,30 +195,80 @@ et_parse_endpoint(struct et_span text, struct et_endpoint *endpoint)
 	return true;
 }
 
-/* Servers do this for each connection, and inet_ntop would go through sprintf. */
+/* Servers format an address for each connection, and inet_ntop takes a sprintf for each part. */
+static char *
+write_quad(const uint8_t *bytes, char *end)
+{
+	for (size_t i = 0; i < sizeof(struct in_addr); i++) {
+		if (i > 0)
+			*end++ = '.';
+		if (bytes[i] >= 100)
+			*end++ = '0' + bytes[i] / 100;
+		if (bytes[i] >= 10)
+			*end++ = '0' + bytes[i] / 10 % 10;
+		*end++ = '0' + bytes[i] % 10;
+	}
+	return end;
+}
+
 size_t
 et_format_ipv4(const struct in_addr *address, char text[static INET_ADDRSTRLEN])
 {
-	const uint8_t *bytes = (const uint8_t *)address;
-	size_t len = 0;
-	for (size_t i = 0; i < sizeof *address; i++) {
-		if (bytes[i] >= 100)
-			text[len++] = '0' + bytes[i] / 100;
-		if (bytes[i] >= 10)
-			text[len++] = '0' + bytes[i] / 10 % 10;
-		text[len++] = '0' + bytes[i] % 10;
-		text[len++] = '.';
+	char *end = write_quad((const uint8_t *)address, text);
+	*end = '\0';
+	return end - text;
+}
+
+static unsigned
+group_at(const uint8_t *bytes, int index)
+{
+	return bytes[2 * index] << 8 | bytes[2 * index + 1];
+}
+
+/* Groups `from` up to `to`, with colons between them. */
+static char *
+write_groups(const uint8_t *bytes, int from, int to, char *end)
+{
+	for (int i = from; i < to; i++) {
+		unsigned group = group_at(bytes, i);
+		if (i > from)
+			*end++ = ':';
+		for (int shift = 12; shift >= 0; shift -= 4) {
+			if (group >> shift != 0 || shift == 0)
+				*end++ = "0123456789abcdef"[group >> shift & 15];
+		}
 	}
-	text[--len] = '\0';
-	return len;
+	return end;
+}
+
+/* The length of the first longest run of zero groups, and where it ends. */
+static int
+longest_zeros(const uint8_t *bytes, int *after)
+{
+	int longest = 0;
+	for (int i = 0, run = 0; i < GROUPS; i++) {
+		run = group_at(bytes, i) == 0 ? run + 1 : 0;
+		if (run > longest) {
+			longest = run;
+			*after = i + 1;
+		}
+	}
+	return longest;
 }
 
 size_t
 et_format_ipv6(const struct in6_addr *address, char text[static INET6_ADDRSTRLEN])
 {
-	/* libevent does not take ::a.b.0.0 for an IPv4-compatible address, though glibc does. */
-	const uint8_t *tail = address->s6_addr + 12;
-	if (IN6_IS_ADDR_V4COMPAT(address) && tail[2] == 0 && tail[3] == 0)
-		return snprintf(text, INET6_ADDRSTRLEN, "::%x:0", tail[0] << 8 | tail[1]);
-	return strlen(inet_ntop(AF_INET6, address, text, INET6_ADDRSTRLEN));
+	const uint8_t *bytes = address->s6_addr;
+	int after = 0, zeros = longest_zeros(bytes, &after), before = after - zeros;
+	bool is_mapped = before == 0 && zeros == 5 && group_at(bytes, 5) == 0xffff;
+	bool is_compatible = before == 0 && zeros == 6 && group_at(bytes, 7) != 0;
+
+	char *end = write_groups(bytes, 0, zeros < 2 ? GROUPS : before, text);
+	if (is_mapped || is_compatible)
+		end = write_quad(bytes + 12, stpcpy(end, is_mapped ? "::ffff:" : "::"));
+	else if (zeros >= 2)
+		end = write_groups(bytes, after, GROUPS, stpcpy(end, "::"));
+	*end = '\0';
+	return end - text;
 }

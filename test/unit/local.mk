@@ -1,0 +1,14 @@
+
+check_PROGRAMS += %D%/wire/address
+%C%_wire_address_SOURCES = %D%/wire/address.c
+%C%_wire_address_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
+%C%_wire_address_CFLAGS = $(TEST_CFLAGS)
+%C%_wire_address_LDFLAGS = $(TEST_LINKING)
+%C%_wire_address_LDADD = lib/wire/libwire.la $(UNIT_TEST_LIBS)
+
+check_PROGRAMS += %D%/sys/check
+%C%_sys_check_SOURCES = %D%/sys/entropy.c %D%/sys/read_file.c
+%C%_sys_check_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
+%C%_sys_check_CFLAGS = $(TEST_CFLAGS)
+%C%_sys_check_LDFLAGS = $(TEST_LINKING)
+%C%_sys_check_LDADD = lib/sys/libsys.la lib/sys/libhooks.la $(UNIT_TEST_LIBS)

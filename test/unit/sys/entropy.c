@@ -1,0 +1,45 @@
+#include "sys/entropy.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "support/test.h"
+
+static struct et_random_pool pool;
+static uint64_t *childs_draw;
+
+TEST(no_draw_repeats_across_refills)
+{
+	enum { SIZE = 12, DRAWS = 200 };
+	static char drawn[SIZE * DRAWS];
+	for (int i = 0; i < DRAWS; i++) {
+		et_random_draw(&pool, drawn + i * SIZE, SIZE);
+		ck_assert_ptr_null(memmem(drawn, i * SIZE, drawn + i * SIZE, SIZE));
+	}
+}
+
+TEST(a_draw_larger_than_the_pool_is_filled)
+{
+	static const char zeros[16];
+	static char drawn[4 * sizeof pool.bytes];
+	et_random_draw(&pool, drawn, sizeof drawn);
+	ck_assert_ptr_null(memmem(drawn, sizeof drawn, zeros, sizeof zeros));
+}
+
+static void
+draw_in_child(void)
+{
+	et_random_draw(&pool, childs_draw, sizeof *childs_draw);
+}
+
+TEST(a_child_does_not_draw_its_parents_bytes)
+{
+	uint64_t draw;
+	childs_draw =
+		mmap(NULL, sizeof draw, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	et_random_draw(&pool, &draw, sizeof draw);
+
+	ck_assert_int_eq(status_of_child(draw_in_child), 0);
+	et_random_draw(&pool, &draw, sizeof draw);
+	ck_assert_uint_ne(draw, *childs_draw);
+}
