@@ -29,3 +29,4 @@ include_HEADERS += %D%/evhttp.h
 event2_HEADERS += %D%/event2/http.h %D%/event2/http_compat.h %D%/event2/http_struct.h
 event2_HEADERS += %D%/event2/watch.h
 include_HEADERS += %D%/eventail.h
+event2_HEADERS += %D%/event2/tag.h %D%/event2/tag_compat.h
