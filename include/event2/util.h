@@ -162,8 +162,9 @@ EVENT2_EXPORT_SYMBOL int evutil_sockaddr_cmp(const struct sockaddr *a, const str
 struct evutil_addrinfo;
 
 /** @name Lookup errors and hint flags
- * Each means what its namesake does for getaddrinfo(3). Where <netdb.h> hides the namesake from a
- * strictly conforming program, a placeholder stands in that no lookup returns or obeys.
+ * Each means what its namesake does for getaddrinfo(3). If <netdb.h> hides the namesake, as it may
+ * when a system header was included first without _GNU_SOURCE, a placeholder stands in that no
+ * lookup returns or obeys.
  * @{ */
 #ifdef EAI_ADDRFAMILY
 #define EVUTIL_EAI_ADDRFAMILY EAI_ADDRFAMILY
