@@ -57,6 +57,7 @@ AS_IF([test "$enable_libevent_regress" != no],
 dnl The tests and benchmarks also run on the system's own libraries, where there are any.
 PKG_CHECK_VAR([SYSTEM_LIBDIR], [libevent_core], [libdir])
 PKG_CHECK_MODULES([LIBUV], [libuv], [have_libuv=yes], [have_libuv=no])
+AC_CHECK_LIB([ev], [ev_run], [have_system_libev=yes], [have_system_libev=no])
 
 AC_SEARCH_LIBS([pthread_key_create], [pthread])
 AC_SEARCH_LIBS([dladdr], [dl])
@@ -90,6 +91,7 @@ AM_CONDITIONAL([THREADS], [test "$enable_thread_support" != no])
 AM_CONDITIONAL([SAMPLES], [test "$enable_samples" != no])
 AM_CONDITIONAL([TESTING], [test "$have_check" = yes])
 AM_CONDITIONAL([LIBUV], [test "$have_libuv" = yes])
+AM_CONDITIONAL([SYSTEM_LIBEV], [test "$have_system_libev" = yes])
 AM_CONDITIONAL([EPOLL], [test "$ac_cv_header_sys_epoll_h" = yes])
 
 AC_CONFIG_FILES([
