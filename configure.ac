@@ -61,7 +61,7 @@ AC_CHECK_LIB([ev], [ev_run], [have_system_libev=yes], [have_system_libev=no])
 
 AC_SEARCH_LIBS([pthread_key_create], [pthread])
 AC_SEARCH_LIBS([dladdr], [dl])
-AC_CHECK_HEADERS([linux/futex.h sys/epoll.h sys/eventfd.h sys/inotify.h sys/sendfile.h
+AC_CHECK_HEADERS([linux/futex.h sys/single_threaded.h sys/epoll.h sys/eventfd.h sys/inotify.h sys/sendfile.h
 	sys/signalfd.h sys/timerfd.h])
 AC_CHECK_FUNCS([accept4 recvmmsg sendmmsg])
 m4_include([include/event-config.m4])

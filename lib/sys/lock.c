@@ -41,8 +41,7 @@ et_futex_wake(atomic_uint *futex, int how_many)
 static bool
 futex_acquire(atomic_uint *futex, bool wait)
 {
-	unsigned expected = ET_FUTEX_FREE;
-	if (atomic_compare_exchange_strong(futex, &expected, ET_FUTEX_HELD))
+	if (et_futex_try(futex))
 		return true;
 	while (wait && atomic_exchange(futex, ET_FUTEX_CONTENDED) != ET_FUTEX_FREE)
 		futex_call(futex, FUTEX_WAIT, ET_FUTEX_CONTENDED);

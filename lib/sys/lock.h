@@ -9,6 +9,10 @@
 
 #include "sys/hooks.h"
 
+#ifdef HAVE_SYS_SINGLE_THREADED_H
+#include <sys/single_threaded.h>
+#endif
+
 /* The values of EVTHREAD_LOCKTYPE_*. */
 enum et_lock_type { ET_LOCK_SIMPLE, ET_LOCK_RECURSIVE };
 
@@ -55,28 +59,50 @@ void et_lock_slowly(struct et_lock *lock);
 void et_unlock_slowly(struct et_lock *lock);
 void et_futex_wake(atomic_uint *futex, int how_many);
 
-static inline void
-et_lock(struct et_lock *lock)
+/* Until a process starts its second thread, its locks need no atomic instructions. */
+static inline bool
+et_is_single_threaded(void)
+{
+#ifdef HAVE_SYS_SINGLE_THREADED_H
+	return __libc_single_threaded;
+#else
+	return false;
+#endif
+}
+
+static inline bool
+et_futex_try(atomic_uint *futex)
 {
 	unsigned expected = ET_FUTEX_FREE;
-	if (lock == NULL)
-		return;
-	if (et_unlikely(lock->kind != ET_LOCK_BARE_FUTEX ||
-	                !atomic_compare_exchange_strong_explicit(
-				&lock->futex, &expected, ET_FUTEX_HELD, memory_order_acquire,
-				memory_order_relaxed)))
-		et_lock_slowly(lock);
+	if (!et_is_single_threaded())
+		return atomic_compare_exchange_strong_explicit(futex, &expected, ET_FUTEX_HELD,
+		                                               memory_order_acquire,
+		                                               memory_order_relaxed);
+	if (et_unlikely(atomic_load_explicit(futex, memory_order_relaxed) != expected))
+		return false;
+	atomic_store_explicit(futex, ET_FUTEX_HELD, memory_order_relaxed);
+	return true;
 }
 
 static inline void
 et_futex_release(atomic_uint *futex)
 {
-	if (et_unlikely(atomic_exchange_explicit(futex, ET_FUTEX_FREE, memory_order_release) ==
-	                ET_FUTEX_CONTENDED))
+	if (et_is_single_threaded())
+		atomic_store_explicit(futex, ET_FUTEX_FREE, memory_order_relaxed);
+	else if (et_unlikely(atomic_exchange_explicit(futex, ET_FUTEX_FREE, memory_order_release) ==
+	                     ET_FUTEX_CONTENDED))
 		et_futex_wake(futex, 1);
 }
 
-static inline void
+static inline ET_ALWAYS_INLINE void
+et_lock(struct et_lock *lock)
+{
+	if (lock != NULL &&
+	    et_unlikely(lock->kind != ET_LOCK_BARE_FUTEX || !et_futex_try(&lock->futex)))
+		et_lock_slowly(lock);
+}
+
+static inline ET_ALWAYS_INLINE void
 et_unlock(struct et_lock *lock)
 {
 	if (lock == NULL)
