@@ -92,7 +92,7 @@ release(struct event_base *base)
 struct event_base *
 event_base_new_with_config(const struct event_config *config)
 {
-	et_note_events_in_use();
+	et_hooks.events_in_use = et_hooks.bases_in_use = true;
 	struct event_config resolved = et_config_resolve(config);
 	struct event_base *base = et_malloc(sizeof *base);
 	int err = base ? set_up(base, &resolved) : -ENOMEM;
@@ -103,6 +103,7 @@ event_base_new_with_config(const struct event_config *config)
 		        err == -ENOSYS ? ": no event mechanism is available" : "");
 		return NULL;
 	}
+	et_debug("base %p uses %s", (void *)base, event_base_get_method(base));
 	if (et_env("EVENT_SHOW_METHOD") != NULL)
 		et_log(ET_LOG_MSG, 0, "libevent using: %s (Eventail " PACKAGE_VERSION ")",
 		       event_base_get_method(base));
@@ -196,6 +197,8 @@ free_base(struct event_base *base, bool finalize)
 		return;
 	}
 	et_base_lock(base);
+	et_debug("base %p is freed with %d added and %d active", (void *)base, base->added.now,
+	         base->active.now);
 	discard_everything(base, finalize);
 	et_base_unlock(base);
 

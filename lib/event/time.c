@@ -4,6 +4,17 @@
 /* How soon a change of the date shows. In between, equal times convert to equal dates. */
 #define WALL_OFFSET_LIFE_US ET_US_PER_S
 
+int64_t
+et_us_of_unusual(const struct timeval *tv)
+{
+	const int64_t longest = INT64_MAX / 4;
+	int64_t us, fraction = et_is_common(tv) ? tv->tv_usec & ET_COMMON_USEC_MASK : tv->tv_usec;
+	if (__builtin_mul_overflow((int64_t)tv->tv_sec, ET_US_PER_S, &us) ||
+	    __builtin_add_overflow(us, fraction, &us))
+		return tv->tv_sec < 0 ? -longest : longest;
+	return ET_MAX(-longest, ET_MIN(us, longest));
+}
+
 struct timeval
 et_wall_time_of(struct event_base *base, int64_t monotonic)
 {

@@ -46,20 +46,16 @@ et_is_common(const struct timeval *tv)
 	return (tv->tv_usec & ~(suseconds_t)0x0fffffff) == ET_COMMON_TAG;
 }
 
+int64_t et_us_of_unusual(const struct timeval *tv);
+
 /* A duration. Beyond 70,000 years, it is cut so that sums cannot overflow. */
 static inline int64_t
 et_us_of(const struct timeval *tv)
 {
-	const int64_t longest = INT64_MAX / 4;
-	int64_t us;
-	if (et_unlikely(__builtin_mul_overflow((int64_t)tv->tv_sec, ET_US_PER_S, &us) ||
-	                __builtin_add_overflow(us,
-	                                       et_is_common(tv) ? tv->tv_usec & ET_COMMON_USEC_MASK
-	                                                        : tv->tv_usec,
-	                                       &us) ||
-	                us > longest || us < -longest))
-		return tv->tv_sec < 0 ? -longest : longest;
-	return us;
+	if (et_unlikely((uint64_t)tv->tv_sec > INT32_MAX ||
+	                (uint64_t)tv->tv_usec > ET_COMMON_USEC_MASK))
+		return et_us_of_unusual(tv);
+	return tv->tv_sec * ET_US_PER_S + tv->tv_usec;
 }
 
 /* For a time or duration that is not negative. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "sys/alloc.h"
+#include "sys/log.h"
 
 int
 et_fdtable_open(struct et_fdtable *table, const struct et_backend *backend, unsigned poller_flags,
@@ -228,6 +229,8 @@ replace_poller(struct et_fdtable *table)
 int
 et_fdtable_rebuild(struct et_fdtable *table)
 {
+	et_debug("the %s poller is rebuilt, with %d descriptors", table->chosen->name,
+	         table->watched);
 	table->needs_rebuild = true;
 	int result = replace_poller(table);
 	for (int which = 0; which < ET_OWN_FDS && result == 0; which++)

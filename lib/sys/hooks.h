@@ -43,6 +43,7 @@ struct et_hooks {
 
 	bool debug_mode;
 	_Atomic bool events_in_use; /* A base or an event was set up: too late for debug mode. */
+	_Atomic bool bases_in_use;  /* In debug mode, too late for threads. */
 };
 
 extern ET_PRIVATE_EXPORT struct et_hooks et_hooks;

@@ -11,7 +11,7 @@
 static void
 check_not_too_late(void)
 {
-	if (et_hooks.debug_mode && et_hooks.events_in_use)
+	if (et_hooks.debug_mode && et_hooks.bases_in_use)
 		et_fatal(1, "threads must be set up before any event base is made");
 }
 
