@@ -9,7 +9,16 @@ BENCH_CFLAGS = $(PROGRAM_CFLAGS) -Wno-missing-field-initializers
 BENCH_LIBS = %D%/harness/libbench.la
 BENCH_EVENT_LIBS = $(BENCH_LIBS) $(threads_library) libevent_core.la
 
-.PHONY: benchmarks
+EXTRA_DIST += %D%/compare %D%/targets.ini %D%/comparison/__init__.py %D%/comparison/chart.py \
+	%D%/comparison/command.py %D%/comparison/figures.py %D%/comparison/measure.py \
+	%D%/comparison/programs.py %D%/comparison/report.py %D%/comparison/targets.py
+COMPARE = $(srcdir)/%D%/compare --build $(builddir)
+COMPARE_FLAGS = --control --markdown $(srcdir)/docs/benchmark-results.md \
+	--svg $(srcdir)/docs/benchmarks.svg
+
+.PHONY: bench benchmarks
+bench: benchmarks
+	@$(COMPARE) $(COMPARE_FLAGS)
 benchmarks: $(BUILT_SOURCES)
 	@$(MAKE) $(AM_MAKEFLAGS) $(lib_LTLIBRARIES) $(BENCHMARKS)
 
