@@ -28,7 +28,8 @@ enum et_buffer_flag {
 	ET_BUFFER_TELL_DRAINS = 1 << 4,
 	ET_BUFFER_HAS_CALLBACKS = 1 << 5,
 	ET_BUFFER_MAY_HAVE_UNLOADED = 1 << 6, /* File bytes that are not in memory. */
-	ET_BUFFER_FREED = 1 << 7,
+	ET_BUFFER_HAS_SPENT = 1 << 7,
+	ET_BUFFER_FREED = 1 << 8,
 };
 
 /* A byte of a buffer. Just past the last one, `chain` is NULL. */
@@ -47,12 +48,13 @@ struct evbuffer {
 	unsigned references;      /* The creator, calls in progress and a queued callback. */
 	struct et_cursor scanned; /* No line of scanned_style ends before this. Unset at pos 0. */
 	struct et_chain *spare;   /* Empty room that follows the last chain's. */
+	struct et_chain *spent;   /* Unlinked, newest first; their cleanups have yet to run. */
 	const struct et_buffer_owner *owner;
 	struct et_buffer_callbacks *callbacks;
 	int max_read; /* Negative until the program sets it. */
 };
 
-/* Cannot fail. `lock` (may be NULL) and `owner` stay the owner's, and must outlast the buffer. */
+/* Cannot fail. The buffer takes its own reference to `lock`, which may be NULL. */
 static inline void
 et_buffer_init(struct evbuffer *buf, struct et_lock *lock, const struct et_buffer_owner *owner)
 {
@@ -101,6 +103,9 @@ et_buffer_tell_owner(struct evbuffer *buf, unsigned changes)
 
 /* Frees room that was reserved and not committed. */
 void et_buffer_drop_spare(struct evbuffer *buf);
+
+/* evbuffer_remove_buffer between two different buffers, whatever is frozen. The count or -errno. */
+ssize_t et_buffer_move(struct evbuffer *from, struct evbuffer *to, size_t limit);
 
 /* Descriptor I/O. Each call makes one transfer whatever is frozen, runs callbacks as any change
  * does, and returns the count or -errno. The caller keeps the owner pinned. */

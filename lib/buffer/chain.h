@@ -1,0 +1,162 @@
+/* Storage. A chain is one extent of a buffer, with whatever keeps its bytes alive. */
+#ifndef ET_BUFFER_CHAIN_H
+#define ET_BUFFER_CHAIN_H
+
+#include <stdatomic.h>
+
+#include <event2/buffer.h>
+
+#include "sys/cache.h"
+
+enum et_chain_kind {
+	ET_CHAIN_OWN,       /* The bytes follow the header. Only this kind has room to write in. */
+	ET_CHAIN_REFERENCE, /* They are the program's. */
+	ET_CHAIN_FILE,      /* They are a segment's, and `bytes` is NULL until that is loaded. */
+	ET_CHAIN_VIEW,      /* They are another chain's. */
+};
+
+struct et_chain {
+	struct et_chain *next;
+	unsigned char *bytes;
+	size_t start, end, capacity; /* The contents are bytes[start] to bytes[end - 1]. */
+	uint16_t kind;
+	uint16_t shelf;
+	atomic_uint holders; /* 0 until it first has a view; then its views, and its buffer. */
+};
+
+/* A chain of any kind but OWN. */
+struct et_foreign_chain {
+	struct et_chain chain;
+	union {
+		struct {
+			evbuffer_ref_cleanup_cb cleanup;
+			void *arg;
+		};
+		struct {
+			struct evbuffer_file_segment *segment;
+			ev_off_t offset; /* Of bytes[0] in the segment. */
+		};
+		struct et_chain *viewed;
+	};
+};
+
+/* Capacities are powers of two between these, each with its shelf in the cache; or larger, exact
+ * and never cached. */
+enum {
+	ET_CHAIN_SMALLEST_LOG = 10,
+	ET_CHAIN_LARGEST_LOG = 18,
+	ET_CHAIN_SMALLEST = 1 << ET_CHAIN_SMALLEST_LOG,
+	ET_CHAIN_LARGEST = 1 << ET_CHAIN_LARGEST_LOG,
+
+	ET_SHELF_BUFFERS = ET_SHELF_CHAINS,
+	ET_SHELF_FOREIGN,
+	ET_SHELF_SMALLEST,
+	ET_SHELF_NONE = ET_SHELF_SMALLEST + ET_CHAIN_LARGEST_LOG - ET_CHAIN_SMALLEST_LOG + 1,
+
+	ET_SHELF_MAX_DEPTH = 256,
+	ET_SHELF_MAX_BYTES = 2 * 1024 * 1024,
+};
+
+_Static_assert((int)ET_SHELF_NONE <= (int)ET_SHELF_COUNT, "each capacity needs a shelf");
+
+static inline size_t
+et_chain_len(const struct et_chain *chain)
+{
+	return chain->end - chain->start;
+}
+
+static inline unsigned char *
+et_chain_data(const struct et_chain *chain)
+{
+	return chain->bytes + chain->start;
+}
+
+static inline unsigned char *
+et_chain_tail(const struct et_chain *chain)
+{
+	return chain->bytes + chain->end;
+}
+
+/* Free bytes after the contents; 0 for NULL. */
+static inline size_t
+et_chain_room(const struct et_chain *chain)
+{
+	return chain != NULL ? chain->capacity - chain->end : 0;
+}
+
+/* Whether its memory is its own alone, so that freeing it concerns nobody else. */
+static inline bool
+et_chain_is_private(const struct et_chain *chain)
+{
+	return chain->kind == ET_CHAIN_OWN &&
+	       atomic_load_explicit(&chain->holders, memory_order_relaxed) == 0;
+}
+
+/* Free bytes before the contents; 0 for NULL. A view may still show what was drained. */
+static inline size_t
+et_chain_headroom(const struct et_chain *chain)
+{
+	return chain != NULL && et_chain_is_private(chain) ? chain->start : 0;
+}
+
+static inline struct et_foreign_chain *
+et_chain_foreign(struct et_chain *chain)
+{
+	return (struct et_foreign_chain *)chain;
+}
+
+/* An empty chain with room for `size` bytes or more. NULL if memory ran out. */
+static inline struct et_chain *
+et_chain_new(size_t size)
+{
+	unsigned shelf = ET_SHELF_NONE;
+	struct et_chain *chain = NULL;
+	if (et_likely(size <= ET_CHAIN_LARGEST)) {
+		int log = 32 - __builtin_clz((unsigned)ET_MAX(size, ET_CHAIN_SMALLEST) - 1);
+		shelf = ET_SHELF_SMALLEST + log - ET_CHAIN_SMALLEST_LOG;
+		size = (size_t)1 << log;
+		chain = et_cache_take(shelf, sizeof *chain + size);
+	} else if (size <= EV_SSIZE_MAX - sizeof *chain) {
+		chain = et_malloc(sizeof *chain + size);
+	}
+	if (et_likely(chain != NULL))
+		*chain = (struct et_chain){ .bytes = (unsigned char *)(chain + 1),
+			                    .capacity = size,
+			                    .shelf = shelf };
+	return chain;
+}
+
+/* A full chain over bytes[start] to bytes[end - 1]. The caller fills in the rest of its kind. */
+static inline struct et_foreign_chain *
+et_chain_new_foreign(enum et_chain_kind kind, const void *bytes, size_t start, size_t end)
+{
+	struct et_foreign_chain *foreign = et_cache_take(ET_SHELF_FOREIGN, sizeof *foreign);
+	if (foreign != NULL)
+		foreign->chain = (struct et_chain){ .bytes = (unsigned char *)bytes,
+			                            .start = start,
+			                            .end = end,
+			                            .capacity = end,
+			                            .kind = kind };
+	return foreign;
+}
+
+/* Frees a chain of kind OWN that nothing else holds. */
+static inline void
+et_chain_free_own(struct et_chain *chain)
+{
+	unsigned shelf = chain->shelf;
+	if (et_unlikely(shelf == ET_SHELF_NONE)) {
+		et_free(chain);
+		return;
+	}
+	unsigned depth = ET_SHELF_MAX_BYTES / ET_CHAIN_SMALLEST >> (shelf - ET_SHELF_SMALLEST);
+	et_cache_give(shelf, chain, ET_MIN(depth, ET_SHELF_MAX_DEPTH));
+}
+
+/* A second chain over the present contents of an OWN or REFERENCE one. NULL if memory ran out. */
+struct et_chain *et_chain_new_view(struct et_chain *viewed);
+
+/* Lets go of `chain` and all that follow it. This can run the program's cleanup functions. */
+void et_chain_release_all(struct et_chain *chain);
+
+#endif

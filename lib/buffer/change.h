@@ -1,0 +1,110 @@
+/* The frame around every public call that changes a buffer: enter, work, report, leave.
+ *
+ * Work never calls the program. Its cleanups and callbacks run from the report, when the buffer is
+ * whole again, so they may do anything to it; freeing takes effect on leaving. */
+#ifndef ET_BUFFER_CHANGE_H
+#define ET_BUFFER_CHANGE_H
+
+#include <errno.h>
+
+#include "buffer/buffer.h"
+
+/* The flags that give a report something to do. */
+enum {
+	ET_BUFFER_CALLS_PROGRAM = ET_BUFFER_HAS_CALLBACKS | ET_BUFFER_HAS_SPENT,
+	ET_BUFFER_REPORTS_ADDS = ET_BUFFER_CALLS_PROGRAM | ET_BUFFER_TELL_ADDS,
+	ET_BUFFER_REPORTS_DRAINS = ET_BUFFER_CALLS_PROGRAM | ET_BUFFER_TELL_DRAINS,
+};
+
+/* Whether a call can skip the frame: there is no lock, and none of `flags` is set. */
+static inline bool
+et_buffer_is_bare(const struct evbuffer *buf, unsigned flags)
+{
+	return et_likely(buf->lock == NULL && !et_buffer_is(buf, flags));
+}
+
+static inline void
+et_buffer_enter(struct evbuffer *buf)
+{
+	et_lock(buf->lock);
+	buf->references++;
+}
+
+void et_buffer_unlock_and_destroy(struct evbuffer *buf);
+
+static inline void
+et_buffer_leave(struct evbuffer *buf)
+{
+	if (et_unlikely(--buf->references == 0))
+		et_buffer_unlock_and_destroy(buf);
+	else
+		et_unlock(buf->lock);
+}
+
+/* Leaves, and turns a worker's -errno into -1. */
+static inline ssize_t
+et_buffer_leave_with(struct evbuffer *buf, ssize_t result)
+{
+	et_buffer_leave(buf);
+	if (et_likely(result >= 0))
+		return result;
+	errno = (int)-result;
+	return -1;
+}
+
+/* Takes the locks in address order, so that two such calls cannot deadlock. */
+static inline void
+et_buffer_enter_both(struct evbuffer *one, struct evbuffer *other)
+{
+	bool in_order = (uintptr_t)one->lock <= (uintptr_t)other->lock;
+	et_lock(in_order ? one->lock : other->lock);
+	et_lock(in_order ? other->lock : one->lock);
+	one->references++;
+	other->references++;
+}
+
+/* 0 if `len` more bytes may be appended, or -errno. */
+static inline int
+et_buffer_check_append(const struct evbuffer *buf, size_t len)
+{
+	if (et_unlikely(et_buffer_is(buf, ET_BUFFER_END_FROZEN)))
+		return -EPERM;
+	return et_unlikely(len > EV_SSIZE_MAX - buf->length) ? -EOVERFLOW : 0;
+}
+
+void et_buffer_run_cleanups(struct evbuffer *buf);
+void et_buffer_report_to_program(struct evbuffer *buf, size_t before, size_t added, size_t deleted);
+void et_buffer_free_callbacks(struct evbuffer *buf);
+
+static inline void
+et_buffer_report_to_owner(struct evbuffer *buf, size_t added, size_t deleted)
+{
+	if (et_buffer_is(buf, added > 0 ? ET_BUFFER_TELL_ADDS : ET_BUFFER_TELL_DRAINS))
+		buf->owner->changed(buf, added, deleted);
+}
+
+/* Reports a change to a buffer that held `before` bytes. One of the other counts is 0. */
+static inline void
+et_buffer_report(struct evbuffer *buf, size_t before, size_t added, size_t deleted)
+{
+	if (added == 0 && deleted == 0)
+		return;
+	if (et_unlikely(et_buffer_is(buf, ET_BUFFER_CALLS_PROGRAM)))
+		et_buffer_report_to_program(buf, before, added, deleted);
+	else
+		et_buffer_report_to_owner(buf, added, deleted);
+}
+
+static inline void
+et_buffer_report_added(struct evbuffer *buf, size_t len)
+{
+	et_buffer_report(buf, buf->length - len, len, 0);
+}
+
+static inline void
+et_buffer_report_drained(struct evbuffer *buf, size_t len)
+{
+	et_buffer_report(buf, buf->length + len, 0, len);
+}
+
+#endif

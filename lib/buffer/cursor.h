@@ -1,0 +1,84 @@
+/* Walking a buffer's bytes, and the public form of a place in them. */
+#ifndef ET_BUFFER_CURSOR_H
+#define ET_BUFFER_CURSOR_H
+
+#include "buffer/queue.h"
+
+#define ET_NO_POSITION ((struct evbuffer_ptr){ .pos = -1 })
+
+static inline struct et_cursor
+et_cursor_at_chain(struct et_chain *chain, size_t pos)
+{
+	return (struct et_cursor){ chain, chain != NULL ? chain->start : 0, pos };
+}
+
+/* The next two are for a cursor that is not at the end. */
+static inline unsigned char *
+et_cursor_data(const struct et_cursor *at)
+{
+	return at->chain->bytes + at->index;
+}
+
+/* How many bytes lie together from here. */
+static inline size_t
+et_cursor_run(const struct et_cursor *at)
+{
+	return at->chain->end - at->index;
+}
+
+/* Moves on by `len` bytes, which must be there. */
+static inline void
+et_cursor_advance(struct et_cursor *at, size_t len)
+{
+	while (at->chain != NULL && len >= et_cursor_run(at)) {
+		size_t run = et_cursor_run(at);
+		*at = et_cursor_at_chain(at->chain->next, at->pos + run);
+		len -= run;
+	}
+	at->index += len;
+	at->pos += len;
+}
+
+/* Copies `len` bytes, which must be there. */
+static inline void
+et_cursor_copy(struct et_cursor from, void *out, size_t len)
+{
+	for (unsigned char *next = out; len > 0;) {
+		size_t part = ET_MIN(len, et_cursor_run(&from));
+		et_copy(next, et_cursor_data(&from), part);
+		next += part;
+		len -= part;
+		if (len > 0)
+			from = et_cursor_at_chain(from.chain->next, 0);
+	}
+}
+
+/* NULL stands for the front. False if `ptr` is no position in the buffer. */
+static inline bool
+et_cursor_from_ptr(struct et_cursor *at, const struct evbuffer *buf, const struct evbuffer_ptr *ptr)
+{
+	*at = et_cursor_at_chain(buf->first, 0);
+	if (ptr == NULL)
+		return true;
+	if ((size_t)ptr->pos > buf->length)
+		return false;
+
+	struct et_chain *chain = ptr->internal_.chain;
+	if (chain != NULL)
+		*at = (struct et_cursor){ chain, chain->start + ptr->internal_.pos_in_chain,
+			                  ptr->pos };
+	else if ((size_t)ptr->pos == buf->length)
+		*at = et_cursor_at_chain(NULL, ptr->pos);
+	else
+		et_cursor_advance(at, ptr->pos); /* It was the end, before an append. */
+	return true;
+}
+
+static inline struct evbuffer_ptr
+et_cursor_to_ptr(struct et_cursor at)
+{
+	size_t pos_in_chain = at.chain != NULL ? at.index - at.chain->start : 0;
+	return (struct evbuffer_ptr){ (ev_ssize_t)at.pos, { at.chain, pos_in_chain } };
+}
+
+#endif

@@ -1,0 +1,251 @@
+/* The conversions that protocols use: d i u x X c s and %, with a width, the flags 0 and -, the
+ * sizes l, ll and z, and a precision on strings. A format with any other goes to libc whole. */
+#include "buffer/format.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "buffer/queue.h"
+
+struct text {
+	char *out;
+	size_t size;
+	uint64_t len; /* Counts on past `size`. */
+};
+
+struct conversion {
+	bool left_aligned, zero_padded;
+	size_t width;
+	int precision; /* Negative for none. */
+	enum { SIZE_INT, SIZE_LONG, SIZE_LONG_LONG, SIZE_SIZE_T } size;
+};
+
+/* Counts `len` more bytes, and returns their place if they fit. */
+static inline char *
+claim(struct text *text, size_t len)
+{
+	text->len += len;
+	return et_likely(text->len < text->size) ? text->out + text->len - len : NULL;
+}
+
+static inline void
+put_char(struct text *text, char c)
+{
+	if (et_likely(++text->len < text->size))
+		text->out[text->len - 1] = c;
+}
+
+static inline void
+put_bytes(struct text *text, const char *bytes, size_t len)
+{
+	char *place = claim(text, len);
+	if (place != NULL)
+		et_copy(place, bytes, len);
+}
+
+/* Fills what `len` bytes leave of `width`. */
+static inline void
+pad(struct text *text, char filler, size_t width, size_t len)
+{
+	char *place = et_unlikely(width > len) ? claim(text, width - len) : NULL;
+	if (place != NULL)
+		memset(place, filler, width - len);
+}
+
+static inline void
+put_string(struct text *text, const struct conversion *how, const char *bytes, size_t len)
+{
+	pad(text, ' ', how->left_aligned ? 0 : how->width, len);
+	put_bytes(text, bytes, len);
+	pad(text, ' ', how->left_aligned ? how->width : 0, len);
+}
+
+static inline int
+significant_bits(uint64_t value)
+{
+	return 64 - __builtin_clzll(value | 1);
+}
+
+static inline size_t
+count_decimal_digits(uint64_t value)
+{
+	static const uint64_t powers[] = { 0,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
+		                           1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
+		                           1e14, 1e15, 1e16, 1e17, 1e18, 1e19 };
+	int at_least = significant_bits(value) * 1233 >> 12; /* 1233 / 4096 is log10(2). */
+	return at_least + (value >= powers[at_least]);
+}
+
+static inline void
+write_decimal(char *place, size_t digits, uint64_t value)
+{
+	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
+				    "25262728293031323334353637383940414243444546474849"
+				    "50515253545556575859606162636465666768697071727374"
+				    "75767778798081828384858687888990919293949596979899";
+	for (; digits >= 2; digits -= 2, value /= 100)
+		memcpy(place + digits - 2, &pairs[value % 100 * 2], 2);
+	if (digits > 0)
+		*place = (char)('0' + value);
+}
+
+static inline void
+write_hex(char *place, size_t digits, uint64_t value, const char *alphabet)
+{
+	for (; digits > 0; value >>= 4)
+		place[--digits] = alphabet[value & 15];
+}
+
+/* `letter` is the conversion's. */
+static inline void
+put_number(struct text *text, const struct conversion *how, char letter, bool negative,
+           uint64_t value)
+{
+	bool hex = letter == 'x' || letter == 'X';
+	size_t digits =
+		hex ? (size_t)(significant_bits(value) + 3) / 4 : count_decimal_digits(value);
+	size_t len = digits + negative, width_before = how->left_aligned ? 0 : how->width;
+
+	pad(text, ' ', how->zero_padded ? 0 : width_before, len);
+	if (negative)
+		put_char(text, '-');
+	pad(text, '0', how->zero_padded ? width_before : 0, len);
+	char *place = claim(text, digits);
+	if (place != NULL && hex)
+		write_hex(place, digits, value,
+		          letter == 'x' ? "0123456789abcdef" : "0123456789ABCDEF");
+	else if (place != NULL)
+		write_decimal(place, digits, value);
+	pad(text, ' ', how->width - width_before, len);
+}
+
+/* A negative number comes back as its two's complement. */
+static inline uint64_t
+next_integer(const struct conversion *how, bool is_signed, va_list *values)
+{
+	switch (how->size) {
+	case SIZE_INT:
+		return is_signed ? (uint64_t)va_arg(*values, int) : va_arg(*values, unsigned);
+	case SIZE_LONG:
+		return is_signed ? (uint64_t)va_arg(*values, long) : va_arg(*values, unsigned long);
+	case SIZE_SIZE_T:
+		return is_signed ? (uint64_t)va_arg(*values, ssize_t) : va_arg(*values, size_t);
+	default:
+		return va_arg(*values, unsigned long long);
+	}
+}
+
+/* An absurd count stops short, at a digit that then looks like an unknown conversion. */
+static inline int
+parse_count(const char **at)
+{
+	int count = 0;
+	while (**at >= '0' && **at <= '9' && count < INT_MAX / 100)
+		count = count * 10 + (*(*at)++ - '0');
+	return count;
+}
+
+/* Reads what stands between the % and the letter, and returns the letter's place. */
+static inline const char *
+parse_conversion(const char *at, struct conversion *how, va_list *values)
+{
+	*how = (struct conversion){ .precision = -1 };
+	if (et_unlikely(*at <= '9')) {
+		for (; *at == '0' || *at == '-'; at++) {
+			how->zero_padded |= *at == '0';
+			how->left_aligned |= *at == '-';
+		}
+		how->width = parse_count(&at);
+		if (at[0] == '.' && at[1] == '*' && at[2] == 's') {
+			how->precision = va_arg(*values, int);
+			at += 2;
+		} else if (*at == '.') {
+			at++;
+			how->precision = parse_count(&at);
+		}
+	}
+	if (*at == 'z') {
+		how->size = SIZE_SIZE_T;
+		at++;
+	} else if (*at == 'l') {
+		how->size = at[1] == 'l' ? SIZE_LONG_LONG : SIZE_LONG;
+		at += at[1] == 'l' ? 2 : 1;
+	}
+	return at;
+}
+
+/* False if this one is for libc. */
+static inline bool
+put_conversion(struct text *text, const struct conversion *how, char letter, va_list *values)
+{
+	if (letter == 's' && how->size == SIZE_INT) {
+		const char *string = va_arg(*values, const char *);
+		if (string == NULL)
+			return false;
+		put_string(text, how, string,
+		           how->precision < 0 ? strlen(string) : strnlen(string, how->precision));
+		return true;
+	}
+	if (how->precision >= 0)
+		return false;
+
+	bool is_signed = letter == 'd' || letter == 'i';
+	if (is_signed || letter == 'u' || letter == 'x' || letter == 'X') {
+		uint64_t value = next_integer(how, is_signed, values);
+		bool negative = is_signed && (int64_t)value < 0;
+		put_number(text, how, letter, negative, negative ? -value : value);
+		return true;
+	}
+	if (how->size != SIZE_INT || how->width > 0 || (letter != 'c' && letter != '%'))
+		return false;
+	put_char(text, (char)(letter == 'c' ? va_arg(*values, int) : '%'));
+	return true;
+}
+
+/* Copies up to the next % or the end, and returns that place. */
+static inline const char *
+put_literal(struct text *text, const char *at)
+{
+	enum { QUICKER_BY_HAND = 8 };
+#pragma GCC unroll 8
+	for (int i = 0; i < QUICKER_BY_HAND; i++, at++) {
+		if (*at == '%' || *at == '\0')
+			return at;
+		put_char(text, *at);
+	}
+	const char *end = strchrnul(at, '%');
+	put_bytes(text, at, end - at);
+	return end;
+}
+
+/* The length, or -1 to leave the format to libc. */
+static inline int
+format_by_hand(char *out, size_t size, const char *at, va_list *values)
+{
+	struct text text = { out, size, 0 };
+	while (*(at = put_literal(&text, at)) != '\0') {
+		struct conversion how;
+		at = parse_conversion(at + 1, &how, values);
+		if (!put_conversion(&text, &how, *at++, values))
+			return -1;
+	}
+	if (text.len < size)
+		out[text.len] = '\0';
+	return text.len <= INT_MAX ? (int)text.len : -1;
+}
+
+int
+et_format(char *out, size_t size, const char *format, va_list values)
+{
+	va_list copy;
+	va_copy(copy, values);
+	int len = format_by_hand(out, size, format, &copy);
+	va_end(copy);
+	if (et_likely(len >= 0))
+		return len;
+
+	va_copy(copy, values);
+	len = vsnprintf(out, size, format, copy);
+	va_end(copy);
+	return len;
+}

@@ -1,0 +1,104 @@
+/* Joining extents. Pulling up after each small change costs only that change, taken over time:
+ * the largest piece stays where it is if the others fit around it, and gains room when it moves. */
+#include "buffer/change.h"
+#include "buffer/queue.h"
+#include "buffer/segment.h"
+
+/* A chain's share of the bytes to be joined. */
+struct piece {
+	struct et_chain *chain;
+	size_t before, len;
+};
+
+static struct piece
+largest_piece(const struct evbuffer *buf, size_t size)
+{
+	struct piece largest = { buf->first, 0, et_chain_len(buf->first) };
+	struct et_chain *chain = buf->first->next;
+	for (size_t before = largest.len; before + largest.len < size; chain = chain->next) {
+		size_t len = ET_MIN(et_chain_len(chain), size - before);
+		if (len > largest.len)
+			largest = (struct piece){ chain, before, len };
+		before += len;
+	}
+	return largest;
+}
+
+static bool
+can_host(struct piece piece, size_t size)
+{
+	return piece.before <= et_chain_headroom(piece.chain) &&
+	       size - piece.before - piece.len <= et_chain_room(piece.chain);
+}
+
+/* Links an empty chain in front. Its `chain` is NULL if memory ran out. */
+static struct piece
+new_host(struct evbuffer *buf, struct piece largest, size_t size)
+{
+	size_t slack = largest.len > size / 2 ? size / 2 : 0;
+	struct et_chain *chain = et_chain_new(size + slack);
+	if (chain != NULL) {
+		chain->start = chain->end = largest.before > 0 ? slack / 2 : 0;
+		et_queue_link_front(buf, chain, chain, 0);
+	}
+	return (struct piece){ .chain = chain };
+}
+
+static void
+join_around(struct evbuffer *buf, struct piece piece, size_t size)
+{
+	struct et_chain *host = piece.chain;
+	size_t after = size - piece.before - piece.len;
+	et_queue_cut(buf, &buf->first, et_chain_data(host) - piece.before, piece.before);
+	host->start -= piece.before;
+	et_queue_cut(buf, &host->next, et_chain_tail(host), after);
+	host->end += after;
+	if (host->next == NULL)
+		buf->last = host;
+}
+
+static unsigned char *
+pullup_locked(struct evbuffer *buf, size_t size)
+{
+	if (size == 0 || size > buf->length || et_buffer_load(buf, size) != 0)
+		return NULL;
+
+	struct piece host = { buf->first, 0, et_chain_len(buf->first) };
+	if (host.len < size) {
+		if (!can_host(host, size))
+			host = largest_piece(buf, size);
+		if (!can_host(host, size))
+			host = new_host(buf, host, size);
+		if (host.chain == NULL)
+			return NULL;
+		join_around(buf, host, size);
+		if (buf->spent != NULL)
+			et_buffer_run_cleanups(buf);
+		/* A cleanup may have taken the bytes away. */
+		if (buf->first != host.chain || et_chain_len(buf->first) < size ||
+		    buf->references == 1)
+			return NULL;
+	}
+	buf->scanned.pos = 0; /* The program may write through the pointer. */
+	return et_chain_data(buf->first);
+}
+
+static ET_NOINLINE unsigned char *
+pullup_framed(struct evbuffer *buf, ev_ssize_t size)
+{
+	et_buffer_enter(buf);
+	buf->scanned.pos = 0;
+	unsigned char *data = pullup_locked(buf, size < 0 ? buf->length : (size_t)size);
+	et_buffer_leave(buf);
+	return data;
+}
+
+unsigned char *
+evbuffer_pullup(struct evbuffer *buf, ev_ssize_t size)
+{
+	if (!et_buffer_is_bare(buf, ET_BUFFER_MAY_HAVE_UNLOADED) || buf->first == NULL ||
+	    size == 0 || (size < 0 ? buf->length : (size_t)size) > et_chain_len(buf->first))
+		return pullup_framed(buf, size);
+	buf->scanned.pos = 0;
+	return et_chain_data(buf->first);
+}

@@ -1,0 +1,59 @@
+#include "buffer/queue.h"
+
+#include <errno.h>
+
+void
+et_buffer_drop_spare(struct evbuffer *buf)
+{
+	if (buf->spare != NULL)
+		et_chain_free_own(buf->spare);
+	buf->spare = NULL;
+}
+
+int
+et_queue_make_spare(struct evbuffer *buf, size_t size)
+{
+	if (buf->spare != NULL && et_chain_room(buf->spare) >= size)
+		return 0;
+	struct et_chain *chain = et_chain_new(et_queue_next_size(buf->last, size));
+	if (chain == NULL)
+		return -ENOMEM;
+	et_queue_drop_spare(buf);
+	buf->spare = chain;
+	return 0;
+}
+
+struct et_chain *
+et_queue_make_new_room(struct evbuffer *buf, size_t size)
+{
+	/* A program that asks for much and uses little would leave each chain nearly empty. */
+	struct et_chain *last = buf->last;
+	if (buf->spare == NULL && et_chain_room(last) > size / 2 && last->capacity >= size)
+		size *= 2;
+
+	if (et_queue_make_spare(buf, size) != 0)
+		return NULL;
+	if (last != NULL)
+		last->capacity = last->end;
+	return buf->spare;
+}
+
+int
+et_queue_append_overflow(struct evbuffer *buf, const void *data, size_t len)
+{
+	size_t room = et_chain_room(buf->last), rest = len - room;
+	struct et_chain *chain = buf->spare;
+	if (et_likely(et_chain_room(chain) < rest))
+		chain = et_chain_new(et_queue_next_size(buf->last, rest));
+	else
+		buf->spare = NULL;
+	if (chain == NULL)
+		return -ENOMEM;
+
+	if (room > 0)
+		et_queue_append_in_room(buf, data, room);
+	chain->end = rest;
+	et_copy(chain->bytes, (const char *)data + room, rest);
+	et_queue_link(buf, chain, chain, rest);
+	return 0;
+}

@@ -1,0 +1,108 @@
+/* Filling a buffer from a descriptor. */
+#include <limits.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include "buffer/change.h"
+#include "buffer/queue.h"
+
+enum { DEFAULT_MAX_READ = 4096 };
+
+static ssize_t
+read_into_room(struct et_chain *chain, int fd, size_t limit, enum et_buffer_io how)
+{
+	struct iovec room = { et_chain_tail(chain), limit };
+	ssize_t got = how == ET_IO_SOCKET ? recv(fd, room.iov_base, limit, MSG_DONTWAIT)
+	                                  : readv(fd, &room, 1);
+	return got < 0 ? -errno : got;
+}
+
+/* Takes over a chain that was read into. If that is mostly empty the bytes are copied and it goes
+ * back to the cache, so that the next read finds it there, warm. */
+static void
+adopt(struct evbuffer *buf, struct et_chain *chain)
+{
+	size_t len = et_chain_len(chain);
+	bool wasteful = len < chain->capacity / 4 &&
+	                (chain->capacity > ET_CHAIN_SMALLEST || len <= et_chain_room(buf->last));
+	if (len == 0 || (wasteful && et_queue_append(buf, chain->bytes, len) == 0))
+		et_chain_free_own(chain);
+	else
+		et_queue_link(buf, chain, chain, len);
+}
+
+ssize_t
+et_buffer_read(struct evbuffer *buf, evutil_socket_t fd, size_t limit, enum et_buffer_io how)
+{
+	if (limit > EV_SSIZE_MAX - buf->length)
+		return -EOVERFLOW;
+	bool fits = limit <= et_chain_room(buf->last);
+	struct et_chain *chain = fits ? buf->last : et_chain_new(limit);
+	if (chain == NULL)
+		return -ENOMEM;
+
+	ssize_t got = read_into_room(chain, fd, limit, how);
+	size_t len = ET_MAX(got, 0);
+	chain->end += len;
+	if (fits)
+		buf->length += len;
+	else
+		adopt(buf, chain);
+	et_buffer_report_added(buf, len);
+	return got;
+}
+
+static size_t
+max_read(const struct evbuffer *buf)
+{
+	return buf->max_read < 0 ? DEFAULT_MAX_READ : buf->max_read;
+}
+
+/* A huge limit means "all there is", and is not worth allocating unless that much is waiting. */
+static size_t
+cut_to_waiting(int fd, size_t limit)
+{
+	int waiting = 0;
+	if (limit <= ET_BUFFER_LARGEST_READ)
+		return limit;
+	if (ioctl(fd, FIONREAD, &waiting) != 0 || waiting < ET_BUFFER_LARGEST_READ)
+		return ET_BUFFER_LARGEST_READ;
+	return ET_MIN(limit, (size_t)waiting);
+}
+
+static ssize_t
+read_locked(struct evbuffer *buf, int fd, int asked)
+{
+	if (et_buffer_is(buf, ET_BUFFER_END_FROZEN))
+		return -EPERM;
+	bool capped = asked < 0 || (buf->max_read >= 0 && asked > buf->max_read);
+	size_t limit = capped ? max_read(buf) : (size_t)asked;
+	return limit > 0 ? et_buffer_read(buf, fd, cut_to_waiting(fd, limit), ET_IO_PLAIN) : 0;
+}
+
+int
+evbuffer_read(struct evbuffer *buffer, evutil_socket_t fd, int howmuch)
+{
+	et_buffer_enter(buffer);
+	return et_buffer_leave_with(buffer, read_locked(buffer, fd, howmuch));
+}
+
+int
+evbuffer_set_max_read(struct evbuffer *buf, size_t max)
+{
+	if (max > INT_MAX)
+		return -1;
+	et_lock(buf->lock);
+	buf->max_read = (int)max;
+	et_unlock(buf->lock);
+	return 0;
+}
+
+size_t
+evbuffer_get_max_read(struct evbuffer *buf)
+{
+	et_lock(buf->lock);
+	size_t max = max_read(buf);
+	et_unlock(buf->lock);
+	return max;
+}

@@ -1,0 +1,125 @@
+/* A pattern search starts with the method that is quickest on friendly text, and gives it up for a
+ * sturdier one when false candidates cost more than the progress made. */
+#include "buffer/scan.h"
+
+#include <string.h>
+
+#include "sys/compiler.h"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+
+enum { BLOCK = 16 };
+
+/* Bit i says whether at[i] is `byte`. */
+static inline unsigned
+block_matches(const unsigned char *at, unsigned char byte)
+{
+	__m128i block = _mm_loadu_si128((const __m128i *)at);
+	return _mm_movemask_epi8(_mm_cmpeq_epi8(block, _mm_set1_epi8((char)byte)));
+}
+#else
+enum { BLOCK = 1 };
+
+static inline unsigned
+block_matches(const unsigned char *at, unsigned char byte)
+{
+	return *at == byte;
+}
+#endif
+
+/* Each method looks for a match that starts from *at and before `limit`. Without one, it leaves *at
+ * where the next method should go on. */
+
+static const unsigned char *
+by_first_byte(const unsigned char **at, const unsigned char *limit, struct et_pattern *pattern)
+{
+	enum { BYTES_PER_MISS = 256 };
+	const unsigned char *start = *at;
+	for (size_t cost = 0; cost <= (size_t)(*at - start);
+	     cost += BYTES_PER_MISS + pattern->len) {
+		const unsigned char *candidate = memchr(*at, pattern->bytes[0], limit - *at);
+		if (candidate == NULL) {
+			*at = limit;
+			return NULL;
+		}
+		if (memcmp(candidate, pattern->bytes, pattern->len) == 0)
+			return candidate;
+		*at = candidate + 1;
+	}
+	pattern->method = ET_BY_BOTH_ENDS;
+	return NULL;
+}
+
+static const unsigned char *
+by_both_ends(const unsigned char **at, const unsigned char *limit, struct et_pattern *pattern)
+{
+	enum { BYTES_PER_MISS = 8, FREE_MISSES = 8, STEP = 2 * BLOCK };
+	size_t len = pattern->len, cost = 0, miss_cost = BYTES_PER_MISS + len / 8;
+	unsigned char first = pattern->bytes[0], last = pattern->bytes[len - 1];
+	const unsigned char *next = *at;
+	for (; limit - next >= STEP; next += STEP) {
+		const unsigned char *end = next + len - 1;
+		unsigned low = block_matches(next, first) & block_matches(end, last);
+		unsigned high =
+			block_matches(next + BLOCK, first) & block_matches(end + BLOCK, last);
+		if (et_likely((low | high) == 0))
+			continue;
+		for (unsigned hits = low | high << BLOCK; hits != 0; hits &= hits - 1) {
+			const unsigned char *candidate = next + __builtin_ctz(hits);
+			if (memcmp(candidate, pattern->bytes, len) == 0)
+				return candidate;
+			cost += miss_cost;
+		}
+		if (cost > (size_t)(next - *at) + FREE_MISSES * miss_cost) {
+			pattern->method = ET_BY_LIBC;
+			break;
+		}
+	}
+	*at = next;
+	return NULL;
+}
+
+/* For the few places that are left after the last whole block. */
+static const unsigned char *
+one_by_one(const unsigned char *at, const unsigned char *limit, const struct et_pattern *pattern)
+{
+	size_t last = pattern->len - 1;
+	for (; at < limit; at++)
+		if (at[0] == pattern->bytes[0] && at[last] == pattern->bytes[last] &&
+		    memcmp(at, pattern->bytes, last) == 0)
+			return at;
+	return NULL;
+}
+
+const unsigned char *
+et_scan_for_pattern(const unsigned char *text, size_t len, struct et_pattern *pattern)
+{
+	if (len < pattern->len)
+		return NULL;
+	const unsigned char *at = text, *limit = text + len - pattern->len + 1, *match = NULL;
+	if (pattern->method == ET_BY_FIRST_BYTE)
+		match = by_first_byte(&at, limit, pattern);
+	if (match == NULL && pattern->method == ET_BY_BOTH_ENDS)
+		match = by_both_ends(&at, limit, pattern);
+	if (match != NULL)
+		return match;
+	if (pattern->method == ET_BY_LIBC)
+		return memmem(at, text + len - at, pattern->bytes, pattern->len);
+	return one_by_one(at, limit, pattern);
+}
+
+const unsigned char *
+et_scan_for_cr_or_lf(const unsigned char *text, size_t len)
+{
+	const unsigned char *at = text, *end = text + len;
+	for (; end - at >= BLOCK; at += BLOCK) {
+		unsigned hits = block_matches(at, '\r') | block_matches(at, '\n');
+		if (hits != 0)
+			return at + __builtin_ctz(hits);
+	}
+	for (; at < end; at++)
+		if (*at == '\r' || *at == '\n')
+			return at;
+	return NULL;
+}

@@ -1,0 +1,142 @@
+/* Draining, copying out and peeking. */
+#include <limits.h>
+
+#include "buffer/change.h"
+#include "buffer/cursor.h"
+#include "buffer/segment.h"
+
+/* What keeps a drain from skipping the frame. */
+enum { DRAIN_CONCERNS = ET_BUFFER_FRONT_FROZEN | ET_BUFFER_REPORTS_DRAINS };
+
+/* Drains up to `len` bytes, through `out` unless that is NULL. The count or -1. */
+static inline ET_ALWAYS_INLINE ssize_t
+take_framed(struct evbuffer *buf, void *out, size_t len)
+{
+	et_buffer_enter(buf);
+	len = ET_MIN(len, buf->length);
+	int err = len > 0 && et_buffer_is(buf, ET_BUFFER_FRONT_FROZEN) ? -EPERM : 0;
+	if (err == 0 && out != NULL)
+		err = et_buffer_load(buf, len);
+	if (err != 0)
+		return et_buffer_leave_with(buf, err);
+	et_queue_drain(buf, out, len);
+	et_buffer_report_drained(buf, len);
+	et_buffer_leave(buf);
+	return len;
+}
+
+static ET_NOINLINE int
+drain_framed(struct evbuffer *buf, size_t len)
+{
+	return take_framed(buf, NULL, len) < 0 ? -1 : 0;
+}
+
+int
+evbuffer_drain(struct evbuffer *buf, size_t len)
+{
+	if (!et_buffer_is_bare(buf, DRAIN_CONCERNS) || !et_queue_first_exceeds(buf, len))
+		return drain_framed(buf, len);
+	et_queue_drain_in_first(buf, len);
+	return 0;
+}
+
+static ET_NOINLINE int
+remove_framed(struct evbuffer *buf, void *out, size_t len)
+{
+	return take_framed(buf, out, len);
+}
+
+int
+evbuffer_remove(struct evbuffer *buf, void *data, size_t datlen)
+{
+	size_t len = ET_MIN(datlen, INT_MAX);
+	if (!et_buffer_is_bare(buf, DRAIN_CONCERNS | ET_BUFFER_MAY_HAVE_UNLOADED) ||
+	    !et_queue_first_exceeds(buf, len))
+		return remove_framed(buf, data, len);
+	const unsigned char *front = et_chain_data(buf->first);
+	et_queue_drain_in_first(buf, len);
+	et_copy(data, front, len);
+	return len;
+}
+
+static ssize_t
+copy_out_locked(struct evbuffer *buf, const struct evbuffer_ptr *start, void *out, size_t len)
+{
+	struct et_cursor at;
+	if (!et_cursor_from_ptr(&at, buf, start))
+		return -EINVAL;
+	len = ET_MIN(len, buf->length - at.pos);
+	if (len == 0)
+		return 0;
+	int err = et_buffer_is(buf, ET_BUFFER_FRONT_FROZEN) ? -EPERM
+	                                                    : et_buffer_load(buf, at.pos + len);
+	if (err != 0)
+		return err;
+	et_cursor_copy(at, out, len);
+	return len;
+}
+
+ev_ssize_t
+evbuffer_copyout_from(struct evbuffer *buf, const struct evbuffer_ptr *pos, void *data_out,
+                      size_t datlen)
+{
+	et_buffer_enter(buf);
+	return et_buffer_leave_with(buf, copy_out_locked(buf, pos, data_out, datlen));
+}
+
+ev_ssize_t
+evbuffer_copyout(struct evbuffer *buf, void *data_out, size_t datlen)
+{
+	if (!et_buffer_is_bare(buf, ET_BUFFER_FRONT_FROZEN | ET_BUFFER_MAY_HAVE_UNLOADED) ||
+	    buf->first == NULL || datlen > et_chain_len(buf->first))
+		return evbuffer_copyout_from(buf, NULL, data_out, datlen);
+	et_copy(data_out, et_chain_data(buf->first), datlen);
+	return datlen;
+}
+
+static int
+peek_locked(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
+            struct iovec *vectors, int max)
+{
+	struct et_cursor at;
+	if (!et_cursor_from_ptr(&at, buf, start))
+		return 0;
+	buf->scanned.pos = 0; /* The program may write through the vectors. */
+
+	size_t end = len < 0 ? SIZE_MAX : at.pos + len;
+	int most = len < 0 && max != 0 ? max : INT_MAX, count = 0;
+	for (; at.chain != NULL && at.pos < end && count < most; count++) {
+		size_t run = et_cursor_run(&at);
+		if (count < max) {
+			int err = et_chain_is_unloaded(at.chain) ? et_buffer_load(buf, end) : 0;
+			if (err != 0)
+				return err;
+			vectors[count] = (struct iovec){ et_cursor_data(&at), run };
+		}
+		at = et_cursor_at_chain(at.chain->next, at.pos + run);
+	}
+	return count;
+}
+
+int
+evbuffer_peek(struct evbuffer *buffer, ev_ssize_t len, struct evbuffer_ptr *start_at,
+              struct evbuffer_iovec *vec_out, int n_vec)
+{
+	et_buffer_enter(buffer);
+	return et_buffer_leave_with(buffer, peek_locked(buffer, len, start_at, vec_out, n_vec));
+}
+
+int
+evbuffer_ptr_set(struct evbuffer *buffer, struct evbuffer_ptr *ptr, size_t position,
+                 enum evbuffer_ptr_how how)
+{
+	struct et_cursor at;
+	et_lock(buffer->lock);
+	bool inside = et_cursor_from_ptr(&at, buffer, how == EVBUFFER_PTR_ADD ? ptr : NULL) &&
+	              position <= buffer->length - at.pos;
+	if (inside)
+		et_cursor_advance(&at, position);
+	*ptr = inside ? et_cursor_to_ptr(at) : ET_NO_POSITION;
+	et_unlock(buffer->lock);
+	return inside ? 0 : -1;
+}

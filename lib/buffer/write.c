@@ -1,0 +1,139 @@
+/* Draining a buffer to a descriptor. */
+#include <limits.h>
+#include <signal.h>
+#include <sys/socket.h>
+#ifdef HAVE_SYS_SENDFILE_H
+#include <sys/sendfile.h>
+#endif
+
+#include "buffer/change.h"
+#include "buffer/queue.h"
+#include "buffer/segment.h"
+
+enum { MAX_VECTORS = 128 };
+
+bool
+et_buffer_starts_with_file(const struct evbuffer *buf)
+{
+	return buf->first != NULL && et_chain_is_unloaded(buf->first);
+}
+
+int
+et_buffer_gather(const struct evbuffer *buf, struct iovec *vectors, int max, size_t limit)
+{
+	int count = 0;
+	for (struct et_chain *chain = buf->first;
+	     chain != NULL && !et_chain_is_unloaded(chain) && count < max && limit > 0;
+	     chain = chain->next) {
+		size_t len = ET_MIN(et_chain_len(chain), limit);
+		vectors[count++] = (struct iovec){ et_chain_data(chain), len };
+		limit -= len;
+	}
+	return count;
+}
+
+void
+et_buffer_written(struct evbuffer *buf, size_t len)
+{
+	et_queue_drain(buf, NULL, len);
+	et_buffer_report_drained(buf, len);
+}
+
+static ssize_t
+write_memory(const struct evbuffer *buf, int fd, size_t limit, bool to_socket)
+{
+	enum { FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
+	struct iovec vectors[MAX_VECTORS];
+	int count = et_buffer_gather(buf, vectors, MAX_VECTORS, limit);
+	ssize_t sent;
+	if (!to_socket)
+		sent = writev(fd, vectors, count);
+	else if (count == 1)
+		sent = send(fd, vectors[0].iov_base, vectors[0].iov_len, FLAGS);
+	else
+		sent = sendmsg(fd, &(struct msghdr){ .msg_iov = vectors, .msg_iovlen = count },
+		               FLAGS);
+	return sent < 0 ? -errno : sent;
+}
+
+static ssize_t
+write_file(struct evbuffer *buf, int fd, size_t limit, bool to_socket)
+{
+#ifdef HAVE_SYS_SENDFILE_H
+	off_t offset;
+	int file = et_segment_chain_locate(buf->first, &offset);
+	ssize_t sent = sendfile(fd, file, &offset, limit);
+	if (sent >= 0)
+		return sent > 0 ? sent : -EIO; /* The file ends too soon. */
+	if (errno != EINVAL && errno != ENOSYS)
+		return -errno;
+#endif
+	/* Not every descriptor takes sendfile: one opened for appending does not. */
+	int err = et_buffer_load(buf, 1);
+	return err != 0 ? err : write_memory(buf, fd, limit, to_socket);
+}
+
+static ssize_t
+write_front(struct evbuffer *buf, int fd, size_t limit, bool to_socket)
+{
+	return et_buffer_starts_with_file(buf) ? write_file(buf, fd, limit, to_socket)
+	                                       : write_memory(buf, fd, limit, to_socket);
+}
+
+/* Blocks SIGPIPE for the write, and discards the one that it raised, if the program had none
+ * pending. A sendfile that breaks off midway raises it and still returns a count. */
+static ssize_t
+write_without_signal(struct evbuffer *buf, int fd, size_t limit, bool to_socket)
+{
+	sigset_t sigpipe, old_mask, pending;
+	sigemptyset(&sigpipe);
+	sigaddset(&sigpipe, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &sigpipe, &old_mask);
+	bool was_blocked = sigismember(&old_mask, SIGPIPE);
+	bool was_pending =
+		was_blocked && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
+
+	bool from_file = et_buffer_starts_with_file(buf);
+	ssize_t sent = write_front(buf, fd, limit, to_socket);
+	bool broke_off = from_file && sent > 0 && (size_t)sent < limit;
+	if (!was_pending && (sent == -EPIPE || broke_off))
+		while (sigtimedwait(&sigpipe, NULL, &(struct timespec){ 0 }) < 0 && errno == EINTR)
+			continue;
+	if (!was_blocked)
+		pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+	return sent;
+}
+
+ssize_t
+et_buffer_write(struct evbuffer *buf, evutil_socket_t fd, size_t limit, enum et_buffer_io how)
+{
+	bool to_socket = how == ET_IO_SOCKET, from_file = et_buffer_starts_with_file(buf);
+	if (from_file)
+		limit = ET_MIN(limit, et_chain_len(buf->first));
+	ssize_t sent = how == ET_IO_PLAIN_NO_SIGNAL || (to_socket && from_file)
+	                       ? write_without_signal(buf, fd, limit, to_socket)
+	                       : write_front(buf, fd, limit, to_socket);
+	if (sent > 0)
+		et_buffer_written(buf, sent);
+	return sent;
+}
+
+int
+evbuffer_write_atmost(struct evbuffer *buffer, evutil_socket_t fd, ev_ssize_t howmuch)
+{
+	et_buffer_enter(buffer);
+	if (et_buffer_is(buffer, ET_BUFFER_FRONT_FROZEN))
+		return et_buffer_leave_with(buffer, -EPERM);
+	if (buffer->length == 0 || howmuch == 0) {
+		et_buffer_leave(buffer);
+		return -1;
+	}
+	size_t limit = ET_MIN((size_t)howmuch, INT_MAX);
+	return et_buffer_leave_with(buffer, et_buffer_write(buffer, fd, limit, ET_IO_PLAIN));
+}
+
+int
+evbuffer_write(struct evbuffer *buffer, evutil_socket_t fd)
+{
+	return evbuffer_write_atmost(buffer, fd, -1);
+}
