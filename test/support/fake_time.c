@@ -58,8 +58,10 @@ int
 clock_gettime(clockid_t clock, struct timespec *now)
 {
 	static _Atomic(__typeof__(clock_gettime) *) real;
+	if (real == NULL)
+		real = LIBC(clock_gettime);
 	if (!faking || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)
-		return (real ? real : (real = LIBC(clock_gettime)))(clock, now);
+		return real(clock, now);
 
 	bool wall = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE;
 	int64_t us = (wall ? wall_start_us : monotonic_start_us) + elapsed_us;
