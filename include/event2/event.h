@@ -69,14 +69,14 @@ enum event_base_config_flag {
 	EVENT_BASE_FLAG_IGNORE_ENV = 0x02,
 	/** For Windows; ignored. */
 	EVENT_BASE_FLAG_STARTUP_IOCP = 0x04,
-	/** The clock is read whenever the time is needed, not once for all of a turn's callbacks.
-	 */
+	/** The clock is read whenever the time is needed, not once for all of a
+	 * turn's callbacks. */
 	EVENT_BASE_FLAG_NO_CACHE_TIME = 0x08,
 	/** epoll may learn of changes as late as the next poll, so event_add() may miss a bad
 	 * descriptor. */
 	EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST = 0x10,
-	/** Timers use the precise clock in place of one that moves in steps of a few milliseconds.
-	 */
+	/** Timers use the precise clock in place of one that moves in steps of a
+	 * few milliseconds. */
 	EVENT_BASE_FLAG_PRECISE_TIMER = 0x20,
 	/** Precise timers on epoll do without a timerfd. */
 	EVENT_BASE_FLAG_EPOLL_DISALLOW_TIMERFD = 0x40,
@@ -343,8 +343,7 @@ EVENT2_EXPORT_SYMBOL struct event *event_base_get_running_event(struct event_bas
  * @{ */
 #define EVENT_BASE_COUNT_ACTIVE 1U  /**< Queued callbacks. */
 #define EVENT_BASE_COUNT_VIRTUAL 2U /**< Work that keeps the loop alive without an event. */
-#define EVENT_BASE_COUNT_ADDED 4U   /**< One each for being watched, being timed and being active. \
-	                             */
+#define EVENT_BASE_COUNT_ADDED 4U   /**< One each for being watched, timed and active. */
 /** @} */
 
 /** The sum of the counts that `kinds` selects. Events inside bufferevents and the like count. */
@@ -417,8 +416,8 @@ EVENT2_EXPORT_SYMBOL void event_set_log_callback(event_log_cb callback);
  * the library. If it returns, the process exits with `code`. */
 typedef void (*event_fatal_cb)(int code);
 
-/** Has `callback` run in place of the abort or exit that follows a fatal error. NULL undoes that.
- */
+/** Has `callback` run in place of the abort or exit that follows a fatal error. NULL
+ * undoes that. */
 EVENT2_EXPORT_SYMBOL void event_set_fatal_callback(event_fatal_cb callback);
 
 /** @name Values for event_enable_debug_logging()

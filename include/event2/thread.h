@@ -50,8 +50,8 @@ struct evthread_lock_callbacks {
 
 /** Makes the library lock through a copy of `callbacks`. NULL removes them, which is safe only once
  * no locked object is left.
- * @return 0, also if the very same callbacks are in place; -1 if one is missing or others are set.
- */
+ * @return 0, also if the very same callbacks are in place; -1 if one is missing or others
+ * are set. */
 EVENT2_EXPORT_SYMBOL int
 evthread_set_lock_callbacks(const struct evthread_lock_callbacks *callbacks);
 
