@@ -119,3 +119,12 @@ TEST_OURS(threads_may_race_to_set_up)
 	run_on_threads(set_up_and_lock, &successes);
 	ck_assert_int_eq(successes, THREADS);
 }
+
+TEST(a_notifiable_base_still_runs_dry)
+{
+	ck_assert_int_eq(evthread_use_pthreads(), 0);
+	struct event_base *own = event_base_new();
+	ck_assert_int_eq(evthread_make_base_notifiable(own), 0);
+	ck_assert_int_eq(event_base_dispatch(own), 1);
+	event_base_free(own);
+}
