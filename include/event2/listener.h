@@ -82,7 +82,7 @@ EVENT2_EXPORT_SYMBOL
 void evconnlistener_set_cb(struct evconnlistener *listener, evconnlistener_cb cb, void *arg);
 
 /** Sets what to call when accepting fails; with NULL a warning is logged, at most once a second.
- * Unless the callback has freed up a descriptor, a listener that has run out rests for 100 ms. */
+ * From the second failure in a row, as when descriptors have run out, it rests 100 ms each time. */
 EVENT2_EXPORT_SYMBOL
 void evconnlistener_set_error_cb(struct evconnlistener *listener, evconnlistener_errorcb errorcb);
 

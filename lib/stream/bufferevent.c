@@ -1,0 +1,328 @@
+/* The public calls that are the same for every kind of bufferevent. */
+#include <errno.h>
+#include <limits.h>
+
+#include <event2/bufferevent_compat.h>
+
+#include "stream/stream.h"
+
+static inline struct et_stream *
+enter(struct bufferevent *bev)
+{
+	return et_stream_enter(et_stream_of(bev));
+}
+
+void
+bufferevent_setcb(struct bufferevent *bev, bufferevent_data_cb readcb, bufferevent_data_cb writecb,
+                  bufferevent_event_cb eventcb, void *cbarg)
+{
+	struct et_stream *stream = enter(bev);
+	bev->readcb = readcb;
+	bev->writecb = writecb;
+	bev->errorcb = eventcb;
+	bev->cbarg = cbarg;
+	et_stream_leave(stream);
+}
+
+void
+bufferevent_getcb(struct bufferevent *bev, bufferevent_data_cb *readcb,
+                  bufferevent_data_cb *writecb, bufferevent_event_cb *eventcb, void **cbarg)
+{
+	struct et_stream *stream = enter(bev);
+	if (readcb != NULL)
+		*readcb = bev->readcb;
+	if (writecb != NULL)
+		*writecb = bev->writecb;
+	if (eventcb != NULL)
+		*eventcb = bev->errorcb;
+	if (cbarg != NULL)
+		*cbarg = bev->cbarg;
+	et_stream_leave(stream);
+}
+
+struct evbuffer *
+bufferevent_get_input(struct bufferevent *bev)
+{
+	return bev->input;
+}
+
+struct evbuffer *
+bufferevent_get_output(struct bufferevent *bev)
+{
+	return bev->output;
+}
+
+int
+bufferevent_write(struct bufferevent *bev, const void *data, size_t size)
+{
+	return evbuffer_add(bev->output, data, size);
+}
+
+int
+bufferevent_write_buffer(struct bufferevent *bev, struct evbuffer *buf)
+{
+	return evbuffer_add_buffer(bev->output, buf);
+}
+
+size_t
+bufferevent_read(struct bufferevent *bev, void *data, size_t size)
+{
+	int count = evbuffer_remove(bev->input, data, size);
+	return count < 0 ? 0 : (size_t)count;
+}
+
+int
+bufferevent_read_buffer(struct bufferevent *bev, struct evbuffer *buf)
+{
+	return evbuffer_add_buffer(buf, bev->input);
+}
+
+int
+bufferevent_enable(struct bufferevent *bev, short directions)
+{
+	struct et_stream *stream = enter(bev);
+	int result = 0;
+	if (directions & EV_READ)
+		result |= et_stream_enable(stream, ET_READ);
+	if (directions & EV_WRITE)
+		result |= et_stream_enable(stream, ET_WRITE);
+	et_stream_leave(stream);
+	return result;
+}
+
+int
+bufferevent_disable(struct bufferevent *bev, short directions)
+{
+	struct et_stream *stream = enter(bev);
+	if (directions & EV_READ)
+		et_stream_disable(stream, ET_READ);
+	if (directions & EV_WRITE)
+		et_stream_disable(stream, ET_WRITE);
+	et_stream_leave(stream);
+	return 0;
+}
+
+short
+bufferevent_get_enabled(struct bufferevent *bev)
+{
+	struct et_stream *stream = enter(bev);
+	short enabled = bev->enabled;
+	et_stream_leave(stream);
+	return enabled;
+}
+
+static int
+set_timeout(struct et_stream *stream, enum et_way way, struct timeval *field,
+            const struct timeval *timeout)
+{
+	bool had_one = evutil_timerisset(field);
+	*field = timeout ? *timeout : (struct timeval){ 0 };
+	if (!stream->flow[way].watching)
+		return 0;
+	if (evutil_timerisset(field))
+		return et_stream_restart(stream, way);
+	return had_one ? event_remove_timer(et_stream_event(stream, way)) : 0;
+}
+
+int
+bufferevent_set_timeouts(struct bufferevent *bev, const struct timeval *read_timeout,
+                         const struct timeval *write_timeout)
+{
+	struct et_stream *stream = enter(bev);
+	int result = set_timeout(stream, ET_READ, &bev->timeout_read, read_timeout);
+	result |= set_timeout(stream, ET_WRITE, &bev->timeout_write, write_timeout);
+	et_stream_leave(stream);
+	return result;
+}
+
+void
+bufferevent_settimeout(struct bufferevent *bev, int read_seconds, int write_seconds)
+{
+	bufferevent_set_timeouts(bev, &(struct timeval){ .tv_sec = read_seconds },
+	                         &(struct timeval){ .tv_sec = write_seconds });
+}
+
+void
+bufferevent_setwatermark(struct bufferevent *bev, short directions, size_t low, size_t high)
+{
+	struct et_stream *stream = enter(bev);
+	if (directions & EV_WRITE)
+		bev->wm_write = (struct event_watermark){ low, high };
+	if (directions & EV_READ) {
+		bev->wm_read = (struct event_watermark){ low, high };
+		et_stream_check_mark(stream);
+	}
+	et_stream_leave(stream);
+}
+
+int
+bufferevent_getwatermark(struct bufferevent *bev, short direction, size_t *low, size_t *high)
+{
+	if (direction != EV_READ && direction != EV_WRITE)
+		return -1;
+	struct et_stream *stream = enter(bev);
+	const struct event_watermark *marks = direction == EV_READ ? &bev->wm_read : &bev->wm_write;
+	if (low != NULL)
+		*low = marks->low;
+	if (high != NULL)
+		*high = marks->high;
+	et_stream_leave(stream);
+	return 0;
+}
+
+static int
+set_cap(struct bufferevent *bev, enum et_way way, size_t size)
+{
+	struct et_stream *stream = enter(bev);
+	size_t cap = size > EV_SSIZE_MAX ? 0 : size;
+	stream->flow[way].cap = cap;
+	if (way == ET_READ)
+		stream->input.max_read = cap ? (int)ET_MIN(cap, INT_MAX) : -1;
+	et_stream_leave(stream);
+	return 0;
+}
+
+int
+bufferevent_set_max_single_read(struct bufferevent *bev, size_t size)
+{
+	return set_cap(bev, ET_READ, size);
+}
+
+int
+bufferevent_set_max_single_write(struct bufferevent *bev, size_t size)
+{
+	return set_cap(bev, ET_WRITE, size);
+}
+
+static ev_ssize_t
+get_cap(struct bufferevent *bev, enum et_way way, bool metered)
+{
+	struct et_stream *stream = enter(bev);
+	size_t cap = stream->flow[way].cap ? stream->flow[way].cap : ET_CLASSIC_WRITE;
+	if (metered)
+		cap = et_stream_allowance(stream, way, cap);
+	et_stream_leave(stream);
+	return (ev_ssize_t)cap;
+}
+
+ev_ssize_t
+bufferevent_get_max_single_read(struct bufferevent *bev)
+{
+	return get_cap(bev, ET_READ, false);
+}
+
+ev_ssize_t
+bufferevent_get_max_single_write(struct bufferevent *bev)
+{
+	return get_cap(bev, ET_WRITE, false);
+}
+
+ev_ssize_t
+bufferevent_get_max_to_read(struct bufferevent *bev)
+{
+	return get_cap(bev, ET_READ, true);
+}
+
+ev_ssize_t
+bufferevent_get_max_to_write(struct bufferevent *bev)
+{
+	return get_cap(bev, ET_WRITE, true);
+}
+
+int
+bufferevent_flush(struct bufferevent *bev, short directions, enum bufferevent_flush_mode mode)
+{
+	struct et_stream *stream = enter(bev);
+	int result = bev->be_ops->flush ? bev->be_ops->flush(stream, directions, mode) : 0;
+	et_stream_leave(stream);
+	return result;
+}
+
+void
+bufferevent_trigger(struct bufferevent *bev, short directions, int options)
+{
+	struct et_stream *stream = enter(bev);
+	bool always = options & BEV_TRIG_IGNORE_WATERMARKS;
+	bool defer = options & BEV_TRIG_DEFER_CALLBACKS;
+	if (directions & EV_READ && (always || et_buffer_length(bev->input) >= bev->wm_read.low))
+		et_notify_read(stream, defer);
+	if (directions & EV_WRITE && (always || et_buffer_length(bev->output) <= bev->wm_write.low))
+		et_notify_write(stream, defer);
+	et_stream_leave(stream);
+}
+
+void
+bufferevent_trigger_event(struct bufferevent *bev, short what, int options)
+{
+	int err = errno;
+	struct et_stream *stream = enter(bev);
+	et_notify_event(stream, what, err, options & BEV_TRIG_DEFER_CALLBACKS);
+	et_stream_leave(stream);
+}
+
+struct event_base *
+bufferevent_get_base(struct bufferevent *bev)
+{
+	return bev->ev_base;
+}
+
+static int
+move_to_base(struct et_stream *stream, struct event_base *base)
+{
+	struct bufferevent *bev = &stream->bev;
+	struct event_base *old_base = et_stream_base(stream);
+	if (!bev->be_ops->on_descriptor || stream->flow[ET_READ].watching ||
+	    stream->flow[ET_WRITE].watching || event_base_set(base, &bev->ev_read) < 0 ||
+	    event_base_set(base, &bev->ev_write) < 0)
+		return -1;
+
+	if (old_base != NULL) /* Its loop may never run again to tell the kernel. */
+		et_base_release_fd(old_base, bev->ev_read.ev_fd);
+	bev->ev_base = base;
+	stream->descriptor.kind = ET_FD_UNKNOWN;
+	et_notify_relocate(stream, old_base);
+	if (stream->meter != NULL)
+		et_meter_relocate(stream);
+	if (old_base == NULL) /* Output may have been waiting for a base. */
+		et_stream_update(stream, ET_WRITE);
+	return 0;
+}
+
+int
+bufferevent_base_set(struct event_base *base, struct bufferevent *bev)
+{
+	struct et_stream *stream = enter(bev);
+	int result = move_to_base(stream, base);
+	et_stream_leave(stream);
+	return result;
+}
+
+static int
+set_priority(struct et_stream *stream, int priority)
+{
+	struct bufferevent *bev = &stream->bev;
+	int old = event_get_priority(&bev->ev_read);
+	if (!bev->be_ops->on_descriptor || event_priority_set(&bev->ev_read, priority) < 0)
+		return -1;
+	if (event_priority_set(&bev->ev_write, priority) < 0) {
+		event_priority_set(&bev->ev_read, old);
+		return -1;
+	}
+	et_notify_relocate(stream, et_stream_base(stream));
+	return 0;
+}
+
+int
+bufferevent_priority_set(struct bufferevent *bev, int priority)
+{
+	struct et_stream *stream = enter(bev);
+	int result = set_priority(stream, priority);
+	et_stream_leave(stream);
+	return result;
+}
+
+int
+bufferevent_get_priority(const struct bufferevent *bev)
+{
+	return event_get_priority(&bev->ev_read);
+}

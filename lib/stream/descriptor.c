@@ -1,0 +1,307 @@
+#include "stream/descriptor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { READ_GROWTH = 4 };
+
+static ET_NOINLINE void
+learn_kind(struct et_stream *stream)
+{
+	struct event_base *base = et_stream_base(stream);
+	int type;
+	socklen_t len = sizeof type;
+	if (et_descriptor_fd(stream) < 0 || base == NULL)
+		return;
+	if (et_base_classic_io(base) ||
+	    getsockopt(et_descriptor_fd(stream), SOL_SOCKET, SO_TYPE, &type, &len) < 0)
+		stream->descriptor.kind = ET_FD_PLAIN;
+	else
+		stream->descriptor.kind = type == SOCK_STREAM ? ET_FD_STREAM : ET_FD_MESSAGES;
+}
+
+/* Only these get early writes and large transfers: on others, the sizes are message boundaries or
+ * the call could block. */
+static inline bool
+is_stream_socket(struct et_stream *stream)
+{
+	if (et_unlikely(stream->descriptor.kind == ET_FD_UNKNOWN))
+		learn_kind(stream);
+	return stream->descriptor.kind == ET_FD_STREAM;
+}
+
+static inline enum et_buffer_io
+calls_to_use(const struct et_stream *stream)
+{
+	return stream->descriptor.kind == ET_FD_PLAIN ? ET_IO_PLAIN : ET_IO_SOCKET;
+}
+
+static ssize_t
+sort_failure(struct et_stream *stream, ssize_t err)
+{
+	/* The program has put something else under the same number. */
+	if (err == -ENOTSOCK && stream->descriptor.kind != ET_FD_PLAIN) {
+		stream->descriptor.kind = ET_FD_PLAIN;
+		return -EAGAIN;
+	}
+	return err == -EINTR ? -EAGAIN : err;
+}
+
+static void
+adapt_read_size(struct et_descriptor *descriptor, size_t count, size_t limit)
+{
+	uint32_t size = descriptor->read_size;
+	if (count == size)
+		descriptor->read_size = ET_MIN(size * READ_GROWTH, ET_BUFFER_LARGEST_READ);
+	else if (count < limit / READ_GROWTH)
+		descriptor->read_size = ET_MAX(size / 2, ET_CLASSIC_READ);
+}
+
+ssize_t
+et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t room)
+{
+	size_t usual = ET_CLASSIC_READ;
+	if (is_stream_socket(stream))
+		usual = stream->descriptor.read_size;
+	else if (stream->flow[ET_READ].cap != 0)
+		usual = ET_BUFFER_LARGEST_READ;
+	if (buf->max_read > 0)
+		room = ET_MIN(room, (size_t)buf->max_read);
+
+	size_t limit = et_stream_allowance(stream, ET_READ, ET_MIN(usual, room));
+	if (limit == 0)
+		return -EAGAIN;
+	ssize_t count = et_buffer_read(buf, et_descriptor_fd(stream), limit, calls_to_use(stream));
+	if (count <= 0)
+		return sort_failure(stream, count);
+	adapt_read_size(&stream->descriptor, count, limit);
+	et_stream_charge(stream, ET_READ, count);
+	return count;
+}
+
+static bool
+is_blocking(evutil_socket_t fd)
+{
+	return !(fcntl(fd, F_GETFL) & O_NONBLOCK);
+}
+
+static int
+try_before_next_poll(struct et_stream *stream)
+{
+	stream->descriptor.will_try = true;
+	return et_event_add_optimistic(&stream->bev.ev_write, et_stream_timeout(stream, ET_WRITE));
+}
+
+ssize_t
+et_descriptor_write(struct et_stream *stream, struct evbuffer *buf)
+{
+	evutil_socket_t fd = et_descriptor_fd(stream);
+	bool from_file = et_buffer_starts_with_file(buf);
+	bool may_block = !is_stream_socket(stream) || (from_file && is_blocking(fd));
+	bool unpolled = stream->descriptor.unpolled;
+	if (may_block && unpolled)
+		return -EAGAIN;
+
+	bool classic_size = may_block && stream->flow[ET_WRITE].cap == 0;
+	size_t limit = et_stream_allowance(stream, ET_WRITE,
+	                                   classic_size ? ET_CLASSIC_WRITE : EV_SSIZE_MAX);
+	if (limit == 0)
+		return -EAGAIN;
+	ssize_t count = et_buffer_write(buf, fd, limit, calls_to_use(stream));
+	if (count <= 0)
+		return sort_failure(stream, count);
+	et_stream_charge(stream, ET_WRITE, count);
+
+	/* If it was not the socket that cut this write short, the next need not wait for it. */
+	if (unpolled && et_buffer_length(buf) > 0 && stream->flow[ET_WRITE].watching &&
+	    ((size_t)count == limit || from_file != et_buffer_starts_with_file(buf)))
+		try_before_next_poll(stream);
+	return count;
+}
+
+static void
+time_out(struct et_stream *stream, enum et_way way)
+{
+	if (!stream->descriptor.connecting || et_stream_timeout(stream, way) == NULL ||
+	    !et_connect_try_next(stream))
+		et_stream_expire(stream, way);
+}
+
+/* Output that is waiting, or that the program adds on hearing the news, goes in the same step. */
+static void
+finish_connecting(struct et_stream *stream)
+{
+	stream->references++; /* So it goes even if the program then frees the stream. */
+	if (et_connect_finish(stream)) {
+		stream->descriptor.announce_room = false;
+		et_stream_update(stream, ET_WRITE);
+		stream->descriptor.unpolled = false;
+		if (stream->flow[ET_WRITE].watching)
+			stream->bev.be_ops->move[ET_WRITE](stream);
+	}
+	et_stream_unref(stream);
+}
+
+static void
+write_now(struct et_stream *stream)
+{
+	struct et_descriptor *descriptor = &stream->descriptor;
+	struct et_flow *flow = &stream->flow[ET_WRITE];
+	descriptor->unpolled = descriptor->will_try;
+	descriptor->will_try = false;
+
+	/* With nothing to write, only the kernel can tell a program that cares that there is room.
+	 */
+	if (descriptor->unpolled && et_buffer_length(&stream->output) == 0 && !flow->needed &&
+	    !flow->backlog && (stream->bev.writecb || et_stream_timeout(stream, ET_WRITE)))
+		return;
+	descriptor->announce_room = false;
+	stream->bev.be_ops->move[ET_WRITE](stream);
+}
+
+static inline void
+on_ready(struct et_stream *stream, enum et_way way, short what)
+{
+	et_stream_enter(stream);
+	if (et_likely(stream->flow[way].watching)) { /* Another thread may just have stopped it. */
+		if (et_unlikely(!(what & (EV_READ | EV_WRITE))))
+			time_out(stream, way);
+		else if (et_unlikely(stream->descriptor.connecting))
+			finish_connecting(stream);
+		else if (way == ET_READ)
+			stream->bev.be_ops->move[ET_READ](stream);
+		else
+			write_now(stream);
+	}
+	et_stream_leave(stream);
+}
+
+static void
+on_readable(evutil_socket_t fd, short what, void *stream)
+{
+	on_ready(stream, ET_READ, what);
+}
+
+static void
+on_writable(evutil_socket_t fd, short what, void *stream)
+{
+	on_ready(stream, ET_WRITE, what);
+}
+
+int
+et_descriptor_watch(struct et_stream *stream, enum et_way way, enum et_watch change)
+{
+	struct event *ev = et_stream_event(stream, way);
+	if (change == ET_WATCH_STOP) {
+		if (way == ET_WRITE)
+			stream->descriptor.will_try = false;
+		return event_del_noblock(ev);
+	}
+	if (way == ET_WRITE && change == ET_WATCH_START && !stream->descriptor.connecting &&
+	    is_stream_socket(stream))
+		return try_before_next_poll(stream);
+	return event_add(ev, et_stream_timeout(stream, way));
+}
+
+void
+et_descriptor_init(struct et_stream *stream, evutil_socket_t fd)
+{
+	struct bufferevent *bev = &stream->bev;
+	short flags = EV_PERSIST | EV_FINALIZE;
+	event_assign(&bev->ev_read, bev->ev_base, fd, EV_READ | flags, on_readable, stream);
+	event_assign(&bev->ev_write, bev->ev_base, fd, EV_WRITE | flags, on_writable, stream);
+	stream->descriptor.read_size = ET_CLASSIC_READ;
+}
+
+int
+et_descriptor_attach(struct et_stream *stream, evutil_socket_t fd)
+{
+	struct bufferevent *bev = &stream->bev;
+	et_stream_halt(stream);
+	bev->ev_read.ev_fd = bev->ev_write.ev_fd = fd;
+	stream->descriptor.kind = ET_FD_UNKNOWN;
+	stream->descriptor.read_size = ET_CLASSIC_READ;
+	et_buffer_set(&stream->input, ET_BUFFER_END_FROZEN, false);
+	et_buffer_set(&stream->output, ET_BUFFER_FRONT_FROZEN, false);
+
+	if (bev->be_ops->rebound != NULL)
+		bev->be_ops->rebound(stream);
+	if (fd < 0)
+		return 0;
+	stream->descriptor.announce_room = true;
+	int reading = et_stream_restart(stream, ET_READ);
+	return et_stream_restart(stream, ET_WRITE) | reading;
+}
+
+static void
+close_fd(const struct et_stream *stream, evutil_socket_t fd)
+{
+	if (fd < 0)
+		return;
+	if (et_stream_base(stream) != NULL)
+		et_base_release_fd(et_stream_base(stream), fd);
+	close(fd);
+}
+
+void
+et_descriptor_close(struct et_stream *stream)
+{
+	evutil_socket_t fd = et_descriptor_fd(stream);
+	et_descriptor_attach(stream, -1);
+	close_fd(stream, fd);
+}
+
+void
+et_descriptor_destroy(struct et_stream *stream)
+{
+	if (stream->options & BEV_OPT_CLOSE_ON_FREE)
+		close_fd(stream, et_descriptor_fd(stream));
+}
+
+static int
+set_fd(struct et_stream *stream, evutil_socket_t fd, bool close_old)
+{
+	int result = 0;
+	et_stream_enter(stream);
+	if (stream->below != NULL) {
+		result = set_fd(stream->below, fd, close_old);
+		if (result == 0 && stream->bev.be_ops->rebound != NULL)
+			stream->bev.be_ops->rebound(stream);
+	} else if (stream->bev.be_ops->on_descriptor) {
+		et_connect_cancel(stream);
+		if (close_old && fd != et_descriptor_fd(stream))
+			et_descriptor_close(stream);
+		/* This gives 0 even for a bad descriptor, so the event callback has to say so. */
+		if (et_descriptor_attach(stream, fd) < 0) {
+			et_stream_update(stream, ET_READ);
+			et_stream_update(stream, ET_WRITE);
+		}
+	} else {
+		result = -1;
+	}
+	et_stream_leave(stream);
+	return result;
+}
+
+int
+bufferevent_setfd(struct bufferevent *bev, evutil_socket_t fd)
+{
+	return set_fd(et_stream_of(bev), fd, false);
+}
+
+int
+bufferevent_replacefd(struct bufferevent *bev, evutil_socket_t fd)
+{
+	return set_fd(et_stream_of(bev), fd, true);
+}
+
+evutil_socket_t
+bufferevent_getfd(struct bufferevent *bev)
+{
+	struct et_stream *bottom = et_stream_enter_bottom(bev);
+	evutil_socket_t fd = et_descriptor_fd(bottom);
+	et_stream_leave(bottom);
+	return fd;
+}

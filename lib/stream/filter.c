@@ -1,0 +1,187 @@
+/* The transport that passes another stream's bytes through the program's functions. */
+#include <errno.h>
+
+#include "stream/layer.h"
+
+/* A function may say BEV_OK for a change of its own state, but not for ever. */
+enum { MOST_IDLE_CALLS = 64 };
+
+struct filter {
+	struct et_stream stream;
+	bufferevent_filter_cb function[ET_WAYS]; /* NULL passes data unchanged. */
+	void (*free_context)(void *context);
+	void *context;
+	bool busy[ET_WAYS]; /* A move is under way. */
+	bool push_again;    /* Output or room has turned up during one. */
+};
+
+static struct filter *
+filter_of(struct et_stream *stream)
+{
+	return (struct filter *)stream;
+}
+
+static struct evbuffer *
+source(struct et_stream *stream, enum et_way way)
+{
+	return way == ET_READ ? &stream->below->input : &stream->output;
+}
+
+static struct evbuffer *
+destination(struct et_stream *stream, enum et_way way)
+{
+	return way == ET_READ ? &stream->input : &stream->below->output;
+}
+
+static size_t
+room(const struct et_stream *stream, enum et_way way)
+{
+	return way == ET_READ ? et_stream_input_room(stream) : et_layer_output_room(stream);
+}
+
+static bool
+has_work(struct et_stream *stream, enum et_way way, enum bufferevent_flush_mode mode)
+{
+	return et_buffer_length(source(stream, way)) > 0 &&
+	       (mode != BEV_NORMAL || (et_stream_is_open(stream, way) && room(stream, way) > 0));
+}
+
+static bool
+call_function(struct et_stream *stream, enum et_way way, enum bufferevent_flush_mode mode)
+{
+	const struct filter *filter = filter_of(stream);
+	struct evbuffer *from = source(stream, way), *to = destination(stream, way);
+	size_t limit = mode == BEV_NORMAL ? room(stream, way) : SIZE_MAX;
+	if (filter->function[way] != NULL) {
+		ev_ssize_t signed_limit = limit > EV_SSIZE_MAX ? -1 : (ev_ssize_t)limit;
+		return filter->function[way](from, to, signed_limit, mode, filter->context) ==
+		       BEV_OK;
+	}
+	if (evbuffer_remove_buffer(from, to, limit) >= 0)
+		return true;
+	et_stream_disable(stream, way);
+	et_notify_event(stream, BEV_EVENT_ERROR | et_way_event_bit(way), ENOMEM, true);
+	return false;
+}
+
+/* Calls the function for as long as it has work. True if it said BEV_OK at least once. */
+static bool
+run(struct et_stream *stream, enum et_way way, enum bufferevent_flush_mode mode)
+{
+	const struct evbuffer *from = source(stream, way);
+	bool any_ok = false;
+	et_stream_enter(stream->below);
+	bool go_on = mode != BEV_NORMAL || has_work(stream, way, mode);
+	for (int idle = 0; go_on && idle < MOST_IDLE_CALLS; go_on = has_work(stream, way, mode)) {
+		size_t had = et_buffer_length(from);
+		size_t gave = et_buffer_length(destination(stream, way));
+		if (!call_function(stream, way, mode))
+			break;
+		bool moved = et_buffer_length(from) != had ||
+		             et_buffer_length(destination(stream, way)) != gave;
+		idle = moved ? 0 : idle + 1;
+		any_ok = true;
+	}
+	et_stream_leave(stream->below);
+	return any_ok;
+}
+
+static bool
+filter_input(struct et_stream *stream, enum bufferevent_flush_mode mode)
+{
+	bool *busy = &filter_of(stream)->busy[ET_READ];
+	if (*busy)
+		return false;
+	*busy = true;
+	bool any_ok = run(stream, ET_READ, mode);
+	*busy = false;
+	return any_ok;
+}
+
+static void
+pull(struct et_stream *stream)
+{
+	size_t had = et_buffer_length(&stream->input);
+	if (!filter_input(stream, BEV_NORMAL))
+		return;
+	size_t has = et_buffer_length(&stream->input);
+	et_stream_received(stream, has - ET_MIN(had, has));
+}
+
+/* What the write callback appends is taken by the next round, not by a nested call. */
+static bool
+filter_output(struct et_stream *stream, enum bufferevent_flush_mode mode)
+{
+	struct filter *filter = filter_of(stream);
+	bool was_busy = filter->busy[ET_WRITE], any_ok = false;
+	filter->busy[ET_WRITE] = true;
+	do {
+		filter->push_again = false;
+		if (run(stream, ET_WRITE, mode)) {
+			any_ok = true;
+			et_stream_sent(stream);
+		}
+		mode = BEV_NORMAL;
+	} while (filter->push_again);
+	filter->busy[ET_WRITE] = was_busy;
+	return any_ok;
+}
+
+static void
+push(struct et_stream *stream)
+{
+	if (filter_of(stream)->busy[ET_WRITE])
+		filter_of(stream)->push_again = true;
+	else
+		filter_output(stream, BEV_NORMAL);
+}
+
+static int
+flush(struct et_stream *stream, short directions, enum bufferevent_flush_mode mode)
+{
+	bool any_ok = false;
+	if (directions & EV_READ) {
+		any_ok = filter_input(stream, mode);
+		et_stream_check_mark(stream);
+	}
+	if (directions & EV_WRITE)
+		any_ok |= filter_output(stream, mode);
+	bufferevent_flush(&stream->below->bev, directions, mode);
+	return any_ok;
+}
+
+static void
+destroy(struct et_stream *stream)
+{
+	const struct filter *filter = filter_of(stream);
+	if (filter->free_context != NULL)
+		filter->free_context(filter->context);
+}
+
+static const struct bufferevent_ops filter_transport = {
+	.watch = et_layer_watch,
+	.move = { pull, push },
+	.carrier_event = et_notify_after_data,
+	.timed_out = et_stream_time_out,
+	.flush = flush,
+	.release = et_layer_release,
+	.destroy = destroy,
+};
+
+struct bufferevent *
+bufferevent_filter_new(struct bufferevent *underlying, bufferevent_filter_cb input_filter,
+                       bufferevent_filter_cb output_filter, int options,
+                       void (*free_context)(void *), void *ctx)
+{
+	if (underlying == NULL)
+		return NULL;
+	struct filter *filter =
+		filter_of(et_layer_new(sizeof *filter, &filter_transport, underlying, options));
+	if (filter == NULL)
+		return NULL;
+	filter->function[ET_READ] = input_filter;
+	filter->function[ET_WRITE] = output_filter;
+	filter->free_context = free_context;
+	filter->context = ctx;
+	return &filter->stream.bev;
+}

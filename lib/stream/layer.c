@@ -1,0 +1,99 @@
+#include "stream/layer.h"
+
+#include <errno.h>
+
+static void
+move_if_wanted(struct et_stream *stream, enum et_way way)
+{
+	et_stream_enter(stream);
+	if (stream->flow[way].watching)
+		stream->bev.be_ops->move[way](stream);
+	et_stream_leave(stream);
+}
+
+static void
+on_input_below(struct bufferevent *below, void *stream)
+{
+	move_if_wanted(stream, ET_READ);
+}
+
+static void
+on_room_below(struct bufferevent *below, void *stream)
+{
+	move_if_wanted(stream, ET_WRITE);
+}
+
+static void
+on_event_below(struct bufferevent *below, short what, void *arg)
+{
+	int err = errno;
+	struct et_stream *stream = et_stream_enter(arg);
+	if (stream->references > 0)
+		stream->bev.be_ops->carrier_event(stream, what, err);
+	et_stream_leave(stream);
+}
+
+static void
+hold_back(struct et_stream *below, bool on)
+{
+	et_stream_enter(below);
+	et_stream_pause(below, ET_READ, ET_PAUSE_ABOVE, on);
+	et_stream_leave(below);
+}
+
+struct et_stream *
+et_layer_new(size_t size, const struct bufferevent_ops *transport, struct bufferevent *bev_below,
+             int options)
+{
+	struct et_stream *below = et_stream_of(bev_below);
+	if (!et_locks_available())
+		options &= ~BEV_OPT_THREADSAFE;
+	struct et_stream *stream =
+		et_stream_new(size, transport, et_stream_base(below), options, below->lock);
+	if (stream == NULL)
+		return NULL;
+	stream->bev.ev_base = bev_below->ev_base;
+	stream->below = below;
+	et_stream_share_lock(below, stream->lock);
+
+	et_stream_enter(below);
+	below->references++;
+	bufferevent_setcb(bev_below, on_input_below, on_room_below, on_event_below, stream);
+	hold_back(below, true);
+	bufferevent_enable(bev_below, EV_READ | EV_WRITE);
+	et_stream_leave(below);
+	return stream;
+}
+
+int
+et_layer_watch(struct et_stream *stream, enum et_way way, enum et_watch change)
+{
+	if (way == ET_READ && change != ET_WATCH_RESTART_TIMEOUT)
+		hold_back(stream->below, change == ET_WATCH_STOP);
+	return et_stream_watch_timer(stream, way, change);
+}
+
+void
+et_layer_release(struct et_stream *stream)
+{
+	struct et_stream *below = et_stream_enter(stream->below);
+	struct bufferevent *bev = &below->bev;
+	/* The program may have taken it back already, or put another layer on it. */
+	if (bev->cbarg == stream)
+		bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
+
+	/* With only our reference left, the program has freed it first. */
+	if (stream->options & BEV_OPT_CLOSE_ON_FREE && below->references > 1)
+		bufferevent_free(bev);
+	et_stream_unref(below);
+	if (bev->readcb != on_input_below)
+		hold_back(below, false);
+	et_stream_leave(below);
+}
+
+struct bufferevent *
+bufferevent_get_underlying(struct bufferevent *bev)
+{
+	struct et_stream *below = et_stream_of(bev)->below;
+	return below ? &below->bev : NULL;
+}

@@ -1,0 +1,22 @@
+/* The carrier for streams that ride on another, stream->below, whose callbacks they take over. */
+#ifndef ET_STREAM_LAYER_H
+#define ET_STREAM_LAYER_H
+
+#include "stream/stream.h"
+
+/* As et_stream_new, on top of `below`. That reads only while the new stream watches for input. */
+struct et_stream *et_layer_new(size_t size, const struct bufferevent_ops *transport,
+                               struct bufferevent *below, int options);
+
+/* For the transport's table. */
+int et_layer_watch(struct et_stream *stream, enum et_way way, enum et_watch change);
+void et_layer_release(struct et_stream *stream);
+
+/* How much more the stream below takes under its write high mark. Call with it entered. */
+static inline size_t
+et_layer_output_room(const struct et_stream *stream)
+{
+	return et_room_under(&stream->below->bev.wm_write, &stream->below->output);
+}
+
+#endif

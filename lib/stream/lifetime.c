@@ -1,0 +1,174 @@
+/* A stream's life. It retires with its last reference, which stops its I/O; is released once no
+ * call or queued callback uses it; and is torn down after that, from the loop. */
+#include <errno.h>
+#include <string.h>
+
+#include "stream/descriptor.h"
+#include "sys/alloc.h"
+#include "sys/log.h"
+
+enum {
+	KNOWN_OPTIONS = BEV_OPT_CLOSE_ON_FREE | BEV_OPT_THREADSAFE | BEV_OPT_DEFER_CALLBACKS |
+	                BEV_OPT_UNLOCK_CALLBACKS
+};
+
+static void
+init(struct et_stream *stream, struct event_base *base, struct et_lock *lock)
+{
+	struct bufferevent *bev = &stream->bev;
+	bev->ev_base = base;
+	bev->input = &stream->input;
+	bev->output = &stream->output;
+	bev->enabled = EV_WRITE;
+	stream->lock = lock;
+	stream->references = 1;
+
+	et_buffer_init(&stream->input, lock, &et_stream_input_owner);
+	et_buffer_tell_owner(&stream->input, ET_BUFFER_TELL_DRAINS);
+	et_buffer_init(&stream->output, lock, &et_stream_output_owner);
+	et_buffer_tell_owner(&stream->output, ET_BUFFER_TELL_ADDS);
+
+	event_assign(&bev->ev_read, base, -1, EV_FINALIZE, et_stream_on_read_timer, stream);
+	event_assign(&bev->ev_write, base, -1, EV_FINALIZE, et_stream_on_write_timer, stream);
+	et_notify_init(stream);
+}
+
+struct et_stream *
+et_stream_new(size_t size, const struct bufferevent_ops *transport, struct event_base *base,
+              int options, struct et_lock *lock)
+{
+	if (options & BEV_OPT_UNLOCK_CALLBACKS && !(options & BEV_OPT_DEFER_CALLBACKS)) {
+		et_fail(-EINVAL, "BEV_OPT_UNLOCK_CALLBACKS needs BEV_OPT_DEFER_CALLBACKS");
+		return NULL;
+	}
+	if (!(options & BEV_OPT_THREADSAFE))
+		lock = NULL;
+	else if ((lock = lock ? et_lock_share(lock) : et_lock_new(ET_LOCK_RECURSIVE)) == NULL)
+		return NULL;
+
+	struct et_stream *stream = et_malloc(size);
+	if (stream == NULL) {
+		et_lock_free(lock);
+		return NULL;
+	}
+	memset(stream, 0, size);
+	stream->bev.be_ops = transport;
+	stream->options = options & KNOWN_OPTIONS;
+	init(stream, base, lock);
+	return stream;
+}
+
+void
+et_stream_share_lock(struct et_stream *stream, struct et_lock *lock)
+{
+	for (; lock != NULL && stream != NULL && stream->lock == NULL; stream = stream->below) {
+		stream->lock = et_lock_share(lock);
+		et_buffer_share_lock(&stream->input, lock);
+		et_buffer_share_lock(&stream->output, lock);
+		/* Each call in progress will unlock as it leaves. */
+		for (unsigned i = 0; i < stream->entered; i++)
+			et_lock(lock);
+	}
+}
+
+void
+et_stream_discard(struct et_stream *stream)
+{
+	et_buffer_release(&stream->input);
+	et_buffer_release(&stream->output);
+	if (stream->meter != NULL)
+		et_meter_free(stream->meter);
+	if (stream->notices.retry != NULL)
+		event_free(stream->notices.retry);
+	event_debug_unassign(&stream->bev.ev_read);
+	event_debug_unassign(&stream->bev.ev_write);
+	et_lock_free(stream->lock);
+	et_free(stream);
+}
+
+static void
+tear_down(void *arg, bool abandoned)
+{
+	struct et_stream *stream = arg;
+	et_lock(stream->lock); /* The thread that released it may still be on its way out. */
+	et_unlock(stream->lock);
+
+	if (stream->bev.be_ops->destroy != NULL)
+		stream->bev.be_ops->destroy(stream);
+	et_stream_discard(stream);
+}
+
+void
+et_stream_leave_last(struct et_stream *stream)
+{
+	struct event_base *base = et_stream_base(stream);
+	bool first_time = !stream->released; /* A callback under way on the loop may enter late. */
+	if (first_time) {
+		stream->released = true;
+		if (stream->bev.be_ops->release != NULL)
+			stream->bev.be_ops->release(stream);
+		if (base != NULL)
+			et_defer_finalizer(base, &stream->notices.deferred, tear_down);
+	}
+	et_unlock(stream->lock);
+	if (first_time && base == NULL)
+		tear_down(stream, false);
+}
+
+void
+et_stream_unref(struct et_stream *stream)
+{
+	if (--stream->references > 0)
+		return;
+	stream->flow[ET_READ].paused |= ET_PAUSE_RETIRED;
+	stream->flow[ET_WRITE].paused |= ET_PAUSE_RETIRED;
+	et_connect_cancel(stream);
+	et_stream_halt(stream);
+	et_notify_stop_retrying(stream);
+	if (stream->meter != NULL)
+		et_meter_stop(stream);
+}
+
+void
+bufferevent_free(struct bufferevent *bev)
+{
+	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
+	bev->readcb = bev->writecb = NULL;
+	bev->errorcb = NULL;
+	bev->cbarg = NULL;
+	et_notify_cancel(stream);
+	if (stream->descriptor.dial != NULL)
+		et_connect_cancel(stream);
+	et_stream_unref(stream);
+	et_stream_leave(stream);
+}
+
+void
+bufferevent_incref(struct bufferevent *bev)
+{
+	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
+	stream->references++;
+	et_stream_leave(stream);
+}
+
+int
+bufferevent_decref(struct bufferevent *bev)
+{
+	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
+	et_stream_unref(stream);
+	bool was_last = stream->references == 0 && stream->pins == 0 && stream->entered == 1;
+	et_stream_leave(stream);
+	return was_last;
+}
+
+void
+bufferevent_lock(struct bufferevent *bev)
+{
+	et_stream_enter(et_stream_of(bev));
+}
+
+void
+bufferevent_unlock(struct bufferevent *bev)
+{
+	et_stream_leave(et_stream_of(bev));
+}

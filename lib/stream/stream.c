@@ -1,0 +1,285 @@
+/* When each direction of a stream moves: enabling, pauses, watermarks and timeouts. */
+#include "stream/stream.h"
+
+#include <errno.h>
+
+static inline bool
+wants(const struct et_stream *stream, enum et_way way)
+{
+	const struct et_flow *flow = &stream->flow[way];
+	if (et_unlikely(way == ET_WRITE && stream->descriptor.connecting))
+		return true;
+	if (et_unlikely(flow->needed))
+		return !(flow->paused & ~(ET_PAUSE_MARK | ET_PAUSE_TRANSPORT | ET_PAUSE_ABOVE));
+	return et_stream_is_open(stream, way) &&
+	       (way == ET_READ || et_buffer_length(&stream->output) > 0 || flow->backlog ||
+	        stream->descriptor.announce_room);
+}
+
+static void
+stop_watching(struct et_stream *stream, enum et_way way)
+{
+	if (stream->flow[way].watching) {
+		stream->flow[way].watching = false;
+		stream->bev.be_ops->watch(stream, way, ET_WATCH_STOP);
+	}
+}
+
+static inline int
+rewatch(struct et_stream *stream, enum et_way way, bool restart)
+{
+	struct et_flow *flow = &stream->flow[way];
+	if (!wants(stream, way)) {
+		stop_watching(stream, way);
+		return 0;
+	}
+	if (restart || !flow->watching) {
+		enum et_watch change = flow->watching ? ET_WATCH_RESTART_TIMEOUT : ET_WATCH_START;
+		flow->watching = true;
+		if (et_unlikely(stream->bev.be_ops->watch(stream, way, change) < 0)) {
+			int err = errno;
+			stop_watching(stream, way);
+			errno = err;
+			return -1;
+		}
+	}
+	if (et_unlikely(flow->backlog) && way == ET_READ && stream->bev.be_ops->on_descriptor)
+		event_active(&stream->bev.ev_read, EV_READ, 1);
+	return 0;
+}
+
+/* For a caller that has no way to return the failure, and may not call the program back. */
+static inline void
+rewatch_or_report(struct et_stream *stream, enum et_way way, bool restart)
+{
+	if (et_likely(rewatch(stream, way, restart) == 0) || et_stream_base(stream) == NULL)
+		return;
+	stream->bev.enabled &= ~et_way_bit(way);
+	et_notify_event(stream, BEV_EVENT_ERROR | et_way_event_bit(way), errno, true);
+}
+
+void
+et_stream_update(struct et_stream *stream, enum et_way way)
+{
+	rewatch_or_report(stream, way, false);
+}
+
+int
+et_stream_restart(struct et_stream *stream, enum et_way way)
+{
+	return rewatch(stream, way, true);
+}
+
+void
+et_stream_halt(struct et_stream *stream)
+{
+	stream->descriptor.announce_room = false;
+	stop_watching(stream, ET_READ);
+	stop_watching(stream, ET_WRITE);
+}
+
+/* Bytes that wait in another stream will not announce themselves again. */
+static void
+move_what_waits(struct et_stream *stream, enum et_way way)
+{
+	if (stream->bev.be_ops->on_descriptor || !et_stream_is_open(stream, way))
+		return;
+	bool was_held = stream->notices.held;
+	stream->notices.held = true;
+	stream->bev.be_ops->move[way](stream);
+	stream->notices.held = was_held;
+}
+
+int
+et_stream_enable(struct et_stream *stream, enum et_way way)
+{
+	stream->bev.enabled |= et_way_bit(way);
+	if (way == ET_WRITE)
+		stream->descriptor.announce_room = stream->bev.be_ops->on_descriptor;
+	else if (stream->notices.repeats > 0)
+		et_notify_catch_up(stream);
+	move_what_waits(stream, way);
+	return et_stream_restart(stream, way);
+}
+
+void
+et_stream_disable(struct et_stream *stream, enum et_way way)
+{
+	stream->bev.enabled &= ~et_way_bit(way);
+	if (way == ET_READ)
+		et_notify_stop_retrying(stream);
+	if (!wants(stream, way))
+		stop_watching(stream, way);
+}
+
+void
+et_stream_pause(struct et_stream *stream, enum et_way way, enum et_pause reason, bool on)
+{
+	struct et_flow *flow = &stream->flow[way];
+	if (on == ((flow->paused & reason) != 0))
+		return;
+	flow->paused ^= reason;
+	move_what_waits(stream, way);
+	et_stream_update(stream, way);
+}
+
+void
+et_stream_check_mark(struct et_stream *stream)
+{
+	bool full = et_stream_input_room(stream) == 0;
+	if (!full)
+		et_notify_stop_retrying(stream);
+	et_stream_pause(stream, ET_READ, ET_PAUSE_MARK, full);
+}
+
+size_t
+et_stream_allowance(struct et_stream *stream, enum et_way way, size_t usual)
+{
+	size_t cap = stream->flow[way].cap;
+	size_t limit = cap ? ET_MIN(cap, usual) : usual;
+	if (et_likely(stream->meter == NULL))
+		return limit;
+	size_t metered = et_meter_allowance(stream, way);
+	return ET_MIN(limit, metered);
+}
+
+void
+et_stream_received(struct et_stream *stream, size_t count)
+{
+	/* A descriptor's event restarts its own timeout. Its mark is checked only after the
+	 * callback, which usually makes room, and so saves telling the kernel twice. */
+	if (!stream->bev.be_ops->on_descriptor) {
+		et_stream_check_mark(stream);
+		rewatch_or_report(stream, ET_READ, true);
+	}
+	if (et_buffer_length(&stream->input) >= stream->bev.wm_read.low) {
+		if (count > ET_CLASSIC_READ && stream->bev.readcb != NULL)
+			stream->notices.repeats += (count - 1) / ET_CLASSIC_READ;
+		et_notify_read(stream, false);
+	}
+	if (stream->bev.wm_read.high != 0)
+		et_stream_check_mark(stream);
+}
+
+void
+et_stream_sent(struct et_stream *stream)
+{
+	rewatch_or_report(stream, ET_WRITE, !stream->bev.be_ops->on_descriptor);
+	if (stream->bev.writecb != NULL &&
+	    et_buffer_length(&stream->output) <= stream->bev.wm_write.low)
+		et_notify_write(stream, false);
+}
+
+void
+et_stream_fail(struct et_stream *stream, enum et_way way, short what, int err)
+{
+	et_stream_disable(stream, way);
+	et_notify_after_data(stream, what | et_way_event_bit(way), err);
+}
+
+/* Timeouts */
+
+void
+et_stream_time_out(struct et_stream *stream, enum et_way way)
+{
+	et_stream_fail(stream, way, BEV_EVENT_TIMEOUT, errno);
+}
+
+void
+et_stream_expire(struct et_stream *stream, enum et_way way)
+{
+	if (et_stream_timeout(stream, way) == NULL)
+		event_remove_timer(et_stream_event(stream, way));
+	else if (!wants(stream, way))
+		stop_watching(stream, way);
+	else if (stream->flow[way].watching)
+		stream->bev.be_ops->timed_out(stream, way);
+}
+
+static void
+on_timer(struct et_stream *stream, enum et_way way)
+{
+	et_stream_enter(stream);
+	et_stream_expire(stream, way);
+	et_stream_leave(stream);
+}
+
+void
+et_stream_on_read_timer(evutil_socket_t fd, short what, void *stream)
+{
+	on_timer(stream, ET_READ);
+}
+
+void
+et_stream_on_write_timer(evutil_socket_t fd, short what, void *stream)
+{
+	on_timer(stream, ET_WRITE);
+}
+
+int
+et_stream_watch_timer(struct et_stream *stream, enum et_way way, enum et_watch change)
+{
+	const struct timeval *timeout = et_stream_timeout(stream, way);
+	if (timeout == NULL)
+		return 0;
+	struct event *timer = et_stream_event(stream, way);
+	return change == ET_WATCH_STOP ? event_del_noblock(timer) : event_add(timer, timeout);
+}
+
+/* What the buffers tell their stream */
+
+static void
+input_drained(struct evbuffer *input, size_t added, size_t deleted)
+{
+	struct et_stream *stream = ET_CONTAINER_OF(input, struct et_stream, input);
+	stream->notices.drains++;
+	if (et_likely(stream->bev.wm_read.high == 0))
+		return;
+
+	et_stream_enter(stream);
+	if (stream->flow[ET_READ].watching && et_stream_timeout(stream, ET_READ) != NULL)
+		rewatch_or_report(stream, ET_READ, true);
+	et_stream_check_mark(stream);
+	et_stream_leave(stream);
+}
+
+static void
+output_grew(struct evbuffer *output, size_t added, size_t deleted)
+{
+	struct et_stream *stream = ET_CONTAINER_OF(output, struct et_stream, output);
+	if (stream->bev.be_ops->on_descriptor) {
+		if (!stream->flow[ET_WRITE].watching)
+			et_stream_update(stream, ET_WRITE);
+		return;
+	}
+	et_stream_enter(stream);
+	if (et_stream_is_open(stream, ET_WRITE))
+		stream->bev.be_ops->move[ET_WRITE](stream);
+	et_stream_update(stream, ET_WRITE);
+	et_stream_leave(stream);
+}
+
+static struct et_stream *
+owner_of(struct evbuffer *buf)
+{
+	return buf->owner == &et_stream_input_owner
+	               ? ET_CONTAINER_OF(buf, struct et_stream, input)
+	               : ET_CONTAINER_OF(buf, struct et_stream, output);
+}
+
+static void
+pin(struct evbuffer *buf)
+{
+	owner_of(buf)->pins++;
+}
+
+static void
+unpin(struct evbuffer *buf)
+{
+	struct et_stream *stream = et_stream_enter(owner_of(buf));
+	stream->pins--;
+	et_stream_leave(stream);
+}
+
+const struct et_buffer_owner et_stream_input_owner = { input_drained, pin, unpin };
+const struct et_buffer_owner et_stream_output_owner = { output_grew, pin, unpin };
