@@ -1,6 +1,4 @@
 /* The transport that passes another stream's bytes through the program's functions. */
-#include <errno.h>
-
 #include "stream/layer.h"
 
 /* A function may say BEV_OK for a change of its own state, but not for ever. */
@@ -57,10 +55,11 @@ call_function(struct et_stream *stream, enum et_way way, enum bufferevent_flush_
 		return filter->function[way](from, to, signed_limit, mode, filter->context) ==
 		       BEV_OK;
 	}
-	if (evbuffer_remove_buffer(from, to, limit) >= 0)
+	ssize_t result = et_buffer_move(from, to, limit);
+	if (result >= 0)
 		return true;
 	et_stream_disable(stream, way);
-	et_notify_event(stream, BEV_EVENT_ERROR | et_way_event_bit(way), ENOMEM, true);
+	et_notify_event(stream, BEV_EVENT_ERROR | et_way_event_bit(way), (int)-result, true);
 	return false;
 }
 

@@ -1,6 +1,4 @@
 /* The transport between two streams in one process: each one's output is the other's input. */
-#include <errno.h>
-
 #include "stream/stream.h"
 
 struct end {
@@ -19,16 +17,12 @@ end_of(struct et_stream *stream)
 static void
 transfer(struct et_stream *from, struct et_stream *to, size_t limit)
 {
-	et_buffer_set(&from->output, ET_BUFFER_FRONT_FROZEN, false);
-	et_buffer_set(&to->input, ET_BUFFER_END_FROZEN, false);
-	int result = limit >= et_buffer_length(&from->output)
-	                     ? evbuffer_add_buffer(&to->input, &from->output)
-	                     : evbuffer_remove_buffer(&from->output, &to->input, limit);
+	ssize_t result = et_buffer_move(&from->output, &to->input, limit);
 	et_buffer_set(&from->output, ET_BUFFER_FRONT_FROZEN, true);
 	et_buffer_set(&to->input, ET_BUFFER_END_FROZEN, true);
 
 	if (result < 0) {
-		et_stream_fail(from, ET_WRITE, BEV_EVENT_ERROR, ENOMEM);
+		et_stream_fail(from, ET_WRITE, BEV_EVENT_ERROR, (int)-result);
 		return;
 	}
 	et_stream_received(to, 0);

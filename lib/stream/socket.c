@@ -22,7 +22,6 @@ pull(struct et_stream *stream)
 		et_stream_check_mark(stream);
 		return;
 	}
-	et_buffer_set(&stream->input, ET_BUFFER_END_FROZEN, false);
 	ssize_t count = et_descriptor_read(stream, &stream->input, room);
 	et_buffer_set(&stream->input, ET_BUFFER_END_FROZEN, true);
 	if (count > 0)
@@ -38,7 +37,6 @@ push(struct et_stream *stream)
 		et_stream_sent(stream);
 		return;
 	}
-	et_buffer_set(&stream->output, ET_BUFFER_FRONT_FROZEN, false);
 	ssize_t count = et_descriptor_write(stream, &stream->output);
 	et_buffer_set(&stream->output, ET_BUFFER_FRONT_FROZEN, true);
 	if (count > 0)
