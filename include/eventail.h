@@ -14,6 +14,75 @@ extern "C" {
 /** Eventail's own version, such as "0.1.0". event_get_version() gives the libevent it replaces. */
 EVENT2_EXPORT_SYMBOL const char *eventail_version(void);
 
+/** The calls for policies, statistics, the log of slow callbacks and the timeline exist. */
+#define EVENTAIL_HAVE_SCHEDULING 1
+
+/** What a base runs between two polls. */
+enum eventail_policy {
+	/** The most urgent level that has work, and no other. This is libevent's rule, and the
+	   default. */
+	EVENTAIL_POLICY_STRICT,
+	/** Every level, most urgent first. A more urgent activation sends it back to the top. */
+	EVENTAIL_POLICY_DRAIN,
+	/**
+	 * As strict, but a level that has been passed over for some turns running gets one
+	 * callback, and a turn ends after 1024 callbacks from one level.
+	 */
+	EVENTAIL_POLICY_FAIR
+};
+
+/**
+ * Sets the policy from the next turn on. `patience` is how many turns the fair policy lets a level
+ * wait; 0 means 8. Returns 0, or -1 with errno.
+ */
+EVENT2_EXPORT_SYMBOL int eventail_base_set_policy(struct event_base *base,
+                                                  enum eventail_policy policy, unsigned patience);
+
+/** The policy that the program or EVENTAIL_POLICY has set. */
+EVENT2_EXPORT_SYMBOL enum eventail_policy eventail_base_get_policy(struct event_base *base);
+
+/** What a base, or one of its priorities, has done. The library's housekeeping is left out. */
+struct eventail_stats {
+	ev_uint64_t callbacks;           /**< How many have run. */
+	ev_uint64_t callback_ns;         /**< The time spent in them. */
+	ev_uint64_t longest_callback_ns; /**< The longest that one ran. */
+	ev_uint64_t longest_wait_ns;     /**< The longest from an activation to its callback. */
+	ev_uint64_t turns_passed_over;   /**< Turns in which a level had work, but a more urgent one
+	                                    ran. */
+	ev_uint64_t polls;               /**< How many there were; 0 for a single priority. */
+	ev_uint64_t polling_ns;          /**< The time spent in them; 0 for a single priority. */
+};
+
+/** In place of a priority: all of them together. */
+#define EVENTAIL_WHOLE_BASE (-1)
+
+/** Starts counting from the next turn on, or pauses it. Returns 0, or -1 if memory ran out. */
+EVENT2_EXPORT_SYMBOL int eventail_base_enable_stats(struct event_base *base, int on);
+
+/** Fills in `stats`, from any thread. Returns 0, or -1 if counting is off or there is no such
+ * priority. */
+EVENT2_EXPORT_SYMBOL int eventail_base_get_stats(struct event_base *base, int priority,
+                                                 struct eventail_stats *stats);
+
+/** Sets all the statistics to zero. */
+EVENT2_EXPORT_SYMBOL void eventail_base_reset_stats(struct event_base *base);
+
+/**
+ * Warns of each callback that runs, or waits in its queue, for longer than this; 0 stops it. At
+ * most five lines of each kind are logged a second. Returns 0, or -1 if memory ran out.
+ */
+EVENT2_EXPORT_SYMBOL int eventail_base_log_slow(struct event_base *base, unsigned threshold_ms);
+
+/**
+ * Writes the base's polls and callbacks to a timeline that Perfetto opens; a NULL path stops it.
+ *
+ * A process has one such file, which its bases share. It is emptied when first opened, and ends at
+ * `max_mib` MiB (0 means 64). A forked child, or a process that finds it in use, writes `path.PID`.
+ * Returns 0, or -1 with errno: EBUSY if another base is writing to a different path.
+ */
+EVENT2_EXPORT_SYMBOL int eventail_base_trace(struct event_base *base, const char *path,
+                                             unsigned max_mib);
+
 #ifdef __cplusplus
 }
 #endif

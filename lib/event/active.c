@@ -7,6 +7,10 @@
 #include "sys/alloc.h"
 #include "sys/log.h"
 
+/* Without an end to the turn, a level that keeps activating itself would make any wait unbounded.
+ */
+enum { FAIR_CALLBACKS_PER_TURN = 1024 };
+
 static int
 replace_queues(struct event_base *base, int npriorities)
 {
@@ -26,7 +30,8 @@ replace_queues(struct event_base *base, int npriorities)
 	base->npriorities = npriorities;
 	for (size_t i = 0; i < ET_COUNT(base->maybe_busy); i++)
 		base->maybe_busy[i] = 0;
-	base->leave_level = true; /* The queue that is being run, if any, is gone. */
+	et_base_choose_paths(base);
+	base->leave_level = ET_END_OF_TURN; /* The queue that is being run, if any, is gone. */
 	return 0;
 }
 
@@ -60,6 +65,16 @@ event_priority_set(struct event *ev, int priority)
 	if (ev->ev_state & EVLIST_ADDED)
 		et_note_added_priority(base, ev);
 	return 0;
+}
+
+void
+et_append_with_care(struct event_base *base, struct event_callback *callback)
+{
+	if (callback->evcb_pri >= base->npriorities) /* The base has fewer levels now. */
+		callback->evcb_pri = base->npriorities - 1;
+	et_append_plainly(base, callback);
+	if (base->observed)
+		et_observe_queued(base, callback);
 }
 
 void
@@ -184,9 +199,30 @@ is_over_limit(struct event_base *base, int64_t real_callbacks, int64_t began)
 	       et_refresh_time(base) - began >= base->limit.interval_us;
 }
 
+static ET_NOINLINE void
+run_observed(struct event_base *base, struct event_callback *callback)
+{
+	if (!et_weight(callback)) {
+		et_observe_unqueued(base, callback);
+		run_callback(base, callback);
+		return;
+	}
+	struct et_run run;
+	et_observe_run_begin(base, &run, callback);
+	run_callback(base, callback);
+	et_observe_run_end(base, &run);
+}
+
+/* The functions that take a `pass` are compiled twice, so that the default pays for no policy. */
+struct pass {
+	bool tuned;
+	int64_t began;
+	int64_t quota; /* Of real callbacks from one level, if tuned. */
+};
+
 /* Runs one queue until it is empty or must be left. Returns whether a real callback ran. */
-static inline bool
-run_level(struct event_base *base, int priority, int64_t began)
+static inline ET_ALWAYS_INLINE bool
+run_level(struct event_base *base, int priority, struct pass pass)
 {
 	struct et_queue *queue = &base->active_queues[priority];
 	bool limited = priority >= base->limit.min_priority;
@@ -196,38 +232,99 @@ run_level(struct event_base *base, int priority, int64_t began)
 	for (struct event_callback *callback; (callback = TAILQ_FIRST(queue)) != NULL;) {
 		real_callbacks += et_weight(callback);
 		pop_head(base, queue, callback);
-		run_callback(base, callback);
-		if (et_unlikely(base->leave_level) || (et_unlikely(limited) && real_callbacks > 0 &&
-		                                       is_over_limit(base, real_callbacks, began)))
+		if (pass.tuned && base->observed)
+			run_observed(base, callback);
+		else
+			run_callback(base, callback);
+
+		if ((pass.tuned && real_callbacks >= pass.quota) ||
+		    (et_unlikely(limited) && real_callbacks > 0 &&
+		     is_over_limit(base, real_callbacks, pass.began)))
+			base->leave_level = ET_END_OF_TURN;
+		if (et_unlikely(base->leave_level))
 			return real_callbacks > 0;
 	}
 	base->maybe_busy[priority / 64] &= ~(UINT64_C(1) << priority % 64);
 	return real_callbacks > 0;
 }
 
-/* The first level that may hold a callback, or -1. */
+/* The most urgent level from `first` on that may hold a callback, or -1. */
 static inline int
-most_urgent_level(const struct event_base *base)
+next_level(const struct event_base *base, unsigned first)
 {
-	for (size_t word = 0; word < ET_COUNT(base->maybe_busy); word++) {
-		if (base->maybe_busy[word] != 0)
-			return (int)word * 64 + __builtin_ctzll(base->maybe_busy[word]);
+	uint64_t wanted = ~UINT64_C(0) << first % 64;
+	for (size_t word = first / 64; word < ET_COUNT(base->maybe_busy);
+	     word++, wanted = ~UINT64_C(0)) {
+		if (base->maybe_busy[word] & wanted)
+			return (int)word * 64 + __builtin_ctzll(base->maybe_busy[word] & wanted);
 	}
 	return -1;
+}
+
+/* Notes that a level is left waiting once more, unless the fair policy says that it is owed a turn.
+ */
+static bool
+can_wait(struct event_base *base, int priority)
+{
+	if (base->policy == EVENTAIL_POLICY_FAIR && !base->got_break && !base->got_exit) {
+		struct et_streak *streak = &base->streaks[priority];
+		unsigned length = streak->last_turn == base->turn - 1 ? streak->length : 0;
+		if (length >= base->patience)
+			return false;
+		*streak = (struct et_streak){ .last_turn = base->turn, .length = length + 1 };
+	}
+	if (base->observed && base->observer->counting)
+		base->observer->levels[priority].turns_passed_over++;
+	return true;
+}
+
+/* Goes over the levels that are less urgent than the one that ran. */
+static void
+pass_over(struct event_base *base, int priority, struct pass pass)
+{
+	pass.quota = 1;
+	base->turn++;
+	while ((priority = next_level(base, priority + 1)) >= 0) {
+		if (!TAILQ_EMPTY(&base->active_queues[priority]) && !can_wait(base, priority))
+			run_level(base, priority, pass);
+	}
+}
+
+static inline ET_ALWAYS_INLINE bool
+process_active(struct event_base *base, bool tuned)
+{
+	bool drain = tuned && base->policy == EVENTAIL_POLICY_DRAIN;
+	bool fair = tuned && base->policy == EVENTAIL_POLICY_FAIR;
+	struct pass pass = {
+		.tuned = tuned,
+		.began = et_unlikely(base->limit.interval_us >= 0) ? et_refresh_time(base) : 0,
+		.quota = fair ? FAIR_CALLBACKS_PER_TURN : INT64_MAX,
+	};
+
+	/* Stop after the first queue that runs a real callback: housekeeping does not count. */
+	bool ran_real_callback = false;
+	int priority = -1;
+	while ((!ran_real_callback || drain) && !base->leave_level &&
+	       (priority = next_level(base, 0)) >= 0) {
+		ran_real_callback |= run_level(base, priority, pass);
+		if (drain) /* It goes back to the top with no poll between. */
+			base->leave_level &= ~ET_PREEMPTED;
+	}
+	if (tuned && priority >= 0)
+		pass_over(base, priority, pass);
+
+	base->running_priority = ET_NOT_RUNNING;
+	return ran_real_callback;
+}
+
+static ET_NOINLINE bool
+process_active_tuned(struct event_base *base)
+{
+	return process_active(base, true);
 }
 
 bool
 et_process_active(struct event_base *base)
 {
-	int64_t began = et_unlikely(base->limit.interval_us >= 0) ? et_refresh_time(base) : 0;
-
-	/* A level that held only housekeeping does not end the turn. */
-	bool ran_real_callback = false;
-	int priority;
-	while (!ran_real_callback && !base->leave_level &&
-	       (priority = most_urgent_level(base)) >= 0)
-		ran_real_callback = run_level(base, priority, began);
-
-	base->running_priority = ET_NOT_RUNNING;
-	return ran_real_callback;
+	return et_unlikely(base->tuned) ? process_active_tuned(base) : process_active(base, false);
 }

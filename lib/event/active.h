@@ -3,8 +3,10 @@
 #define ET_EVENT_ACTIVE_H
 
 #include "event/event.h"
+#include "event/observer.h"
 
-/* Runs the most urgent queue that holds a real callback. Returns whether there was one. */
+/* Runs the most urgent queue that holds a real callback, and what else the policy asks for. Returns
+ * whether there was one. */
 bool et_process_active(struct event_base *base);
 
 /* Runs a finalizer or a deferred callback that has left its queue, with the base unlocked. */
@@ -16,16 +18,24 @@ void et_await_callback(struct event_base *base, const struct event *ev);
 /* Starts a turn's quota of deferred callbacks, with those that had to wait for it. */
 void et_admit_deferred(struct event_base *base);
 
+void et_append_with_care(struct event_base *base, struct event_callback *callback);
+
+static inline void
+et_append_plainly(struct event_base *base, struct event_callback *callback)
+{
+	unsigned priority = callback->evcb_pri;
+	TAILQ_INSERT_TAIL(&base->active_queues[priority], callback, evcb_active_next);
+	base->maybe_busy[priority / 64] |= UINT64_C(1) << priority % 64;
+}
+
 /* Links a callback that is already counted. */
 static inline void
 et_append_active(struct event_base *base, struct event_callback *callback)
 {
-	unsigned priority = callback->evcb_pri;
-	if (et_unlikely(priority >=
-	                (unsigned)base->npriorities)) /* The base has fewer levels now. */
-		priority = callback->evcb_pri = base->npriorities - 1;
-	TAILQ_INSERT_TAIL(&base->active_queues[priority], callback, evcb_active_next);
-	base->maybe_busy[priority / 64] |= UINT64_C(1) << priority % 64;
+	if (et_likely(callback->evcb_pri < base->plain_levels))
+		et_append_plainly(base, callback);
+	else
+		et_append_with_care(base, callback);
 }
 
 static inline void
@@ -46,6 +56,8 @@ et_dequeue(struct event_base *base, struct event_callback *callback)
 	TAILQ_REMOVE(queue, callback, evcb_active_next);
 	et_leave_state(base, callback, EVLIST_ACTIVE | EVLIST_ACTIVE_LATER);
 	base->active.now--;
+	if (et_unlikely(base->observed))
+		et_observe_unqueued(base, callback);
 }
 
 /* Queues an event, or adds to its result if it is queued. One that is more urgent than the running
@@ -59,7 +71,7 @@ et_activate(struct event_base *base, struct event *ev, short result)
 	}
 	ev->ev_res = result;
 	if (ev->ev_priority < base->running_priority)
-		base->leave_level = true;
+		base->leave_level |= ET_PREEMPTED;
 	et_enqueue(base, &ev->ev_evcallback);
 }
 

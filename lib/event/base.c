@@ -11,6 +11,7 @@
 #include "event/io.h"
 #include "event/signal.h"
 #include "event/timeout.h"
+#include "event/trace.h"
 #include "event/watch.h"
 #include "sys/cache.h"
 #include "sys/env.h"
@@ -71,7 +72,9 @@ set_up(struct event_base *base, const struct event_config *config)
 		base->flags &= ~EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST;
 	base->loop.fds.delete_at_once =
 		base->classic_io && !(base->flags & EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
-	return event_base_priority_init(base, 1) < 0 ? -ENOMEM : set_up_locking(base);
+	err = event_base_priority_init(base, 1) < 0 ? -ENOMEM : set_up_locking(base);
+	return err || base->flags & EVENT_BASE_FLAG_IGNORE_ENV ? err
+	                                                       : et_tune_from_environment(base);
 }
 
 static void
@@ -79,6 +82,8 @@ release(struct event_base *base)
 {
 	while (base->ringers > 0 && !et_loop_is_inherited(&base->loop))
 		sched_yield();
+	et_observer_free(base);
+	et_free(base->streaks);
 	et_watchers_free_all(base);
 	et_common_free_all(base);
 	et_signal_free_all(base);
@@ -278,5 +283,6 @@ void
 libevent_global_shutdown(void)
 {
 	et_debug_shut_down();
+	et_trace_shut_down();
 	et_cache_empty();
 }

@@ -4,6 +4,8 @@
 #ifndef ET_EVENT_BASE_H
 #define ET_EVENT_BASE_H
 
+#include <eventail.h>
+
 #include "event/config.h"
 #include "event/defer.h"
 #include "loop/loop.h"
@@ -21,12 +23,21 @@ struct et_count {
 	int now, most;
 };
 
+/* Why the running level is to be left after the running callback. */
+enum { ET_PREEMPTED = 1, ET_END_OF_TURN = 2 };
+
+/* The turns running, up to `last_turn`, in which a level has been passed over. */
+struct et_streak {
+	unsigned last_turn, length;
+};
+
 struct event_base {
 	struct et_lock *lock;
 
 	/* What is ready to run (active.c) */
 	struct et_queue *active_queues; /* One for each priority; 0 is the most urgent. */
 	int npriorities;
+	int plain_levels; /* Queueing at these takes no second look; see et_base_choose_paths. */
 	int running_priority;
 	uint64_t maybe_busy[EVENT_MAX_PRIORITIES / 64]; /* A clear bit means an empty queue. */
 	struct et_count active;
@@ -35,11 +46,13 @@ struct event_base {
 
 	/* The loop (dispatch.c) */
 	struct event_callback *running;
-	int repeats_left; /* Calls still owed to the running signal event. */
-	bool leave_level; /* Start a new turn after the running callback. */
+	int repeats_left;    /* Calls still owed to the running signal event. */
+	uint8_t leave_level; /* ET_PREEMPTED, ET_END_OF_TURN */
 	bool got_break, got_exit;
 	bool looping;
 	bool wake_on_unlock;
+	bool tuned; /* There is a policy or an observer to consult. */
+	bool observed;
 	bool classic_io;
 	int flags;
 	int64_t sleeping_until; /* 0 unless the loop is in a wait that needs a wake-up to end. */
@@ -67,6 +80,13 @@ struct event_base {
 	struct et_common_timeout **common_timeouts;
 	int common_timeout_count, common_timeouts_room;
 
+	/* Opt-in scheduling and observation (tuning.c, observer.c) */
+	enum eventail_policy policy;
+	unsigned patience, turn;
+	struct et_streak *streaks;
+	struct et_observer
+		*observer; /* Once made it stays, and `observed` says whether it is used. */
+
 	int64_t wall_offset, wall_offset_at;
 
 	/* Threads that wait for the running callback to return */
@@ -85,6 +105,15 @@ et_or_current(struct event_base *base)
 {
 	return et_likely(base) ? base
 	                       : atomic_load_explicit(&et_current_base, memory_order_relaxed);
+}
+
+/* Call when the levels, the policy or the observation change. An untuned base then pays nothing for
+ * them: observation borrows the check for an out-of-range priority. */
+static inline void
+et_base_choose_paths(struct event_base *base)
+{
+	base->plain_levels = base->observed ? 0 : base->npriorities;
+	base->tuned = base->observed || base->policy != EVENTAIL_POLICY_STRICT;
 }
 
 void et_base_unlock_and_wake(struct event_base *base);

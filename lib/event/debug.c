@@ -3,103 +3,24 @@
 #include <fcntl.h>
 #include <pthread.h>
 
-#include "sys/alloc.h"
 #include "sys/log.h"
+#include "sys/map.h"
 
-/* An event's own flags cannot be trusted here: its memory may have been freed and reused. */
-struct record {
-	struct record *next;
-	const struct event *ev;
-	bool added;
-};
-
-struct bucket {
-	struct record *first;
-};
-
+/* Each assigned event, with whether it is added. Its own flags cannot be trusted for that: its
+ * memory may have been freed and reused. */
+static struct et_map assigned;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct bucket *buckets;
-static size_t bucket_count, record_count;
-
-static struct bucket *
-bucket_of(const struct event *ev)
-{
-	return &buckets[((uint64_t)(uintptr_t)ev * UINT64_C(0x9e3779b97f4a7c15) >> 32) %
-	                bucket_count];
-}
-
-/* The link that points to the event's record, or NULL. */
-static struct record **
-find(const struct event *ev)
-{
-	if (bucket_count == 0)
-		return NULL;
-	struct record **link = &bucket_of(ev)->first;
-	while (*link != NULL && (*link)->ev != ev)
-		link = &(*link)->next;
-	return *link ? link : NULL;
-}
-
-static void
-push(struct record *record)
-{
-	struct bucket *bucket = bucket_of(record->ev);
-	record->next = bucket->first;
-	bucket->first = record;
-}
-
-static bool
-grow(void)
-{
-	struct bucket *old = buckets, *grown = et_calloc(2 * bucket_count + 63, sizeof *grown);
-	size_t old_count = bucket_count;
-	if (grown == NULL)
-		return false;
-
-	buckets = grown;
-	bucket_count = 2 * bucket_count + 63;
-	for (size_t i = 0; i < old_count; i++) {
-		for (struct record *record = old[i].first, *next; record != NULL; record = next) {
-			next = record->next;
-			push(record);
-		}
-	}
-	et_free(old);
-	return true;
-}
-
-static bool
-insert(const struct event *ev)
-{
-	struct record *record =
-		record_count < bucket_count || grow() ? et_malloc(sizeof *record) : NULL;
-	if (record == NULL)
-		return false;
-	*record = (struct record){ .ev = ev };
-	push(record);
-	record_count++;
-	return true;
-}
-
-static void
-erase(struct record **link)
-{
-	struct record *record = *link;
-	*link = record->next;
-	et_free(record);
-	record_count--;
-}
 
 void
 et_debug_step(const struct event *ev, enum et_debug_step step, const char *caller)
 {
 	pthread_mutex_lock(&mutex);
-	struct record **link = find(ev);
-	bool known = link != NULL, added = known && (*link)->added;
-	if (known && step == ET_DEBUG_FORGET)
-		erase(link);
+	int64_t *record = et_map_find(&assigned, (uintptr_t)ev);
+	bool known = record != NULL, added = known && *record;
+	if (step == ET_DEBUG_FORGET)
+		et_map_erase(&assigned, (uintptr_t)ev);
 	else if (known && (step == ET_DEBUG_ADDED || step == ET_DEBUG_DELETED))
-		(*link)->added = step == ET_DEBUG_ADDED;
+		*record = step == ET_DEBUG_ADDED;
 	pthread_mutex_unlock(&mutex);
 
 	if (step == ET_DEBUG_USE && !known)
@@ -117,7 +38,7 @@ et_debug_admit(const struct event *ev, evutil_socket_t fd, short events)
 	et_debug_step(ev, ET_DEBUG_REASSIGN, "event_assign");
 
 	pthread_mutex_lock(&mutex);
-	bool recorded = find(ev) != NULL || insert(ev);
+	bool recorded = et_map_put(&assigned, (uintptr_t)ev, false);
 	pthread_mutex_unlock(&mutex);
 	return recorded;
 }
@@ -125,13 +46,7 @@ et_debug_admit(const struct event *ev, evutil_socket_t fd, short events)
 void
 et_debug_shut_down(void)
 {
-	for (size_t i = 0; i < bucket_count; i++) {
-		while (buckets[i].first != NULL)
-			erase(&buckets[i].first);
-	}
-	et_free(buckets);
-	buckets = NULL;
-	bucket_count = 0;
+	et_map_clear(&assigned);
 	et_hooks.debug_mode = false;
 }
 

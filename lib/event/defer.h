@@ -7,7 +7,7 @@
 #include <event2/event.h>
 #include <event2/event_struct.h>
 
-#include "sys/compiler.h"
+#include "sys/hooks.h"
 
 /* Work for the loop to run later, with the base unlocked. The caller provides the memory, which the
  * function may free. If the base is freed first, the function is called from there with `abandoned`
@@ -63,6 +63,30 @@ ET_PRIVATE_EXPORT void et_base_release_fd(struct event_base *base, evutil_socket
  * If the event is still added after that, it waits for the kernel as usual, unless this was called
  * again meanwhile. Each turn tries at most once. 0 or -1. */
 int et_event_add_optimistic(struct event *ev, const struct timeval *timeout);
+
+typedef void et_any_fn(void);
+
+struct et_callee {
+	et_any_fn *fn;
+	evutil_socket_t fd; /* Negative: the caller's. */
+};
+
+/* Says which function this thread's running callback is in from now on. Returns the one before. */
+ET_PRIVATE_EXPORT struct et_callee et_switch_callee(struct et_callee next);
+
+/* Runs `statement`, which calls the program's function `function` on behalf of `descriptor` (or
+ * -1), so that the log of slow callbacks and the timeline can name it. */
+#define ET_CALL_PROGRAM(function, descriptor, statement)                                           \
+	do {                                                                                       \
+		bool naming_ = et_unlikely(et_hooks.naming_callbacks);                             \
+		struct et_callee caller_ = { 0 };                                                  \
+		if (naming_)                                                                       \
+			caller_ = et_switch_callee(                                                \
+				(struct et_callee){ (et_any_fn *)(function), (descriptor) });      \
+		statement;                                                                         \
+		if (naming_)                                                                       \
+			et_switch_callee(caller_);                                                 \
+	} while (0)
 
 /* Whether EVENTAIL_CLASSIC_IO was set when the base was made: keep to libevent's system calls. */
 ET_PRIVATE_EXPORT bool et_base_classic_io(const struct event_base *base);

@@ -64,11 +64,14 @@ wait_for_descriptors(struct event_base *base, int flags)
 	if (err)
 		return err;
 
+	int64_t began = et_unlikely(base->observed) ? et_observe_poll_begin(base, wait_us != 0) : 0;
 	base->cached_now = 0;
 	base->sleeping_until = until;
 	err = et_loop_wait(&base->loop, wait_us < 0 ? ET_WAIT_FOREVER : wait_us * ET_NS_PER_US,
 	                   base->lock);
 	base->sleeping_until = 0;
+	if (et_unlikely(began != 0))
+		et_observe_poll_end(base, began);
 	return err;
 }
 
@@ -105,7 +108,7 @@ write_early(struct event_base *base)
 static inline void
 begin_turn(struct event_base *base)
 {
-	base->leave_level = false;
+	base->leave_level = 0;
 	base->deferred_this_turn = 0;
 }
 
@@ -129,7 +132,7 @@ run_turns(struct event_base *base, int flags)
 
 		/* A poll has come between, so only a break still keeps the callbacks from running.
 		 */
-		base->leave_level = base->got_break;
+		base->leave_level = base->got_break ? ET_END_OF_TURN : 0;
 		if (base->active.now > 0) {
 			once_is_met |= et_process_active(base) && flags & EVLOOP_ONCE;
 			if (once_is_met && base->active.now == 0)
@@ -188,7 +191,7 @@ interrupt(struct event_base *base, bool stop)
 		return -1;
 	et_base_lock(base);
 	base->got_break |= stop;
-	base->leave_level = true;
+	base->leave_level = ET_END_OF_TURN;
 	et_base_wake(base);
 	et_base_unlock(base);
 	return 0;

@@ -4,3 +4,5 @@ noinst_LTLIBRARIES += %D%/libdispatch.la
 	%D%/dispatch.c %D%/event.c %D%/event.h %D%/inspect.c %D%/io.c %D%/io.h %D%/optimistic.c \
 	%D%/pending.c %D%/signal.c %D%/signal.h %D%/time.c %D%/timeout.c %D%/timeout.h %D%/version.c \
 	%D%/watch.c %D%/watch.h
+%C%_libdispatch_la_SOURCES += %D%/observer.c %D%/observer.h %D%/stats.c %D%/symbol.c %D%/symbol.h \
+	%D%/trace.c %D%/trace.h %D%/tuning.c

@@ -18,6 +18,7 @@
 #define et_unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define ET_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+/* These two evaluate an argument twice. */
 #define ET_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define ET_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define ET_CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))

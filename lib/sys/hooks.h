@@ -41,6 +41,8 @@ struct et_hooks {
 	bool plain_pthreads; /* The hooks are ordinary mutexes, so a futex may stand in. */
 	bool check_locks;    /* Misuse of a lock aborts. */
 
+	_Atomic bool naming_callbacks; /* Some base has asked which callback is running. */
+
 	bool debug_mode;
 	_Atomic bool events_in_use; /* A base or an event was set up: too late for debug mode. */
 	_Atomic bool bases_in_use;  /* In debug mode, too late for threads. */

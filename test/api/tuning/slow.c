@@ -1,0 +1,85 @@
+#include <stdio.h>
+#include <string.h>
+
+#include <eventail.h>
+
+#include "support/loop.h"
+#include "support/sockets.h"
+
+/* Exported, so that they have names at run time. */
+void slow_event(evutil_socket_t fd, short what, void *ms);
+void quick_event(evutil_socket_t fd, short what, void *arg);
+
+void
+slow_event(evutil_socket_t fd, short what, void *ms)
+{
+	fake_time_advance_us(*(int *)ms * 1000);
+}
+
+void
+quick_event(evutil_socket_t fd, short what, void *arg)
+{
+}
+
+static void
+nameless(evutil_socket_t fd, short what, void *arg)
+{
+	fake_time_advance_us(11000);
+}
+
+static void
+set_up(void)
+{
+	base_set_up_with_fake_time();
+	ck_assert_int_eq(event_base_priority_init(base, 4), 0);
+	ck_assert_int_eq(eventail_base_log_slow(base, 10), 0);
+}
+
+TEST_FIXTURE(set_up, base_tear_down)
+
+static void
+run_once(event_callback_fn callback, int ms)
+{
+	event_base_once(base, -1, EV_TIMEOUT, callback, &ms, NULL);
+	event_base_dispatch(base);
+}
+
+TEST_OURS(only_a_callback_past_the_threshold_is_logged)
+{
+	run_once(slow_event, 10);
+	ck_assert_str_eq(logged(), "");
+	run_once(slow_event, 25);
+	ck_assert_str_eq(logged(),
+	                 "warn: slow: slow_event ran 25.0 ms (fd -1, priority 2, base 1)\n");
+	ck_assert_int_eq(eventail_base_log_slow(base, 0), 0);
+	run_once(slow_event, 25);
+	ck_assert_str_eq(logged(), "");
+}
+
+TEST_OURS(an_event_that_waited_is_logged_by_its_own_name)
+{
+	event_base_once(base, -1, EV_TIMEOUT, slow_event, &(int){ 8 }, NULL);
+	event_base_once(base, -1, EV_TIMEOUT, slow_event, &(int){ 8 }, NULL);
+	run_once(quick_event, 0);
+	ck_assert_str_eq(logged(),
+	                 "warn: slow: quick_event waited 16.0 ms (fd -1, priority 2, base 1)\n");
+}
+
+TEST_OURS(a_static_callback_is_given_by_object_and_offset)
+{
+	run_once(nameless, 0);
+	ck_assert_ptr_nonnull(strstr(logged(), "slow: check+0x"));
+}
+
+TEST_OURS(lines_are_limited_and_those_left_out_are_counted)
+{
+	int lines = 0;
+	for (int i = 0; i < 20; i++)
+		run_once(slow_event, 11);
+	for (const char *c = logged(); *c != '\0'; c++)
+		lines += *c == '\n';
+	ck_assert_int_eq(lines, 5);
+
+	run_once(slow_event, 1000);
+	ck_assert_ptr_nonnull(strstr(logged(), "; 15 more were not logged\n"));
+}
