@@ -27,6 +27,7 @@ include %D%/unit/local.mk
 include %D%/api/util/local.mk
 include %D%/api/event/local.mk
 include %D%/api/tuning/local.mk
+include %D%/api/trace/local.mk
 include %D%/api/buffer/local.mk
 include %D%/api/stream/local.mk
 include %D%/api/dns/local.mk
