@@ -70,6 +70,7 @@ wait_for_descriptors(struct event_base *base, int flags)
 	err = et_loop_wait(&base->loop, wait_us < 0 ? ET_WAIT_FOREVER : wait_us * ET_NS_PER_US,
 	                   base->lock);
 	base->sleeping_until = 0;
+	base->wake_on_unlock = false; /* The wait's own reports have asked for it. */
 	if (et_unlikely(began != 0))
 		et_observe_poll_end(base, began);
 	return err;
