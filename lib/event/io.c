@@ -70,10 +70,11 @@ mask_with(const struct et_fd *slot, const struct event *ev)
 		return mask | (slot->wanted & ET_EDGE);
 	if (ev->ev_events & EV_ET)
 		return mask | ET_EDGE;
-	/* Its first report ends such an event, and then the kernel need not be told. */
-	bool alone_and_one_shot =
-		slot->watchers == NULL && (ev->ev_kind == ET_ONE_SHOT || ev->ev_kind == ET_ONCE);
-	return alone_and_one_shot ? mask | ET_ONESHOT : mask;
+	/* Its first report ends such an event, and then the kernel need not be told. With two
+	 * directions, the second may still become ready while the event waits its turn. */
+	bool one_report_will_do = slot->watchers == NULL && (mask & (mask - 1)) == 0 &&
+	                          (ev->ev_kind == ET_ONE_SHOT || ev->ev_kind == ET_ONCE);
+	return one_report_will_do ? mask | ET_ONESHOT : mask;
 }
 
 static int
