@@ -190,10 +190,13 @@ activate_ready(void *owner, struct et_fd *slot, unsigned mask)
 	}
 }
 
+/* A program may close a descriptor before it deletes its events, so only a failed add is news. */
 static void
 warn_refused(void *owner, int fd, int err)
 {
-	et_fail(err, "descriptor %d cannot be watched", fd);
+	const struct event_base *base = owner;
+	if (err != -EBADF || base->loop.fds.slots[fd].refresh)
+		et_fail(err, "descriptor %d cannot be watched", fd);
 }
 
 const struct et_fd_handlers et_io_handlers = { .ready = activate_ready, .refused = warn_refused };
