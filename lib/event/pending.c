@@ -14,6 +14,8 @@ enum waiting { WAIT_NEVER, WAIT_UNLESS_EV_FINALIZE, WAIT_ALWAYS };
 static int
 insert(struct event_base *base, struct event *ev)
 {
+	if (ev->ev_kind <= ET_PERSISTENT)
+		ev->ev_kind = ev->ev_events & EV_PERSIST ? ET_PERSISTENT : ET_ONE_SHOT;
 	int err = ev->ev_events & EV_IO ? et_io_add(base, ev) : et_signal_add(base, ev);
 	if (err == 0)
 		et_enter_state(base, &ev->ev_evcallback, EVLIST_INSERTED);
