@@ -175,6 +175,8 @@ discard_callback(struct event_base *base, struct event_callback *callback, bool 
 		et_unlock(base->lock);
 		et_run_library_callback(callback, callback->evcb_closure == ET_DEFERRED);
 		et_lock(base->lock);
+	} else if (callback->evcb_closure == ET_FREEING_FINALIZER) {
+		et_event_release(et_event_of(callback));
 	}
 }
 
