@@ -1,9 +1,12 @@
 #include "loop/fdtable.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
 #include "sys/alloc.h"
 #include "sys/log.h"
+
+enum { PLAUSIBLE_FDS = 65536 };
 
 int
 et_fdtable_open(struct et_fdtable *table, const struct et_backend *backend, unsigned poller_flags,
@@ -35,6 +38,9 @@ et_fdtable_close(struct et_fdtable *table)
 int
 et_fdtable_reserve(struct et_fdtable *table, int fd)
 {
+	/* A wild number must not cost gigabytes before the poller gets to refuse it. */
+	if (fd >= ET_MAX(table->room, PLAUSIBLE_FDS) && fcntl(fd, F_GETFD) < 0)
+		return -errno;
 	struct et_fd *slots = et_grow(table->slots, &table->room, fd, sizeof *slots);
 	if (slots == NULL)
 		return -ENOMEM;
