@@ -17,13 +17,6 @@ static atomic_int handlers_running;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction displaced[NSIG];
 
-static void
-count(struct et_signals *signals, int number)
-{
-	signals->caught[number]++;
-	signals->any_caught = true;
-}
-
 void
 et_signals_catch(int number)
 {
@@ -31,7 +24,8 @@ et_signals_catch(int number)
 	handlers_running++;
 	for (struct et_signals *signals = subscribers; signals != NULL; signals = signals->next) {
 		if (signals->wanted[number] && signals->pid == pid) {
-			count(signals, number);
+			signals->caught[number]++;
+			signals->any_caught = true;
 			et_wakeup_ring(signals->wakeup);
 		}
 	}
@@ -110,7 +104,7 @@ et_signals_read(struct et_signals *signals)
 	do {
 		len = read(signals->fd, arrived, sizeof arrived);
 		for (ssize_t i = 0; i < len / (ssize_t)sizeof *arrived; i++)
-			count(signals, (int)arrived[i].ssi_signo);
+			et_signals_catch((int)arrived[i].ssi_signo);
 	} while (len == sizeof arrived);
 }
 #else

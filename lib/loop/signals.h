@@ -35,7 +35,7 @@ int et_signals_adopt(struct et_signals *signals);
 /* The handler. It may be called from any thread to feign a signal. */
 void et_signals_catch(int number);
 
-/* Counts what the signalfd holds. */
+/* Passes what the signalfd holds to every subscriber, since only one gets to read it. */
 void et_signals_read(struct et_signals *signals);
 
 /* Reports each signal that has arrived since the last call, with how many times it did. */
