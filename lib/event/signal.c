@@ -59,6 +59,8 @@ et_signal_add(struct event_base *base, struct event *ev)
 	if (err || (base->signal_events == NULL && (err = set_up(base))) ||
 	    (err = et_loop_open_signals(&base->loop, base->flags & EVENT_BASE_FLAG_USE_SIGNALFD)))
 		return err;
+	if (base->loop.fds.needs_rebuild)
+		et_base_wake(base);
 
 	struct event_dlist *list = &base->signal_events->by_number[number];
 	if (LIST_EMPTY(list) && (err = et_signals_subscribe(base->loop.signals, number)))

@@ -54,11 +54,21 @@ supported(const struct et_fdtable *table, unsigned mask)
 	return table->backend->features & ET_FEATURE_EDGE ? mask : mask & ET_DIRECTIONS;
 }
 
+static bool
+can_update_now(const struct et_fdtable *table)
+{
+	return !table->waiting || table->backend->features & ET_FEATURE_LIVE_UPDATE;
+}
+
 int
 et_fdtable_watch_own(struct et_fdtable *table, enum et_own_fd which, int fd)
 {
 	struct et_change change = { .fd = fd, .new_mask = supported(table, ET_IN | ET_EDGE) };
-	int err = table->backend->update(table->poller, &change);
+	int err = 0;
+	if (can_update_now(table))
+		err = table->backend->update(table->poller, &change);
+	else
+		table->needs_rebuild = true;
 	if (err == 0)
 		table->own[which] = fd;
 	return err;
@@ -125,12 +135,6 @@ et_fdtable_queue(struct et_fdtable *table, int fd, unsigned mask, bool refresh)
 	else
 		table->slots[table->last_changed].next_changed = fd;
 	table->last_changed = fd;
-}
-
-static bool
-can_update_now(const struct et_fdtable *table)
-{
-	return !table->waiting || table->backend->features & ET_FEATURE_LIVE_UPDATE;
 }
 
 int

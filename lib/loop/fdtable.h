@@ -61,7 +61,8 @@ void et_fdtable_close(struct et_fdtable *table);
  * A refused descriptor does not stop the rest; after any other failure, needs_rebuild is set. */
 int et_fdtable_rebuild(struct et_fdtable *table);
 
-/* Watches one of the engine's descriptors for input. */
+/* Watches one of the engine's descriptors for input. While another thread waits in a poller without
+ * live updates, that is left to a rebuild. */
 int et_fdtable_watch_own(struct et_fdtable *table, enum et_own_fd which, int fd);
 
 /* Gives `fd` a slot. The calls below are for descriptors that have one. */
