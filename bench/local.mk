@@ -25,3 +25,4 @@ benchmarks: $(BUILT_SOURCES)
 include %D%/harness/local.mk
 include %D%/core/local.mk
 include %D%/io/local.mk
+include %D%/policies/local.mk
