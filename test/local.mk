@@ -1,7 +1,7 @@
 # Each test program is a group of files that register their own tests (support/test.h).
 # Those in api/ use public headers only; test/run repeats them on each backend and on the system's
 # libraries. Those in unit/ and backend/ link the library's parts directly.
-EXTRA_DIST += %D%/run %D%/layers
+EXTRA_DIST += %D%/run %D%/layers %D%/trace_memcached.py
 TESTS += %D%/layers
 LOG_COMPILER = $(srcdir)/%D%/run
 AM_TESTS_ENVIRONMENT = export SYSTEM_LIBDIR='$(SYSTEM_LIBDIR)' top_srcdir='$(abs_top_srcdir)' \
@@ -19,7 +19,7 @@ threads_library = libevent_pthreads.la
 endif
 
 if TESTING
-TESTS += $(check_PROGRAMS)
+TESTS += $(check_PROGRAMS) %D%/trace_memcached.py
 include %D%/support/local.mk
 include %D%/backend/local.mk
 include %D%/abi/local.mk
