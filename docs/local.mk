@@ -1,1 +1,2 @@
 EXTRA_DIST += %D%/threads.md
+EXTRA_DIST += %D%/architecture.md %D%/loop.md
