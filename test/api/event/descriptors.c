@@ -1,6 +1,7 @@
 /* Descriptors that are closed, duplicated and replaced behind the library's back. */
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "actors.h"
@@ -212,6 +213,26 @@ TEST_EACH(shedding_an_old_file_loses_no_event_and_needs_no_spare_descriptor, 2)
 	LOG_IS_EMPTY();
 	if (_i)
 		release_descriptors();
+}
+END_TEST
+
+TEST_OURS(events_work_on_when_shedding_an_old_file_gets_no_descriptor_at_all)
+{
+	struct rlimit usual;
+	int peer;
+	always(added("a", quiet_socket(&peer), EV_READ | EV_PERSIST, NULL), read_a_byte);
+	close(abandon_readable_file(EV_PERSIST));
+	int before = open_descriptors();
+	OK(getrlimit(RLIMIT_NOFILE, &usual));
+	OK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, usual.rlim_max }));
+	for (int i = 0; i < 2; i++) {
+		assert_loop_rests();
+		send_text(peer, "x");
+		LOOP_GIVES(EVLOOP_NONBLOCK, 0, "a:R");
+		OK(setrlimit(RLIMIT_NOFILE, &usual));
+	}
+	ck_assert_int_eq(open_descriptors(), before);
+	LOG_IS_EMPTY();
 }
 END_TEST
 

@@ -251,7 +251,7 @@ TEST(callback_may_fork_and_reinit)
 END_TEST
 
 static void
-reinit_and_raise(void)
+reinit_and_free(void)
 {
 	reinit_and_expect_nothing();
 	base_tear_down();
@@ -261,7 +261,7 @@ TEST_OURS(signalfd_is_private_to_the_child)
 {
 	use_flags(EVENT_BASE_FLAG_USE_SIGNALFD);
 	add_io_and_signal();
-	assert_harmless(reinit_and_raise);
+	assert_harmless(reinit_and_free);
 	assert_harmless(base_tear_down);
 	assert_harmless(delete_signal_then_reinit);
 }

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -296,5 +297,23 @@ TEST(each_of_many_ready_descriptors_fires)
 	LOOP_GIVES(0, 1, "");
 	for (int i = 0; i < COUNT(events); i++)
 		ck_assert_int_eq(calls[i], i % 3 != 0);
+}
+END_TEST
+
+TEST(descriptor_takes_65535_events_for_a_direction)
+{
+	enum { MOST = 65535 };
+	struct event *events = calloc(MOST + 1, sizeof *events);
+	int fd = readable_socket(NULL), accepted = 0, calls = 0;
+	for (int i = 0; i <= MOST; i++) {
+		event_assign(&events[i], base, fd, EV_READ, count_call, &calls);
+		accepted += event_add(&events[i], NULL) == 0;
+	}
+	ck_assert_int_eq(accepted, MOST);
+	LOG_HAS("warn: ");
+	added("writer", fd, EV_WRITE, NULL);
+	LOOP_GIVES(0, 1, "writer:W");
+	ck_assert_int_eq(calls, MOST);
+	free(events);
 }
 END_TEST

@@ -1,6 +1,6 @@
 check_PROGRAMS += %D%/check
 %C%_check_SOURCES = %D%/actors.c %D%/actors.h %D%/allocation.c %D%/base.c %D%/churn.c \
-	%D%/clocks.c %D%/common_timeouts.c %D%/compat.c %D%/config.c %D%/debug_mode.c \
+	%D%/clocks.c %D%/common_timeouts.c %D%/compat.c %D%/config.c %D%/debug_mode.c %D%/deferred.c \
 	%D%/descriptors.c %D%/fields.c %D%/finalizers.c %D%/fork.c %D%/io.c %D%/listings.c \
 	%D%/misuse.c %D%/once.c %D%/priorities.c %D%/signals.c %D%/stopping.c %D%/threads.c \
 	%D%/timers.c %D%/turns.c %D%/watch.c

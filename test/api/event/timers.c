@@ -126,16 +126,13 @@ postpone_other(struct event *self)
 	OK(event_add(other, MS(10)));
 }
 
-TEST_EACH(expired_event_that_is_postponed_before_its_callback_still_watches, 2)
+TEST_OURS_EACH(expired_event_that_is_postponed_before_its_callback_still_watches, 2)
 {
 	int peer;
 	show_results();
 	always(active_at("first", 0), postpone_other);
 	other = added("io", quiet_socket(&peer), EV_READ | (_i ? EV_PERSIST : 0), MS(0));
 	LOOP_GIVES(ONE_TURN, 0, "first:R@0");
-	/* The reference forgets the descriptor here. */
-	if (on_reference())
-		OK(event_add(other, NULL));
 	send_text(peer, "x");
 	LOOP_GIVES(EVLOOP_ONCE, 0, "io:R@0");
 }
