@@ -227,10 +227,18 @@ event_base_free_nofinalize(struct event_base *base)
 }
 
 int
+et_base_after_fork(struct event_base *base)
+{
+	if (et_loop_is_inherited(&base->loop))
+		base->ringers = 0; /* Those threads did not come along. */
+	return et_loop_after_fork(&base->loop);
+}
+
+int
 event_reinit(struct event_base *base)
 {
 	et_base_lock(base);
-	int err = et_loop_after_fork(&base->loop);
+	int err = et_base_after_fork(base);
 	et_base_unlock(base);
 	return err ? et_fail(err, "event_reinit") : 0;
 }
@@ -238,10 +246,12 @@ event_reinit(struct event_base *base)
 void
 et_base_unlock_and_wake(struct event_base *base)
 {
+	bool sleeper_is_the_parents = et_loop_is_inherited(&base->loop);
 	base->wake_on_unlock = false;
 	base->ringers++;
 	et_unlock(base->lock);
-	et_wakeup_ring(&base->loop.wakeup);
+	if (!sleeper_is_the_parents)
+		et_wakeup_ring(&base->loop.wakeup);
 	base->ringers--;
 }
 

@@ -173,13 +173,16 @@ et_leave_state(struct event_base *base, struct event_callback *callback, short s
 	callback->evcb_flags &= ~state;
 }
 
+/* event_reinit's work. 0 or -errno. */
+int et_base_after_fork(struct event_base *base);
+
 /* Gives a base that a fork inherited kernel objects of its own. 0 or -errno. */
 static inline int
 et_base_own(struct event_base *base)
 {
 	if (!et_loop_is_inherited(&base->loop))
 		return 0;
-	int err = et_loop_after_fork(&base->loop);
+	int err = et_base_after_fork(base);
 	return et_loop_is_inherited(&base->loop) ? err : 0;
 }
 

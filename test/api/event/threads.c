@@ -6,6 +6,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <event2/thread.h>
@@ -353,6 +354,80 @@ reinit_and_wake(void)
 TEST(child_can_wake_its_loop_after_reinit)
 {
 	assert_exits_with(0, reinit_and_wake);
+}
+END_TEST
+
+static void
+reuse_descriptors_and_delete(void)
+{
+	int peer, fd = quiet_socket(&peer);
+	for (int number = 3; number < fd; number++)
+		dup2(fd, number);
+	event_del(other);
+	_exit(read(peer, &(char){ 0 }, 1) > 0);
+}
+
+TEST_OURS(child_does_not_wake_a_loop_that_sleeps_in_its_parent)
+{
+	other = timer("a", LONG_TIME);
+	start_sleeping_loop(0);
+	assert_exits_with(0, reuse_descriptors_and_delete);
+	activate_self(other);
+	assert_loop_ends(1, "a");
+}
+END_TEST
+
+static atomic_bool enough;
+static pid_t child;
+
+static void
+post_ran(evutil_socket_t fd, short what, void *unused)
+{
+	sem_post(&entered);
+}
+
+static void *
+keep_waking(void *ev)
+{
+	while (!enough) {
+		event_active(ev, EV_READ, 1);
+		await(&entered);
+	}
+	return NULL;
+}
+
+/* Here the base is locked, so the child does not inherit it half changed. */
+static int
+fork_in_foreach(const struct event_base *its_base, const struct event *ev, void *unused)
+{
+	child = fork();
+	return 1;
+}
+
+TEST_OURS(child_can_free_a_base_that_another_thread_was_waking)
+{
+	pthread_t waker;
+	struct event *ev = evuser_new(base, post_ran, NULL);
+	struct event *sleeper = timer("a", LONG_TIME);
+	start_loop(0);
+	OK(pthread_create(&waker, NULL, keep_waking, ev));
+	for (int i = 0, status; i < 40; i++) {
+		event_base_foreach_event(base, fork_in_foreach, NULL);
+		if (child == 0) {
+			signal(SIGALRM, SIG_DFL);
+			alarm(20);
+			int result = event_reinit(base);
+			base_tear_down();
+			_exit(result);
+		}
+		ck_assert_int_eq(waitpid(child, &status, 0), child);
+		OK(status);
+	}
+	enough = true;
+	OK(pthread_join(waker, NULL));
+	activate_self(sleeper);
+	assert_loop_ends(1, "a");
+	event_free(ev);
 }
 END_TEST
 
