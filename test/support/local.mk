@@ -4,6 +4,7 @@ check_LTLIBRARIES += %D%/libharness.la %D%/libsupport.la
 %C%_libharness_la_SOURCES = %D%/test.c %D%/test.h
 %C%_libharness_la_SOURCES += %D%/fake_time.c %D%/fake_time.h
 %C%_libharness_la_SOURCES += %D%/sockets.c %D%/sockets.h
+%C%_libharness_la_SOURCES += %D%/process.c %D%/process.h
 %C%_libharness_la_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_libharness_la_CFLAGS = $(TEST_CFLAGS)
 
