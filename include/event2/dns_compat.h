@@ -18,7 +18,7 @@
 extern "C" {
 #endif
 
-/** Creates the shared resolver from the system's files. 0, or -1 on failure or if it exists. */
+/** Creates the shared resolver, if need be, and applies the system's files to it. 0 or -1. */
 EVENT2_EXPORT_SYMBOL int evdns_init(void);
 
 /** The shared resolver, or NULL while there is none. */

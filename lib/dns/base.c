@@ -1,0 +1,87 @@
+/* Making and freeing a resolver. */
+#include "dns/base.h"
+
+#include "dns/getaddrinfo.h"
+#include "dns/log.h"
+#include "dns/nameserver.h"
+#include "dns/transport.h"
+#include "sys/alloc.h"
+
+static int
+checked_flags(int flags)
+{
+	const int known = EVDNS_BASE_INITIALIZE_NAMESERVERS | EVDNS_BASE_NO_CACHE |
+	                  EVDNS_BASE_DISABLE_WHEN_INACTIVE | EVDNS_BASE_NAMESERVERS_NO_DEFAULT;
+	if ((flags & ~known) == 0)
+		return flags;
+	/* The argument was once a truth value. */
+	et_dns_log(ET_LOG_WARN,
+	           "evdns_base_new: unknown flags %#x taken as EVDNS_BASE_INITIALIZE_NAMESERVERS",
+	           (unsigned)flags);
+	return EVDNS_BASE_INITIALIZE_NAMESERVERS;
+}
+
+struct evdns_base *
+evdns_base_new(struct event_base *event_base, int initialize_nameservers)
+{
+	struct evdns_base *dns = et_calloc(1, sizeof *dns);
+	if (dns == NULL)
+		return NULL;
+	if (et_locks_available() && (dns->lock = et_lock_new(ET_LOCK_RECURSIVE)) == NULL) {
+		et_free(dns);
+		return NULL;
+	}
+	dns->resolver = &et_dns_resolver;
+	dns->events = et_base_or_current(event_base);
+	dns->references = 1;
+	dns->flags = checked_flags(initialize_nameservers);
+	dns->options = et_dns_default_options;
+	TAILQ_INIT(&dns->servers);
+	TAILQ_INIT(&dns->waiting);
+	TAILQ_INIT(&dns->in_flight);
+	et_dns_cache_init(&dns->cache);
+	et_dns_deadlines_init(&dns->reply_timeouts, dns->lock, et_dns_on_reply_timeout);
+	et_dns_deadlines_init(&dns->probe_timeouts, dns->lock, et_dns_on_probe_due);
+	et_dns_deadlines_init(&dns->idle_timeouts, dns->lock, et_dns_on_connection_idle);
+	et_dns_deadlines_init(&dns->skew_timeouts, dns->lock, et_dns_on_skew_timeout);
+
+	if ((dns->flags & EVDNS_BASE_INITIALIZE_NAMESERVERS) &&
+	    !et_dns_configure_from_system(dns)) {
+		evdns_base_free(dns, 0);
+		return NULL;
+	}
+	return dns;
+}
+
+void
+evdns_base_free(struct evdns_base *dns, int fail_requests)
+{
+	struct et_dns_query *query;
+	evdns_base_clear_nameservers_and_suspend(dns);
+	evdns_base_clear_host_addresses(dns);
+
+	et_lock(dns->lock);
+	dns->abandoning = !fail_requests;
+	while ((query = TAILQ_FIRST(&dns->waiting)) != NULL)
+		et_dns_query_fail(query, DNS_ERR_SHUTDOWN);
+	et_dns_table_clear(&dns->by_id, NULL);
+	et_dns_cache_clear(&dns->cache);
+	et_dns_domains_release(dns->search_list);
+	et_free(dns->inbox);
+	et_unlock(dns->lock);
+
+	et_dns_deadlines_destroy(&dns->reply_timeouts);
+	et_dns_deadlines_destroy(&dns->probe_timeouts);
+	et_dns_deadlines_destroy(&dns->idle_timeouts);
+	et_dns_deadlines_destroy(&dns->skew_timeouts);
+	et_dns_release(dns);
+}
+
+void
+et_dns_release(struct evdns_base *dns)
+{
+	if (atomic_fetch_sub_explicit(&dns->references, 1, memory_order_acq_rel) == 1) {
+		et_lock_free(dns->lock);
+		et_free(dns);
+	}
+}

@@ -1,0 +1,57 @@
+/* The servers that a resolver asks: whose turn it is, and which of them are down. */
+#ifndef ET_DNS_NAMESERVER_H
+#define ET_DNS_NAMESERVER_H
+
+#include "dns/query.h"
+#include "dns/tcp.h"
+#include "dns/udp.h"
+
+enum { ET_DNS_PEER_TEXT_SIZE = INET6_ADDRSTRLEN + sizeof "[]:65535" };
+
+/* What the calls that add a server return. */
+enum et_dns_added {
+	ET_DNS_ADD_NO_MEMORY = -1,
+	ET_DNS_ADDED,
+	ET_DNS_ADD_NO_SOCKET,
+	ET_DNS_ADD_CANNOT_BIND,
+	ET_DNS_ADD_DUPLICATE,
+	ET_DNS_ADD_MALFORMED,
+};
+
+struct et_dns_nameserver {
+	struct evdns_base *dns;
+	TAILQ_ENTRY(et_dns_nameserver) link;
+	uint64_t bit; /* Its own, among the first 64 servers. */
+	bool retired; /* It is being closed, and its callbacks must leave it alone. */
+	struct et_dns_peer address;
+	struct et_dns_peer source; /* To bind to, unless its size is 0. */
+	struct et_dns_udp udp;
+
+	struct et_dns_tcp tcp;
+	struct et_dns_queries on_connection;
+	struct et_dns_deadline idle_timeout;
+	unsigned tcp_replies, replies_before_connecting;
+
+	bool is_down;
+	int timeouts_in_a_row;
+	int64_t probe_interval_ns;
+	struct et_dns_deadline probe_due;
+	struct et_dns_query probe;
+};
+
+/* The next in turn among those that are up, or among all if none is. There must be one. */
+struct et_dns_nameserver *et_dns_pick_server(struct evdns_base *dns);
+
+/* The same, but `server` only if there is no choice. */
+struct et_dns_nameserver *et_dns_pick_other_server(struct et_dns_nameserver *server);
+
+void et_dns_server_answered(struct et_dns_nameserver *server);
+void et_dns_server_timed_out(struct et_dns_nameserver *server, bool was_last_attempt);
+void et_dns_server_failed(struct et_dns_nameserver *server, const char *why);
+
+void et_dns_on_probe_due(struct et_dns_deadline *due);
+
+/* Returns `text`. */
+const char *et_dns_peer_text(const struct et_dns_peer *peer, char text[ET_DNS_PEER_TEXT_SIZE]);
+
+#endif

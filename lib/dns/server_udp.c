@@ -1,0 +1,153 @@
+/* A server port on a UDP socket. */
+#include <unistd.h>
+
+#include "dns/server.h"
+#include "dns/udp.h"
+#include "sys/alloc.h"
+
+struct udp_port {
+	struct evdns_server_port port;
+	struct et_dns_udp udp;
+	struct et_dns_inbox *inbox;
+	bool more_to_deliver; /* So a reply may wait for the others of its batch. */
+	bool outbox_has_reference;
+};
+
+static struct udp_port *
+udp_port_of(struct evdns_server_port *port)
+{
+	return ET_CONTAINER_OF(port, struct udp_port, port);
+}
+
+/* Replies that wait for room outlive the closing of the port. The caller has a reference too. */
+static void
+update_outbox_reference(struct udp_port *self)
+{
+	self->port.references += self->udp.blocked;
+	self->port.references -= self->outbox_has_reference;
+	self->outbox_has_reference = self->udp.blocked;
+}
+
+static int
+send_reply(struct et_dns_request *request, const uint8_t *reply, size_t len)
+{
+	struct udp_port *self = udp_port_of(request->port);
+	int result = et_dns_udp_send(&self->udp, &request->peer, reply, len, self->more_to_deliver);
+	update_outbox_reference(self);
+	return result;
+}
+
+static void
+flush_unless_blocked(struct udp_port *self)
+{
+	if (!self->udp.blocked)
+		et_dns_udp_flush(&self->udp);
+}
+
+/* With slow callbacks, replies leave at each tick of the clock and not only at the end. */
+static void
+serve_batch(struct udp_port *self, unsigned count)
+{
+	int64_t tick = count > 1 ? et_clock_ns(ET_CLOCK_COARSE) : 0;
+	for (unsigned i = 0; i < count && !self->port.closed; i++) {
+		const struct et_dns_datagram *query = &self->inbox->datagrams[i];
+		struct et_dns_request *request =
+			et_dns_request_new(query->bytes, query->len, &query->peer);
+		self->more_to_deliver = i + 1 < count;
+		if (request != NULL)
+			et_dns_port_deliver(&self->port, request);
+
+		int64_t now = self->more_to_deliver ? et_clock_ns(ET_CLOCK_COARSE) : tick;
+		if (now != tick)
+			flush_unless_blocked(self);
+		tick = now;
+	}
+	self->more_to_deliver = false;
+	flush_unless_blocked(self);
+}
+
+static void
+serve(struct udp_port *self)
+{
+	unsigned count = ET_DNS_BATCH;
+	for (int i = 0; i < ET_DNS_BATCHES_PER_TURN && count == ET_DNS_BATCH; i++) {
+		if (self->port.closed)
+			return;
+		count = et_dns_udp_receive(&self->udp, self->inbox, ET_DNS_BATCH);
+		serve_batch(self, count);
+	}
+}
+
+static void
+on_ready(evutil_socket_t fd, short what, void *arg)
+{
+	struct udp_port *self = arg;
+	et_lock(self->port.lock);
+	if (self->port.references == 0) { /* Another thread waits to destroy it. */
+		et_unlock(self->port.lock);
+		return;
+	}
+	self->port.references++;
+	if (what & EV_WRITE)
+		et_dns_udp_flush(&self->udp);
+	else
+		serve(self);
+	update_outbox_reference(self);
+	et_dns_port_leave(&self->port);
+}
+
+/* Once this returns, the program's callback is not running in another thread. */
+static void
+close_port(struct evdns_server_port *port)
+{
+	struct udp_port *self = udp_port_of(port);
+	et_dns_udp_listen(&self->udp, false);
+	et_unlock(port->lock);
+	event_del(&self->udp.socket.readable);
+	event_del(&self->udp.pause);
+	et_lock(port->lock);
+}
+
+static void
+destroy_port(struct evdns_server_port *port)
+{
+	struct udp_port *self = udp_port_of(port);
+	close(et_dns_udp_detach(&self->udp));
+	et_free(self->inbox);
+	et_free(self);
+}
+
+static bool
+start(struct udp_port *self, int fd)
+{
+	if ((self->inbox = et_dns_inbox_new(ET_DNS_DATAGRAM_ROOM)) == NULL)
+		return false;
+	et_dns_udp_init(&self->udp, self->port.events, fd, on_ready, self);
+	et_lock(self->port.lock);
+	bool started = et_dns_udp_listen(&self->udp, true);
+	et_unlock(self->port.lock);
+	if (!started)
+		et_dns_udp_detach(&self->udp);
+	return started;
+}
+
+struct evdns_server_port *
+evdns_add_server_port_with_base(struct event_base *base, evutil_socket_t socket, int flags,
+                                evdns_request_callback_fn_type callback, void *user_data)
+{
+	static const struct et_dns_port_ops ops = {
+		.send = send_reply,
+		.close = close_port,
+		.destroy = destroy_port,
+	};
+	struct udp_port *self = et_calloc(1, sizeof *self);
+	if (self == NULL)
+		return NULL;
+	if (et_dns_port_init(&self->port, &ops, base, flags, callback, user_data) &&
+	    start(self, socket))
+		return &self->port;
+	et_lock_free(self->port.lock);
+	et_free(self->inbox);
+	et_free(self);
+	return NULL;
+}

@@ -1,0 +1,42 @@
+/* What the UDP and TCP transports share: a descriptor and its two events.
+ *
+ * The owner's lock guards a transport, and its callback takes that lock first. So closing, which
+ * waits for the callback, is done either from the loop or with the lock released. */
+#ifndef ET_DNS_SOCKET_H
+#define ET_DNS_SOCKET_H
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include "event/defer.h"
+
+struct et_dns_peer {
+	socklen_t size;
+	union {
+		struct sockaddr any;
+		struct sockaddr_in v4;
+		struct sockaddr_in6 v6;
+		struct sockaddr_storage storage;
+	};
+};
+
+struct et_dns_socket {
+	int fd;
+	struct event readable; /* Persistent. */
+	struct event writable; /* Added each time that it is needed. */
+};
+
+void et_dns_socket_init(struct et_dns_socket *socket, struct event_base *base, int fd,
+                        event_callback_fn ready, void *arg);
+
+/* Deletes the events and returns the descriptor, which is the caller's to close. */
+int et_dns_socket_detach(struct et_dns_socket *socket);
+
+static inline bool
+et_dns_would_block(int err)
+{
+	return err == EAGAIN || err == EINTR;
+}
+
+#endif

@@ -1,0 +1,266 @@
+#include "dns/udp.h"
+
+#include <string.h>
+
+#include "sys/alloc.h"
+
+enum {
+	INBOX_ROOM = ET_DNS_BATCH * ET_DNS_DATAGRAM_ROOM,
+	USUAL_OUTBOX_ROOM = 16 * 1024,
+	MAX_OUTBOX = 1024 * 1024,
+	MAX_EMPTY_READS = 32,
+	PAUSE_US = 100 * 1000,
+};
+
+/* An item of the outbox. */
+struct parcel {
+	struct et_dns_peer to;
+	size_t len;
+	uint8_t bytes[];
+};
+
+struct et_dns_inbox *
+et_dns_inbox_new(size_t room_each)
+{
+	unsigned capacity = ET_MAX(1, INBOX_ROOM / room_each);
+	struct et_dns_inbox *inbox = et_malloc(sizeof *inbox + capacity * room_each);
+	if (inbox == NULL)
+		return NULL;
+	inbox->room_each = room_each;
+	inbox->capacity = capacity;
+	for (unsigned i = 0; i < capacity; i++) {
+		struct et_dns_datagram *datagram = &inbox->datagrams[i];
+		datagram->bytes = inbox->bytes + i * room_each;
+#ifdef HAVE_RECVMMSG
+		inbox->vectors[i] = (struct iovec){ datagram->bytes, room_each };
+		inbox->headers[i].msg_hdr = (struct msghdr){
+			.msg_name = &datagram->peer.any,
+			.msg_namelen = sizeof datagram->peer.storage,
+			.msg_iov = &inbox->vectors[i],
+			.msg_iovlen = 1,
+		};
+#endif
+	}
+	return inbox;
+}
+
+void
+et_dns_udp_init(struct et_dns_udp *udp, struct event_base *base, int fd, event_callback_fn ready,
+                void *arg)
+{
+	*udp = (struct et_dns_udp){ .one_by_one = et_base_classic_io(base) };
+	et_dns_socket_init(&udp->socket, base, fd, ready, arg);
+	event_assign(&udp->pause, base, -1, EV_PERSIST, ready, arg);
+}
+
+int
+et_dns_udp_detach(struct et_dns_udp *udp)
+{
+	event_del(&udp->pause);
+	event_debug_unassign(&udp->pause);
+	int fd = et_dns_socket_detach(&udp->socket);
+	et_free(udp->outbox.bytes);
+	return fd;
+}
+
+static bool
+is_paused(const struct et_dns_udp *udp)
+{
+	return udp->empty_reads > MAX_EMPTY_READS;
+}
+
+bool
+et_dns_udp_listen(struct et_dns_udp *udp, bool on)
+{
+	if (on == udp->listening)
+		return true;
+	if (on && event_add(&udp->socket.readable, NULL) < 0)
+		return false;
+	if (!on)
+		event_del_noblock(is_paused(udp) ? &udp->pause : &udp->socket.readable);
+	udp->listening = on;
+	udp->empty_reads = 0;
+	return true;
+}
+
+/* A socket that was shut down, or has an error queue, is ready for ever with nothing to read. */
+static void
+note_read(struct et_dns_udp *udp, bool empty)
+{
+	if (!udp->listening)
+		return;
+	if (!empty && is_paused(udp)) {
+		if (event_add(&udp->socket.readable, NULL) < 0)
+			return;
+		event_del(&udp->pause);
+	}
+	if (empty && udp->empty_reads == MAX_EMPTY_READS) {
+		if (event_add(&udp->pause, &(struct timeval){ 0, PAUSE_US }) < 0)
+			return;
+		event_del(&udp->socket.readable);
+	}
+	udp->empty_reads = empty ? ET_MIN(udp->empty_reads, MAX_EMPTY_READS) + 1 : 0;
+}
+
+static unsigned
+receive_batch(struct et_dns_udp *udp, struct et_dns_inbox *inbox, unsigned wanted)
+{
+#ifdef HAVE_RECVMMSG
+	if (wanted > 1 && !udp->one_by_one) {
+		int got = recvmmsg(udp->socket.fd, inbox->headers, wanted, MSG_DONTWAIT, NULL);
+		for (int i = 0; i < got; i++) {
+			struct msghdr *header = &inbox->headers[i].msg_hdr;
+			inbox->datagrams[i].len = inbox->headers[i].msg_len;
+			inbox->datagrams[i].peer.size = header->msg_namelen;
+			header->msg_namelen = sizeof(struct sockaddr_storage);
+		}
+		return ET_MAX(got, 0);
+	}
+#endif
+	for (unsigned count = 0; count < wanted; count++) {
+		struct et_dns_datagram *datagram = &inbox->datagrams[count];
+		datagram->peer.size = sizeof datagram->peer.storage;
+		ssize_t len = recvfrom(udp->socket.fd, datagram->bytes, inbox->room_each,
+		                       MSG_DONTWAIT, &datagram->peer.any, &datagram->peer.size);
+		if (len < 0)
+			return count;
+		datagram->len = (size_t)len;
+	}
+	return wanted;
+}
+
+unsigned
+et_dns_udp_receive(struct et_dns_udp *udp, struct et_dns_inbox *inbox, unsigned wanted)
+{
+	unsigned count = receive_batch(udp, inbox, ET_MIN(wanted, inbox->capacity));
+	if (count == 0 || udp->empty_reads > 0)
+		note_read(udp, count == 0);
+	return count;
+}
+
+static size_t
+parcel_size(size_t len)
+{
+	const size_t alignment = _Alignof(struct parcel);
+	return (sizeof(struct parcel) + len + alignment - 1) / alignment * alignment;
+}
+
+static struct parcel *
+parcel_at(const struct et_dns_udp *udp, size_t offset)
+{
+	return (struct parcel *)(udp->outbox.bytes + offset);
+}
+
+static bool
+make_room(struct et_dns_udp *udp, size_t size)
+{
+	size_t used = udp->outbox.end - udp->outbox.start;
+	if (udp->outbox.room - udp->outbox.end >= size)
+		return true;
+	size_t room = ET_MAX(USUAL_OUTBOX_ROOM, 2 * (used + size));
+	uint8_t *bytes = et_malloc(room);
+	if (bytes == NULL)
+		return false;
+	if (used > 0)
+		memcpy(bytes, parcel_at(udp, udp->outbox.start), used);
+	et_free(udp->outbox.bytes);
+	udp->outbox.bytes = bytes;
+	udp->outbox.start = 0;
+	udp->outbox.end = used;
+	udp->outbox.room = room;
+	return true;
+}
+
+/* Past the limit a datagram is lost, as it would be in any other queue on its way. */
+static bool
+enqueue(struct et_dns_udp *udp, const struct et_dns_peer *to, const uint8_t *bytes, size_t len)
+{
+	if (udp->outbox.end - udp->outbox.start >= MAX_OUTBOX)
+		return true;
+	if (!make_room(udp, parcel_size(len)))
+		return false;
+	struct parcel *parcel = parcel_at(udp, udp->outbox.end);
+	parcel->to = *to;
+	parcel->len = len;
+	memcpy(parcel->bytes, bytes, len);
+	udp->outbox.end += parcel_size(len);
+	return true;
+}
+
+static bool
+send_one(int fd, const struct et_dns_peer *to, const uint8_t *bytes, size_t len)
+{
+	return sendto(fd, bytes, len, MSG_DONTWAIT | MSG_NOSIGNAL, &to->any, to->size) >= 0;
+}
+
+/* Sends from the front of the outbox. Returns how many went, or 0 with errno set. */
+static int
+send_batch(struct et_dns_udp *udp)
+{
+	struct parcel *parcel = parcel_at(udp, udp->outbox.start);
+#ifdef HAVE_SENDMMSG
+	if (!udp->one_by_one) {
+		struct mmsghdr headers[ET_DNS_BATCH];
+		struct iovec vectors[ET_DNS_BATCH];
+		unsigned count = 0;
+		for (size_t at = udp->outbox.start; at < udp->outbox.end && count < ET_DNS_BATCH;
+		     at += parcel_size(parcel->len), count++) {
+			parcel = parcel_at(udp, at);
+			vectors[count] = (struct iovec){ parcel->bytes, parcel->len };
+			headers[count].msg_hdr = (struct msghdr){
+				.msg_name = &parcel->to.any,
+				.msg_namelen = parcel->to.size,
+				.msg_iov = &vectors[count],
+				.msg_iovlen = 1,
+			};
+		}
+		int sent = sendmmsg(udp->socket.fd, headers, count, MSG_DONTWAIT | MSG_NOSIGNAL);
+		return ET_MAX(sent, 0);
+	}
+#endif
+	return send_one(udp->socket.fd, &parcel->to, parcel->bytes, parcel->len);
+}
+
+void
+et_dns_udp_flush(struct et_dns_udp *udp)
+{
+	udp->blocked = false;
+	while (udp->outbox.start < udp->outbox.end) {
+		int gone = send_batch(udp);
+		if (gone == 0) {
+			udp->blocked = et_dns_would_block(errno) &&
+			               event_add(&udp->socket.writable, NULL) == 0;
+			if (udp->blocked)
+				return;
+			udp->send_error = errno;
+			gone = 1;
+		}
+		while (gone-- > 0)
+			udp->outbox.start += parcel_size(parcel_at(udp, udp->outbox.start)->len);
+	}
+	udp->outbox.start = udp->outbox.end = 0;
+	if (udp->outbox.room > USUAL_OUTBOX_ROOM) {
+		et_free(udp->outbox.bytes);
+		udp->outbox.bytes = NULL;
+		udp->outbox.room = 0;
+	}
+}
+
+int
+et_dns_udp_send(struct et_dns_udp *udp, const struct et_dns_peer *to, const uint8_t *bytes,
+                size_t len, bool more_follow)
+{
+	if (!more_follow && udp->outbox.end == 0) {
+		if (send_one(udp->socket.fd, to, bytes, len))
+			return 0;
+		if (!et_dns_would_block(errno)) {
+			udp->send_error = errno;
+			return 0;
+		}
+	}
+	if (!enqueue(udp, to, bytes, len))
+		return -ENOMEM;
+	if (!udp->blocked && (!more_follow || udp->outbox.end > USUAL_OUTBOX_ROOM / 2))
+		et_dns_udp_flush(udp);
+	return udp->blocked;
+}
