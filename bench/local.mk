@@ -26,3 +26,4 @@ include %D%/harness/local.mk
 include %D%/core/local.mk
 include %D%/io/local.mk
 include %D%/policies/local.mk
+include %D%/dns/local.mk
