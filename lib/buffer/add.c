@@ -76,7 +76,10 @@ static int
 add_formatted(struct evbuffer *buf, const char *format, va_list values)
 {
 	et_buffer_enter(buf);
-	return et_buffer_leave_with(buf, add_formatted_locked(buf, format, values));
+	int len = add_formatted_locked(buf, format, values);
+	if (et_unlikely(len <= 0))
+		et_queue_drop_spare(buf);
+	return et_buffer_leave_with(buf, len);
 }
 
 int

@@ -15,6 +15,7 @@ void
 et_buffer_release(struct evbuffer *buf)
 {
 	buf->flags = 0;
+	buf->owner = NULL;
 	buf->references = 1; /* A cleanup may still use the buffer, and even add to it. */
 	while (buf->length > 0 || buf->spent != NULL) {
 		et_queue_drain(buf, NULL, buf->length);

@@ -57,38 +57,61 @@ join_around(struct evbuffer *buf, struct piece piece, size_t size)
 		buf->last = host;
 }
 
+/* Joins the first `size` bytes, which the first chain lacks some of. False if memory ran out. */
+static bool
+join(struct evbuffer *buf, size_t size)
+{
+	struct piece host = { buf->first, 0, et_chain_len(buf->first) };
+	if (!can_host(host, size))
+		host = largest_piece(buf, size);
+	if (!can_host(host, size))
+		host = new_host(buf, host, size);
+	if (host.chain == NULL)
+		return false;
+	join_around(buf, host, size);
+	buf->scanned.pos = 0;
+	if (buf->spent != NULL)
+		et_buffer_run_cleanups(buf);
+	return true;
+}
+
+static bool
+is_contiguous(const struct evbuffer *buf, size_t size)
+{
+	return size > 0 && buf->first != NULL && size <= et_chain_len(buf->first);
+}
+
+static unsigned char *
+lend_front(struct evbuffer *buf)
+{
+	buf->scanned.pos = 0; /* The program may write through the pointer. */
+	return et_chain_data(buf->first);
+}
+
 static unsigned char *
 pullup_locked(struct evbuffer *buf, size_t size)
 {
-	if (size == 0 || size > buf->length || et_buffer_load(buf, size) != 0)
-		return NULL;
-
-	struct piece host = { buf->first, 0, et_chain_len(buf->first) };
-	if (host.len < size) {
-		if (!can_host(host, size))
-			host = largest_piece(buf, size);
-		if (!can_host(host, size))
-			host = new_host(buf, host, size);
-		if (host.chain == NULL)
-			return NULL;
-		join_around(buf, host, size);
-		if (buf->spent != NULL)
-			et_buffer_run_cleanups(buf);
-		/* A cleanup may have taken the bytes away. */
-		if (buf->first != host.chain || et_chain_len(buf->first) < size ||
-		    buf->references == 1)
-			return NULL;
+	/* A cleanup that joining runs may change the buffer. */
+	while (size > 0 && size <= buf->length && et_buffer_load(buf, size) == 0) {
+		if (is_contiguous(buf, size))
+			return lend_front(buf);
+		if (!join(buf, size))
+			break;
 	}
-	buf->scanned.pos = 0; /* The program may write through the pointer. */
-	return et_chain_data(buf->first);
+	return NULL;
+}
+
+static size_t
+resolve_size(const struct evbuffer *buf, ev_ssize_t size)
+{
+	return size < 0 ? buf->length : (size_t)size;
 }
 
 static ET_NOINLINE unsigned char *
 pullup_framed(struct evbuffer *buf, ev_ssize_t size)
 {
 	et_buffer_enter(buf);
-	buf->scanned.pos = 0;
-	unsigned char *data = pullup_locked(buf, size < 0 ? buf->length : (size_t)size);
+	unsigned char *data = pullup_locked(buf, resolve_size(buf, size));
 	et_buffer_leave(buf);
 	return data;
 }
@@ -96,9 +119,8 @@ pullup_framed(struct evbuffer *buf, ev_ssize_t size)
 unsigned char *
 evbuffer_pullup(struct evbuffer *buf, ev_ssize_t size)
 {
-	if (!et_buffer_is_bare(buf, ET_BUFFER_MAY_HAVE_UNLOADED) || buf->first == NULL ||
-	    size == 0 || (size < 0 ? buf->length : (size_t)size) > et_chain_len(buf->first))
-		return pullup_framed(buf, size);
-	buf->scanned.pos = 0;
-	return et_chain_data(buf->first);
+	if (et_buffer_is_bare(buf, ET_BUFFER_MAY_HAVE_UNLOADED) &&
+	    is_contiguous(buf, resolve_size(buf, size)))
+		return lend_front(buf);
+	return pullup_framed(buf, size);
 }

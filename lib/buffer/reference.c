@@ -20,6 +20,7 @@ add_reference_locked(struct evbuffer *buf, const void *data, size_t offset, size
 
 	if (len == 0) {
 		/* No extent is empty, yet the caller does not expect its cleanup from this call. */
+		et_buffer_run_cleanups(buf);
 		et_queue_retire(buf, &reference->chain);
 		return 0;
 	}

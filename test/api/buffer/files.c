@@ -1,0 +1,209 @@
+/* File data: mapped, read in, or sent by sendfile. */
+#include <fcntl.h>
+
+#include "buffers.h"
+
+TEST_FIXTURE(buffers_set_up, buffers_tear_down)
+
+static int
+digits_file(void)
+{
+	return file_of("0123456789", 10);
+}
+
+static void
+add_digits_for_sendfile(void)
+{
+	evbuffer_set_flags(buf, EVBUFFER_FLAG_DRAINS_TO_FD);
+	ck_assert_int_eq(evbuffer_add_file(buf, digits_file(), 0, 10), 0);
+}
+
+/* What each write of the buffer delivers. */
+static const char *
+writes_of(struct evbuffer *from, ev_ssize_t limit)
+{
+	int fds[2];
+	char text[64];
+	socket_pair(fds);
+	while (evbuffer_write_atmost(from, fds[0], limit) > 0)
+		note("%.*s", (int)read(fds[1], text, sizeof text), text);
+	return story();
+}
+
+static void
+note_segment_cleanup(const struct evbuffer_file_segment *segment, int flags, void *fd)
+{
+	note("flags=%d %s", flags, is_open(*(int *)fd) ? "open" : "closed");
+}
+
+TEST_EACH(a_segment_reads_as_ordinary_data_at_any_offset, 8)
+{
+	static const unsigned flags[] = { 0, EVBUF_FS_DISABLE_MMAP, EVBUF_FS_DISABLE_SENDFILE,
+		                          EVBUF_FS_DISABLE_LOCKING };
+	ev_off_t len = _i & 4 ? 100000 : 100;
+	int fd = file_of(sample(200000), 200000);
+	lseek(fd, 7, SEEK_SET);
+	struct evbuffer_file_segment *segment =
+		evbuffer_file_segment_new(fd, 5001, len, flags[_i & 3]);
+	ck_assert_int_eq(evbuffer_add_file_segment(buf, segment, 10, -1), 0);
+	ck_assert_int_eq(evbuffer_add_file_segment(other, segment, 1, 2), 0);
+	evbuffer_file_segment_free(segment);
+	ck_assert(holds(buf, sample(0) + 5011, len - 10));
+	ck_assert(holds(other, sample(0) + 5002, 2));
+	ck_assert_int_eq(lseek(fd, 0, SEEK_CUR), 7);
+	ck_assert_int_eq(evbuffer_add_buffer_reference(other, buf), -1);
+}
+END_TEST
+
+TEST_EACH(a_segment_goes_with_its_last_byte_and_handle, 2)
+{
+	int fd = digits_file();
+	struct evbuffer_file_segment *segment =
+		evbuffer_file_segment_new(fd, 0, -1, _i ? EVBUF_FS_CLOSE_ON_FREE : 0);
+	evbuffer_file_segment_add_cleanup_cb(segment, note_segment_cleanup, &fd);
+	evbuffer_add_file_segment(buf, segment, 0, 4);
+	evbuffer_file_segment_free(segment);
+	evbuffer_drain(buf, 3);
+	ck_assert_str_eq(story(), "");
+	evbuffer_drain(buf, 1);
+	ck_assert_str_eq(story(), _i ? "flags=1 closed" : "flags=0 open");
+}
+END_TEST
+
+TEST(file_and_memory_data_go_in_separate_writes)
+{
+	add_text(buf, "head");
+	add_digits_for_sendfile();
+	add_text(buf, "tail");
+	evbuffer_drain(buf, 1);
+	evbuffer_add_buffer(other, buf);
+	ck_assert_str_eq(writes_of(other, -1), "ead 0123456789 tail");
+
+	ck_assert_int_eq(evbuffer_clear_flags(buf, EVBUFFER_FLAG_DRAINS_TO_FD), 0);
+	evbuffer_add_file(buf, digits_file(), 8, 2);
+	add_text(buf, "tail");
+	ck_assert_str_eq(writes_of(buf, -1), "89tail");
+}
+END_TEST
+
+TEST_OURS_EACH(length_minus_one_stops_at_the_end_of_the_file, 3)
+{
+	ev_off_t offset = (ev_off_t[]){ 0, 6, 10 }[_i];
+	int fd = digits_file();
+	ck_assert_int_eq(evbuffer_add_file(buf, fd, offset, -1), 0);
+	ck_assert_str_eq(text_of(buf), &"0123456789"[offset]);
+	evbuffer_drain(buf, SIZE_MAX);
+	ck_assert(!is_open(fd));
+}
+END_TEST
+
+TEST_OURS(a_failed_add_leaves_the_handle_with_the_caller)
+{
+	int fd = digits_file();
+	struct evbuffer_file_segment *segment = evbuffer_file_segment_new(fd, 2, 5, 0);
+	evbuffer_file_segment_add_cleanup_cb(segment, note_segment_cleanup, &fd);
+	ck_assert_int_eq(evbuffer_add_file_segment(buf, segment, 6, -1), -1);
+	ck_assert_int_eq(evbuffer_add_file_segment(buf, segment, 2, 4), -1);
+	ck_assert_int_eq(evbuffer_add_file_segment(buf, segment, -1, 1), -1);
+	ck_assert_int_eq(evbuffer_add_file_segment(buf, segment, 1, INT64_MAX), -1);
+	evbuffer_freeze(buf, 0);
+	ck_assert_int_eq(evbuffer_add_file_segment(buf, segment, 0, 1), -1);
+	ck_assert_str_eq(story(), "");
+	evbuffer_file_segment_free(segment);
+	ck_assert_str_eq(story(), "flags=0 open");
+}
+END_TEST
+
+TEST_OURS(a_failed_add_file_never_closes_the_descriptor)
+{
+	int fd = digits_file();
+	ck_assert_int_eq(evbuffer_add_file(buf, fd, 11, -1), -1);
+	ck_assert_int_eq(evbuffer_add_file(buf, fd, -1, 1), -1);
+	ck_assert_int_eq(evbuffer_add_file(buf, fd, 0, -2), -1);
+	ck_assert_int_eq(evbuffer_add_file(buf, fd, INT64_MAX, 2), -1);
+	ck_assert_int_eq(evbuffer_add_file(buf, fd, 0, 11), -1);
+	ck_assert_int_eq(evbuffer_add_file(buf, fd, 0, 1000000), -1);
+	ck_assert_int_eq(evbuffer_add_file(buf, -1, 0, -1), -1);
+	evbuffer_freeze(buf, 0);
+	ck_assert_int_eq(evbuffer_add_file(buf, fd, 0, 1), -1);
+	ck_assert(is_open(fd));
+	ck_assert_uint_eq(evbuffer_get_length(buf), 0);
+}
+END_TEST
+
+TEST_OURS_EACH(sendfile_data_can_be_read_after_all, 6)
+{
+	char out[4];
+	add_digits_for_sendfile();
+	evbuffer_drain(buf, 2);
+	if (_i == 0)
+		ck_assert(holds(buf, "23456789", 8));
+	else if (_i == 1)
+		ck_assert(evbuffer_remove(buf, out, 4) == 4 && memcmp(out, "2345", 4) == 0);
+	else if (_i == 2)
+		ck_assert_mem_eq(evbuffer_pullup(buf, 4), "2345", 4);
+	else if (_i == 3)
+		ck_assert_str_eq(text_of(buf), "23456789");
+	else if (_i == 4)
+		ck_assert_int_eq(evbuffer_search(buf, "56", 2, NULL).pos, 3);
+	else
+		ck_assert_ptr_null(evbuffer_readline(buf));
+}
+END_TEST
+
+TEST_OURS(sendfile_data_can_be_split)
+{
+	add_digits_for_sendfile();
+	add_text(other, "head");
+	evbuffer_drain(buf, 1);
+	ck_assert_int_eq(evbuffer_remove_buffer(buf, other, 3), 3);
+	ck_assert_str_eq(writes_of(other, -1), "head 123");
+	ck_assert_str_eq(writes_of(buf, -1), "456789");
+}
+END_TEST
+
+TEST_OURS(sendfile_keeps_to_the_limit)
+{
+	add_digits_for_sendfile();
+	ck_assert_str_eq(writes_of(buf, 4), "0123 4567 89");
+}
+END_TEST
+
+TEST_OURS(sendfile_that_would_block_is_an_error_and_not_the_end)
+{
+	int fds[2];
+	socket_pair(fds);
+	fill_socket(fds[0]);
+	add_digits_for_sendfile();
+	ck_assert_int_eq(evbuffer_write(buf, fds[0]), -1);
+	ck_assert_int_eq(errno, EAGAIN);
+}
+END_TEST
+
+TEST_OURS(a_file_that_ends_too_soon_is_an_error)
+{
+	int fd = digits_file();
+	char out[10];
+	evbuffer_set_flags(buf, EVBUFFER_FLAG_DRAINS_TO_FD);
+	evbuffer_add_file(buf, fd, 0, 10);
+	ck_assert_int_eq(ftruncate(fd, 4), 0);
+	ck_assert_str_eq(writes_of(buf, -1), "0123");
+	ck_assert_int_eq(evbuffer_write(buf, file_of("", 0)), -1);
+	ck_assert_int_eq(errno, EIO);
+	ck_assert_int_eq(evbuffer_remove(buf, out, sizeof out), -1);
+	ck_assert_int_eq(evbuffer_peek(buf, -1, NULL, &(struct iovec){ 0 }, 1), -1);
+	ck_assert_ptr_null(evbuffer_pullup(buf, -1));
+	ck_assert_uint_eq(evbuffer_get_length(buf), 6);
+}
+END_TEST
+
+TEST_OURS(a_descriptor_that_refuses_sendfile_gets_a_plain_write)
+{
+	int log = file_of("log:", 4);
+	fcntl(log, F_SETFL, O_APPEND);
+	add_digits_for_sendfile();
+	ck_assert_int_eq(evbuffer_write(buf, log), 10);
+	evbuffer_add_file(other, log, 0, -1);
+	ck_assert_str_eq(text_of(other), "log:0123456789");
+}
+END_TEST
