@@ -27,3 +27,4 @@ include %D%/core/local.mk
 include %D%/io/local.mk
 include %D%/policies/local.mk
 include %D%/dns/local.mk
+include %D%/buffer/local.mk

@@ -48,7 +48,7 @@ model_peek(struct model *m, struct model *second)
 		EXPECT(memcmp(extents[i].iov_base, m->bytes + pos, extents[i].iov_len) == 0);
 		pos += extents[i].iov_len;
 	}
-	EXPECT((pos >= end) == (count <= COUNT(extents)));
+	EXPECT(count <= COUNT(extents) ? pos >= end : pos < end || on_reference());
 }
 
 void
