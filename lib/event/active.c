@@ -185,7 +185,10 @@ pop_head(struct event_base *base, struct et_queue *queue, struct event_callback 
 {
 	struct event_callback *next = TAILQ_NEXT(head, evcb_active_next);
 	TAILQ_FIRST(queue) = next;
-	*(next ? &next->evcb_active_next.tqe_prev : &queue->tqh_last) = &TAILQ_FIRST(queue);
+	if (next != NULL)
+		next->evcb_active_next.tqe_prev = &TAILQ_FIRST(queue);
+	else
+		queue->tqh_last = &TAILQ_FIRST(queue);
 	et_leave_state(base, head, EVLIST_ACTIVE);
 	base->active.now--;
 }
@@ -202,7 +205,7 @@ is_over_limit(struct event_base *base, int64_t real_callbacks, int64_t began)
 static ET_NOINLINE void
 run_observed(struct event_base *base, struct event_callback *callback)
 {
-	if (!et_weight(callback)) {
+	if (!et_is_real(callback)) {
 		et_observe_unqueued(base, callback);
 		run_callback(base, callback);
 		return;
@@ -230,7 +233,7 @@ run_level(struct event_base *base, int priority, struct pass pass)
 
 	base->running_priority = priority;
 	for (struct event_callback *callback; (callback = TAILQ_FIRST(queue)) != NULL;) {
-		real_callbacks += et_weight(callback);
+		real_callbacks += et_is_real(callback);
 		pop_head(base, queue, callback);
 		if (pass.tuned && base->observed)
 			run_observed(base, callback);

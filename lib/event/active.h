@@ -42,7 +42,7 @@ static inline void
 et_enqueue(struct event_base *base, struct event_callback *callback)
 {
 	et_enter_state(base, callback, EVLIST_ACTIVE);
-	et_count_up(&base->active, 1);
+	et_count_up(&base->active);
 	et_append_active(base, callback);
 	et_base_wake(base);
 }

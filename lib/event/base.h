@@ -145,31 +145,32 @@ et_base_wake(struct event_base *base)
 }
 
 static inline void
-et_count_up(struct et_count *count, int by)
+et_count_up(struct et_count *count)
 {
-	count->now += by;
-	if (count->now > count->most)
+	if (++count->now > count->most)
 		count->most = count->now;
 }
 
-/* What a state adds to base->added. */
-static inline int
-et_weight(const struct event_callback *callback)
+/* The opposite of housekeeping. */
+static inline bool
+et_is_real(const struct event_callback *callback)
 {
-	return !(callback->evcb_flags & EVLIST_INTERNAL);
+	return et_likely(!(callback->evcb_flags & EVLIST_INTERNAL));
 }
 
 static inline void
 et_enter_state(struct event_base *base, struct event_callback *callback, short state)
 {
-	et_count_up(&base->added, et_weight(callback));
+	if (et_is_real(callback))
+		et_count_up(&base->added);
 	callback->evcb_flags |= state;
 }
 
 static inline void
 et_leave_state(struct event_base *base, struct event_callback *callback, short state)
 {
-	base->added.now -= et_weight(callback);
+	if (et_is_real(callback))
+		base->added.now--;
 	callback->evcb_flags &= ~state;
 }
 

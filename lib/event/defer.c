@@ -28,7 +28,7 @@ queue_within_quota(struct event_base *base, struct event_callback *callback)
 		return;
 	}
 	et_enter_state(base, callback, EVLIST_ACTIVE_LATER);
-	et_count_up(&base->active, 1);
+	et_count_up(&base->active);
 	TAILQ_INSERT_TAIL(&base->next_turn, callback, evcb_active_next);
 	et_base_wake(base);
 }

@@ -54,7 +54,7 @@ et_note_added_priority(struct event_base *base, const struct event *ev)
 {
 	if (ev->ev_priority <
 	            atomic_load_explicit(&base->most_urgent_added, memory_order_relaxed) &&
-	    et_weight(&ev->ev_evcallback))
+	    et_is_real(&ev->ev_evcallback))
 		atomic_store_explicit(&base->most_urgent_added, ev->ev_priority,
 		                      memory_order_relaxed);
 }

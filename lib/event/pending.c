@@ -129,7 +129,7 @@ et_event_rearm(struct event_base *base, struct event *ev)
 	et_debug_note_added(ev, true);
 }
 
-static void
+static ET_NOINLINE void
 remove_insertion(struct event_base *base, struct event *ev)
 {
 	if (ev->ev_events & EV_IO)
@@ -139,7 +139,7 @@ remove_insertion(struct event_base *base, struct event *ev)
 	et_leave_state(base, &ev->ev_evcallback, EVLIST_INSERTED);
 }
 
-inline void
+inline ET_ALWAYS_INLINE void
 et_event_unregister(struct event_base *base, struct event *ev)
 {
 	if (ev->ev_state & EVLIST_TIMEOUT)
@@ -157,7 +157,7 @@ wake_if_empty(struct event_base *base)
 		et_base_wake(base);
 }
 
-inline void
+inline ET_ALWAYS_INLINE void
 et_event_withdraw(struct event_base *base, struct event *ev)
 {
 	if (base->running == &ev->ev_evcallback)

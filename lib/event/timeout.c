@@ -4,7 +4,7 @@
 #include "event/signal.h"
 
 /* Timers that were put off are corrected this far ahead, so they wake an idle loop only rarely. */
-#define CORRECTION_HORIZON_US (ET_US_PER_S / 10)
+#define CORRECTION_HORIZON_US (ET_US_PER_S / 50)
 
 static int64_t
 deadline_at(const int *position)

@@ -76,12 +76,26 @@ least_of_rest(const struct et_timer *heap, size_t first, size_t end)
 	return least;
 }
 
+/* With no branch to predict, the processor cannot fetch ahead by itself. */
+static inline ET_ALWAYS_INLINE void
+prefetch_grandchildren(const struct et_timer *heap, size_t first_child, size_t end)
+{
+	size_t first = first_child_of(first_child);
+	if (first + ARITY * ARITY > end)
+		return;
+	__builtin_prefetch(&heap[first]);
+	__builtin_prefetch(&heap[first + ARITY]);
+	__builtin_prefetch(&heap[first + 2 * ARITY]);
+	__builtin_prefetch(&heap[first + 3 * ARITY]);
+}
+
 void
 et_timers_sift_down(struct et_timers *timers, int position, struct et_timer timer)
 {
 	struct et_timer *heap = timers->heap;
 	size_t end = ROOT + timers->count, at = position;
 	for (size_t first; (first = first_child_of(at)) < end;) {
+		prefetch_grandchildren(heap, first, end);
 		size_t child = et_likely(first + ARITY <= end) ? least_of_four(heap, first)
 		                                               : least_of_rest(heap, first, end);
 		if (heap[child].key >= timer.key)
