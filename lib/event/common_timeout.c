@@ -23,7 +23,7 @@ schedule_first(struct event_base *base, struct et_common_timeout *common)
 {
 	struct event *first = TAILQ_FIRST(&common->events);
 	if (first != NULL)
-		et_timer_start_plain(base, &common->timer, et_deadline_of(first));
+		et_timer_start_plain(base, &common->timer, et_deadline_of(first), et_now(base));
 }
 
 void

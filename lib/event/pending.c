@@ -73,7 +73,8 @@ add_locked(struct event_base *base, struct event *ev, const struct timeval *time
 			forget_expiry(base, ev);
 		if (ev->ev_kind == ET_PERSISTENT || ev->ev_kind == ET_OPTIMISTIC)
 			ev->ev_interval = *timeout;
-		et_timer_start(base, ev, timeout, et_now(base) + et_us_of(timeout));
+		int64_t now = et_now(base);
+		et_timer_start(base, ev, timeout, now + et_us_of(timeout), now);
 	}
 	et_note_added_priority(base, ev);
 	if (et_debugging())
@@ -125,7 +126,7 @@ et_event_rearm(struct event_base *base, struct event *ev)
 	int64_t now = et_now(base), interval = et_us_of(&ev->ev_interval);
 	int64_t next_beat = ET_MIN(et_deadline_of(ev), INT64_MAX / 2) + interval;
 	bool on_the_beat = ev->ev_res & EV_TIMEOUT && next_beat >= now;
-	et_timer_start(base, ev, &ev->ev_interval, on_the_beat ? next_beat : now + interval);
+	et_timer_start(base, ev, &ev->ev_interval, on_the_beat ? next_beat : now + interval, now);
 	et_debug_note_added(ev, true);
 }
 

@@ -126,17 +126,17 @@ et_timer_stop(struct event_base *base, struct event *ev)
 
 /* Starts or restarts a timer in the heap. There must be room. */
 static inline ET_ALWAYS_INLINE void
-et_timer_start_plain(struct event_base *base, struct event *ev, int64_t deadline)
+et_timer_start_plain(struct event_base *base, struct event *ev, int64_t deadline, int64_t now)
 {
 	struct et_heap_place *place = et_place_of(ev);
 	if (et_unlikely(ev->ev_state & EVLIST_TIMEOUT && et_is_common(&ev->ev_timeout)))
 		et_timer_stop(base, ev);
 
 	if (ev->ev_state & EVLIST_TIMEOUT) {
-		et_timers_move(&base->loop.timers, &place->position, deadline);
+		et_timers_move(&base->loop.timers, &place->position, deadline, now);
 	} else {
 		et_enter_state(base, &ev->ev_evcallback, EVLIST_TIMEOUT);
-		et_timers_add(&base->loop.timers, &place->position, deadline);
+		et_timers_add(&base->loop.timers, &place->position, deadline, now);
 	}
 	ev->ev_timeout = et_timeval_of(deadline);
 	place->serial = base->timers_started++;
@@ -147,13 +147,13 @@ et_timer_start_plain(struct event_base *base, struct event *ev, int64_t deadline
 /* The same, or in a common timeout's list if `timeout` is one. */
 static inline ET_ALWAYS_INLINE void
 et_timer_start(struct event_base *base, struct event *ev, const struct timeval *timeout,
-               int64_t deadline)
+               int64_t deadline, int64_t now)
 {
 	deadline = ET_MAX(deadline, 0);
 	if (et_unlikely(et_is_common(timeout)) && et_common_is_known(base, timeout))
 		et_common_start(base, ev, timeout, deadline);
 	else
-		et_timer_start_plain(base, ev, deadline);
+		et_timer_start_plain(base, ev, deadline, now);
 }
 
 /* Activates an event whose timer has run out and been stopped. */

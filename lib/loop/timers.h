@@ -3,7 +3,7 @@
  * A timer is known by an int of its own, where the heap keeps its position (never 0). Its owner
  * keeps the true deadline, of which the heap holds only a lower bound. So the usual fates of a
  * timer cost no sifting: putting it off changes nothing here, and removing it leaves a hole for the
- * next one to take. An entry is corrected if it gets to the top. */
+ * next one to take. An entry is corrected as its time draws near. */
 #ifndef ET_LOOP_TIMERS_H
 #define ET_LOOP_TIMERS_H
 
@@ -41,16 +41,20 @@ et_timers_reserve(struct et_timers *timers, int more)
 	return et_likely(more <= timers->room - timers->count) || et_timers_grow(timers, more);
 }
 
-/* Call when a timer's deadline changes. If it only got later, there is no need. */
+/* Call when a timer's deadline changes. An entry that is about to reach the top is corrected here,
+ * or a million of them could fall to one turn of the loop. */
 static inline void
-et_timers_move(struct et_timers *timers, int *position, int64_t deadline)
+et_timers_move(struct et_timers *timers, int *position, int64_t deadline, int64_t now)
 {
-	if (deadline < timers->heap[*position].key)
+	int64_t key = timers->heap[*position].key;
+	if (deadline < key)
 		et_timers_sift_up(timers, *position, (struct et_timer){ deadline, position });
+	else if (et_unlikely(key - now < (deadline - now) >> 2))
+		et_timers_sift_down(timers, *position, (struct et_timer){ deadline, position });
 }
 
 static inline void
-et_timers_add(struct et_timers *timers, int *position, int64_t deadline)
+et_timers_add(struct et_timers *timers, int *position, int64_t deadline, int64_t now)
 {
 	if (timers->hole == 0) {
 		et_timers_sift_up(timers, ET_TIMERS_ROOT + timers->count++,
@@ -60,7 +64,7 @@ et_timers_add(struct et_timers *timers, int *position, int64_t deadline)
 	*position = timers->hole;
 	timers->hole = 0;
 	timers->heap[*position].position = position;
-	et_timers_move(timers, position, deadline);
+	et_timers_move(timers, position, deadline, now);
 }
 
 /* The timer's memory is not touched again. */
