@@ -48,9 +48,9 @@ struct event *at_first(struct event *ev, deed *action);
 deed delete_self, delete_other, activate_self, activate_other, break_loop, continue_loop, exit_loop;
 deed read_a_byte, take_10_ms;
 
-/* Callbacks of an event and of a finalizer, whose argument is a name. */
+/* An event's callback whose argument is a name, and an actor's finalizer, which tells "~name". */
 void tell(evutil_socket_t fd, short what, void *name);
-void tell_finalized(struct event *ev, void *unused);
+void tell_finalized(struct event *ev, void *self);
 
 /* From now on names are followed by ":" and the result's letters (T, R, W, S, E for edge and C). */
 void show_results(void);

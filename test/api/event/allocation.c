@@ -1,8 +1,11 @@
 /* The loop under an allocator that counts and refuses. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <event2/thread.h>
+#include <event2/watch.h>
 
 #include "actors.h"
 #include "support/memory.h"
@@ -152,6 +155,40 @@ TEST_OURS_EACH(refused_allocation_is_reported_and_loses_nothing, 3)
 	int before = open_descriptors();
 	refuse_each_allocation(busy_scene);
 	ck_assert_int_eq(open_descriptors(), before);
+}
+END_TEST
+
+static void
+ignore_prepare(struct evwatch *watcher, const struct evwatch_prepare_cb_info *info, void *unused)
+{
+}
+
+static bool
+rebuilding_scene(void)
+{
+	static struct event on_file;
+	if (!make_base())
+		return false;
+	bool finished = evwatch_prepare_new(base, ignore_prepare, NULL) != NULL;
+	int file = open("/dev/null", O_RDONLY), accepted = add_all_that_can_be();
+	event_assign(&on_file, base, file, EV_READ, count_call, &calls);
+	accepted += event_add(&on_file, NULL) == 0;
+	finished &= event_reinit(base) == 0;
+
+	calls = 0;
+	ck_assert_int_eq(event_base_dispatch(base), 1);
+	ck_assert_int_eq(calls, accepted);
+	base_tear_down();
+	close(file);
+	return finished;
+}
+
+TEST_OURS(refusal_while_the_kernels_state_is_rebuilt_loses_no_event)
+{
+	fake_time_start();
+	for (int i = 0; i < COUNT(sockets); i++)
+		sockets[i] = readable_socket(NULL);
+	refuse_each_allocation(rebuilding_scene);
 }
 END_TEST
 

@@ -9,7 +9,6 @@ TEST_FIXTURE(base_set_up_with_fake_time, base_tear_down)
 static void
 own_handler(int number)
 {
-	note("handler");
 }
 
 static struct sigaction
