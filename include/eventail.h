@@ -83,6 +83,34 @@ EVENT2_EXPORT_SYMBOL int eventail_base_log_slow(struct event_base *base, unsigne
 EVENT2_EXPORT_SYMBOL int eventail_base_trace(struct event_base *base, const char *path,
                                              unsigned max_mib);
 
+struct evhttp_request;
+
+/** The calls that pause and resume an HTTP body exist. */
+#define EVENTAIL_HAVE_HTTP_PAUSE_BODY 1
+
+/** Stops reading the body of `req`, so that the peer has to wait: an upload on a server (see
+ * evhttp_set_newreqcb) or a download on a client. No chunk callback, handler or read timeout comes
+ * until it is resumed. It may be called from the header callback on. A server does not free a
+ * paused request when its client is lost: reply to it to free it. Returns 0, or -1 if no body is
+ * being read. */
+EVENT2_EXPORT_SYMBOL int eventail_http_pause_body(struct evhttp_request *req);
+
+/** Goes on with a paused body, from the loop. Returns 0, or -1 if `req` has lost its connection. */
+EVENT2_EXPORT_SYMBOL int eventail_http_resume_body(struct evhttp_request *req);
+
+/** eventail_http_set_gone_cb exists. */
+#define EVENTAIL_HAVE_HTTP_GONE_CB 1
+
+/** On a server, calls `cb` once if the client closes its side or is lost before the reply to `req`
+ * has been ended, or if its upload is refused part-way. NULL withdraws it.
+ *
+ * The request stays valid, and the program still ends it with a reply, then or later. One that a
+ * handler holds keeps its connection too; during an upload or a streamed reply it loses it. Freeing
+ * the server or the connection does not call `cb`. Returns 0, or -1 if it is too late. */
+EVENT2_EXPORT_SYMBOL int
+eventail_http_set_gone_cb(struct evhttp_request *req,
+                          void (*cb)(struct evhttp_request *req, void *arg), void *arg);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,189 @@
+#include "http/headers.h"
+
+#include <errno.h>
+#include <event2/http.h>
+
+#include "sys/alloc.h"
+#include "wire/http_head.h"
+
+int
+et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span value)
+{
+	struct evkeyval *header = et_malloc(sizeof *header);
+	if (header == NULL)
+		return -ENOMEM;
+	header->key = et_strmemdup(key.data, key.len);
+	header->value = et_strmemdup(value.data, value.len);
+	TAILQ_INSERT_TAIL(headers, header, next);
+	if (header->key == NULL || header->value == NULL) {
+		et_header_free(headers, header);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+static void
+free_blocks(struct evkeyval *header)
+{
+	et_free(header->key);
+	et_free(header->value);
+	et_free(header);
+}
+
+void
+et_header_free(struct evkeyvalq *headers, struct evkeyval *header)
+{
+	TAILQ_REMOVE(headers, header, next);
+	free_blocks(header);
+}
+
+/* The first with this key, from `header` on. Most keys differ in their first letter. */
+static struct evkeyval *
+find(struct evkeyval *header, const char *key)
+{
+	for (; header != NULL; header = TAILQ_NEXT(header, next)) {
+		if ((header->key[0] | 0x20) == (key[0] | 0x20) &&
+		    evutil_ascii_strcasecmp(header->key, key) == 0)
+			break;
+	}
+	return header;
+}
+
+void
+et_header_remove_all(struct evkeyvalq *headers, const char *key)
+{
+	struct evkeyval *header, *rest = TAILQ_FIRST(headers);
+	while ((header = find(rest, key)) != NULL) {
+		rest = TAILQ_NEXT(header, next);
+		et_header_free(headers, header);
+	}
+}
+
+const char *
+evhttp_find_header(const struct evkeyvalq *headers, const char *key)
+{
+	struct evkeyval *header = find(TAILQ_FIRST(headers), key);
+	return header ? header->value : NULL;
+}
+
+int
+evhttp_add_header(struct evkeyvalq *headers, const char *key, const char *value)
+{
+	struct et_span name = { key, strcspn(key, "\r\n") };
+	struct et_span text = { value, strcspn(value, "\r\n") };
+	if (key[name.len] != '\0' || value[text.len] != '\0')
+		return -1;
+	return et_header_append(headers, name, text) ? -1 : 0;
+}
+
+int
+evhttp_remove_header(struct evkeyvalq *headers, const char *key)
+{
+	struct evkeyval *header = find(TAILQ_FIRST(headers), key);
+	if (header == NULL)
+		return -1;
+	et_header_free(headers, header);
+	return 0;
+}
+
+void
+evhttp_clear_headers(struct evkeyvalq *headers)
+{
+	struct evkeyval *header, *rest;
+	TAILQ_FOREACH_SAFE(header, headers, next, rest)
+		free_blocks(header);
+	TAILQ_INIT(headers);
+}
+
+static bool
+lists(const char *value, const char *word)
+{
+	struct et_span list = et_http_text(value), item;
+	while (et_http_take_item(&list, &item)) {
+		if (et_http_is_word(item, word))
+			return true;
+	}
+	return false;
+}
+
+static void
+note_connection(struct et_header_facts *facts, const char *value)
+{
+	struct et_span list = et_http_text(value), option;
+	while (et_http_take_item(&list, &option)) {
+		facts->close |= et_http_is_word(option, "close");
+		facts->keep_alive |= et_http_is_word(option, "keep-alive");
+	}
+}
+
+static void
+note_length(struct et_header_facts *facts, const char *value)
+{
+	int64_t length = 0;
+	if (!et_http_parse_length(et_http_text(value), &length) ||
+	    (facts->has_length && length != facts->length))
+		facts->doubtful_framing = true;
+	facts->has_length = true;
+	facts->length = length;
+}
+
+static void
+note_codings(struct et_header_facts *facts, const char *value)
+{
+	struct et_span list = et_http_text(value), coding;
+	facts->has_coding = true;
+	while (et_http_take_item(&list, &coding)) {
+		facts->doubtful_framing |= facts->chunked;
+		facts->chunked = et_http_is_word(coding, "chunked");
+	}
+}
+
+static void
+note_expectation(struct et_header_facts *facts, const char *value)
+{
+	if (et_http_is_word(et_http_text(value), "100-continue"))
+		facts->expects_continue = true;
+	else
+		facts->expects_other = true;
+}
+
+static bool
+may_matter(const char *key)
+{
+	int initial = key[0] | 0x20;
+	return (initial >= 'c' && initial <= 'h') || initial == 'p' || initial == 't';
+}
+
+struct et_header_facts
+et_header_survey(const struct evkeyvalq *headers)
+{
+	struct et_header_facts facts = { 0 };
+	const char *host = NULL;
+	const struct evkeyval *header;
+	TAILQ_FOREACH(header, headers, next) {
+		if (!may_matter(header->key))
+			continue;
+		struct et_span key = et_http_text(header->key);
+		if (et_http_is_word(key, "connection")) {
+			note_connection(&facts, header->value);
+		} else if (et_http_is_word(key, "content-length")) {
+			note_length(&facts, header->value);
+		} else if (et_http_is_word(key, "content-type")) {
+			facts.has_type = true;
+		} else if (et_http_is_word(key, "date")) {
+			facts.has_date = true;
+		} else if (et_http_is_word(key, "expect")) {
+			note_expectation(&facts, header->value);
+		} else if (et_http_is_word(key, "host")) {
+			facts.doubtful_host |= host && evutil_ascii_strcasecmp(host, header->value);
+			host = header->value;
+		} else if (et_http_is_word(key, "proxy-connection")) {
+			facts.has_proxy_connection = true;
+			facts.proxy_keep_alive |= lists(header->value, "keep-alive");
+		} else if (et_http_is_word(key, "transfer-encoding")) {
+			note_codings(&facts, header->value);
+		}
+	}
+	facts.doubtful_framing |= facts.has_length && facts.has_coding;
+	return facts;
+}

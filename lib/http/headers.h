@@ -1,0 +1,50 @@
+/* Header lists, and what they say about a message. Calls give 0 or -ENOMEM. */
+#ifndef ET_HTTP_HEADERS_H
+#define ET_HTTP_HEADERS_H
+
+#include "sys/queue.h"
+
+#include <event2/keyvalq_struct.h>
+#include <string.h>
+
+#include "sys/compiler.h"
+#include "wire/span.h"
+
+static inline struct et_span
+et_http_text(const char *text)
+{
+	return (struct et_span){ text, strlen(text) };
+}
+
+/* Copies both, unchecked. */
+int et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span value);
+
+static inline int
+et_header_append_text(struct evkeyvalq *headers, const char *key, const char *value)
+{
+	return et_header_append(headers, et_http_text(key), et_http_text(value));
+}
+
+void et_header_free(struct evkeyvalq *headers, struct evkeyval *header);
+void et_header_remove_all(struct evkeyvalq *headers, const char *key);
+
+struct et_header_facts {
+	int64_t length;
+	bool has_length : 1;
+	bool has_coding : 1;
+	bool chunked : 1; /* That is the last coding. */
+	bool doubtful_framing : 1;
+	bool doubtful_host : 1;
+	bool has_date : 1;
+	bool has_type : 1;
+	bool close : 1;
+	bool keep_alive : 1;
+	bool has_proxy_connection : 1;
+	bool proxy_keep_alive : 1;
+	bool expects_continue : 1;
+	bool expects_other : 1;
+};
+
+struct et_header_facts et_header_survey(const struct evkeyvalq *headers);
+
+#endif

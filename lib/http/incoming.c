@@ -1,0 +1,481 @@
+/* A server's connection. It reads a request, hands it to the program, waits until the reply is
+ * written, and only then looks at the next one. */
+#include "http/server.h"
+
+#include <event2/buffer.h>
+#include <eventail.h>
+#include <netdb.h>
+#include <poll.h>
+
+#include "http/transport.h"
+#include "http/writer.h"
+#include "sys/alloc.h"
+#include "sys/clock.h"
+#include "wire/address.h"
+
+#ifndef POLLRDHUP
+#define POLLRDHUP 0
+#endif
+
+static const struct timeval head_deadline = { 120, 0 }, probe_interval = { 0, 500000 };
+
+static void fail(struct evhttp_connection *conn, enum evhttp_request_error error);
+
+/* Waiting for a request */
+
+static void
+head_is_overdue(struct evhttp_connection *conn)
+{
+	conn->incoming.deadline_runs = false;
+	if (conn->incoming.has_default_deadline && !et_http_was_taken_over(conn))
+		fail(conn, EVREQ_HTTP_TIMEOUT);
+}
+
+static void
+start_head_deadline(struct evhttp_connection *conn)
+{
+	if (!conn->incoming.has_default_deadline || conn->incoming.deadline_runs)
+		return;
+	conn->incoming.deadline_runs = true;
+	et_http_set_timer(conn, &head_deadline, head_is_overdue);
+}
+
+static void
+stop_waiting(struct evhttp_connection *conn)
+{
+	struct et_http_incoming *in = &conn->incoming;
+	if (!in->waiting)
+		return;
+	TAILQ_REMOVE(&in->server->waiting, conn, incoming.waiting_link);
+	in->waiting = in->deadline_runs = false;
+	et_http_clear_timer(conn);
+}
+
+/* NULL, with the connection freed, for lack of memory. */
+static struct evhttp_request *
+add_request(struct evhttp_connection *conn)
+{
+	struct evhttp_request *req = evhttp_request_new(NULL, conn->incoming.server);
+	if (req == NULL || (req->remote_host = et_strdup(conn->address)) == NULL) {
+		if (req != NULL)
+			et_request_free(req);
+		evhttp_connection_free(conn);
+		return NULL;
+	}
+	req->remote_port = conn->port;
+	req->kind = EVHTTP_REQUEST;
+	req->flags = EVHTTP_REQ_OWN_CONNECTION;
+	req->userdone = true;
+	req->evcon = conn;
+	et_request_enqueue(req, &conn->requests);
+	return req;
+}
+
+/* Unless the program wants to see it now, the request is made when its first byte comes. */
+static void
+await_request(struct evhttp_connection *conn)
+{
+	struct et_http_incoming *in = &conn->incoming;
+	struct evhttp *http = in->server;
+	in->reply = ET_REPLY_NOT_DUE;
+	in->framing = ET_BODY_RAW;
+	in->waiting = true;
+	in->waiting_since_ns = et_clock_ns(ET_CLOCK_COARSE);
+	TAILQ_INSERT_TAIL(&http->waiting, conn, incoming.waiting_link);
+	et_http_begin_message(&conn->reader);
+	et_http_claim_transport(conn);
+	et_http_want_input(conn);
+
+	struct evhttp_request *req;
+	if (http->new_request_cb != NULL && (req = add_request(conn)) != NULL &&
+	    http->new_request_cb(req, http->new_request_arg) < 0)
+		evhttp_connection_free(conn);
+}
+
+/* Losing the client */
+
+/* Lets go of a request that the program still counts on, and tells it what it asked to hear. */
+static void
+report_failure(struct evhttp_connection *conn, struct evhttp_request *req,
+               enum evhttp_request_error error)
+{
+	struct et_request *whole = et_request_of(req);
+	bool ended = conn->incoming.reply == ET_REPLY_ENDED;
+	bool tells_errors = conn->incoming.server->new_request_cb != NULL;
+	et_request_pin(req);
+	if (error == EVREQ_HTTP_REQUEST_CANCEL)
+		et_request_release(req);
+	else if (!ended && (!req->userdone || conn->paused || whole->gone_cb != NULL))
+		et_request_detach(req);
+
+	if (tells_errors && req->error_cb != NULL)
+		ET_CALL_PROGRAM(req->error_cb, -1, req->error_cb(error, req->cb_arg));
+	if (whole->gone_cb != NULL && !ended && !(req->flags & EVHTTP_REQ_NEEDS_FREE))
+		ET_CALL_PROGRAM(whole->gone_cb, -1, whole->gone_cb(req, whole->gone_arg));
+	et_request_unpin(req);
+}
+
+static void
+drop(struct evhttp_connection *conn, enum evhttp_request_error error)
+{
+	conn->reader.phase = ET_READ_NOTHING;
+	conn->incoming.broken = true;
+	if (!TAILQ_EMPTY(&conn->requests))
+		report_failure(conn, TAILQ_FIRST(&conn->requests), error);
+	evhttp_connection_free(conn);
+}
+
+/* Answers a request that will not reach its handler. */
+static void
+refuse(struct evhttp_connection *conn, enum evhttp_request_error error, int code)
+{
+	if (conn->incoming.reply != ET_REPLY_NOT_DUE) {
+		drop(conn, error);
+		return;
+	}
+	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
+	enum evhttp_cmd_type type = req->type;
+	report_failure(conn, req, error);
+	if (conn->freed || conn->incoming.reply != ET_REPLY_NOT_DUE)
+		return;
+	if (TAILQ_EMPTY(&conn->requests) && add_request(conn) == NULL)
+		return;
+	req = TAILQ_FIRST(&conn->requests);
+	req->type = type;
+	evhttp_send_error(req, code, NULL);
+}
+
+/* A client that waits for permission sends nothing to linger over. */
+static bool
+should_linger(struct evhttp_connection *conn)
+{
+	if (!(conn->incoming.server->flags & EVHTTP_SERVER_LINGERING_CLOSE) ||
+	    conn->reader.phase == ET_READ_EXCESS)
+		return false;
+	return !conn->reader.facts.expects_continue || conn->reader.facts.chunked ||
+	       evbuffer_get_length(conn->bev->input) > 0;
+}
+
+static void
+fail(struct evhttp_connection *conn, enum evhttp_request_error error)
+{
+	if (error == EVREQ_HTTP_INVALID_HEADER)
+		refuse(conn, error, HTTP_BADREQUEST);
+	else if (error != EVREQ_HTTP_DATA_TOO_LONG)
+		drop(conn, error);
+	else if (should_linger(conn))
+		conn->reader.phase = ET_READ_EXCESS;
+	else
+		refuse(conn, error, HTTP_ENTITYTOOLARGE);
+}
+
+/* The connection stays, since other threads may be using a held request. */
+static void
+tell_client_is_gone(struct evhttp_connection *conn, struct evhttp_request *req, short what)
+{
+	struct et_request *whole = et_request_of(req);
+	void (*gone_cb)(struct evhttp_request *, void *) = whole->gone_cb;
+	whole->gone_cb = NULL;
+	conn->peer_done = true;
+	conn->incoming.broken |= (what & BEV_EVENT_ERROR) != 0;
+	bufferevent_disable(conn->bev, EV_READ);
+	ET_CALL_PROGRAM(gone_cb, -1, gone_cb(req, whole->gone_arg));
+}
+
+static void readable(struct evhttp_connection *conn);
+
+static void
+event(struct evhttp_connection *conn, short what)
+{
+	if (!(what & (BEV_EVENT_EOF | BEV_EVENT_ERROR | BEV_EVENT_TIMEOUT)))
+		return;
+	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
+	bool half_closed = what == (BEV_EVENT_READING | BEV_EVENT_EOF);
+	enum et_reply_state reply = conn->incoming.reply;
+
+	if (reply == ET_REPLY_HELD && et_request_of(req)->gone_cb != NULL) {
+		if (what == (BEV_EVENT_READING | BEV_EVENT_TIMEOUT))
+			et_http_want_input(conn);
+		else
+			tell_client_is_gone(conn, req, what);
+	} else if (half_closed &&
+	           (reply == ET_REPLY_ENDED || conn->reader.phase != ET_READ_NOTHING)) {
+		conn->peer_done = true;
+		readable(conn);
+	} else if (reply != ET_REPLY_HELD || !conn->peer_done) {
+		drop(conn, what & BEV_EVENT_TIMEOUT ? EVREQ_HTTP_TIMEOUT : EVREQ_HTTP_EOF);
+	}
+}
+
+/* With reading off, only asking shows that the client has left. A write would notice by itself. */
+static void
+probe(struct evhttp_connection *conn)
+{
+	if (!conn->throttled || conn->peer_done || conn->incoming.reply == ET_REPLY_ENDED ||
+	    et_http_was_taken_over(conn))
+		return;
+	struct pollfd socket = { .fd = bufferevent_getfd(conn->bev), .events = POLLRDHUP };
+	if (poll(&socket, 1, 0) > 0)
+		event(conn, BEV_EVENT_READING |
+		                    (socket.revents & POLLERR ? BEV_EVENT_ERROR : BEV_EVENT_EOF));
+	else
+		et_http_set_timer(conn, &probe_interval, probe);
+}
+
+static void
+probe_if_throttled(struct evhttp_connection *conn)
+{
+	if (conn->throttled && conn->on_timer == NULL && conn->incoming.reply != ET_REPLY_ENDED)
+		et_http_set_timer(conn, &probe_interval, probe);
+}
+
+void
+et_http_watch_client(struct evhttp_connection *conn)
+{
+	et_http_want_input(conn);
+	if (conn->reader.phase == ET_READ_NOTHING)
+		probe_if_throttled(conn);
+}
+
+static void
+report_earlier_eof(struct evhttp_connection *conn)
+{
+	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
+	if (conn->incoming.reply == ET_REPLY_HELD && et_request_of(req)->gone_cb != NULL)
+		tell_client_is_gone(conn, req, BEV_EVENT_EOF);
+}
+
+static void
+watch_held_request(struct evhttp_connection *conn)
+{
+	if (conn->peer_done)
+		et_http_set_timer(conn, &(struct timeval){ 0 }, report_earlier_eof);
+	else
+		et_http_watch_client(conn);
+}
+
+int
+eventail_http_set_gone_cb(struct evhttp_request *req, void (*cb)(struct evhttp_request *, void *),
+                          void *arg)
+{
+	struct evhttp_connection *conn = et_http_serving(req);
+	if (conn == NULL || conn->incoming.server == NULL || conn->incoming.reply == ET_REPLY_ENDED)
+		return -1;
+	et_request_of(req)->gone_cb = cb;
+	et_request_of(req)->gone_arg = arg;
+	if (conn->incoming.reply == ET_REPLY_HELD && cb != NULL) {
+		watch_held_request(conn);
+	} else if (conn->incoming.reply == ET_REPLY_HELD) {
+		et_http_clear_timer(conn);
+		bufferevent_disable(conn->bev, EV_READ);
+	}
+	return 0;
+}
+
+/* Reading a request */
+
+static void
+readable(struct evhttp_connection *conn)
+{
+	if (conn->reader.phase == ET_READ_NOTHING) {
+		if (et_http_throttle(conn))
+			probe_if_throttled(conn);
+		return;
+	}
+	if (TAILQ_EMPTY(&conn->requests) && add_request(conn) == NULL)
+		return;
+	et_http_pump(conn);
+	if (conn->incoming.waiting && (conn->reader.head_cost > 0 || conn->reader.mid_line))
+		start_head_deadline(conn);
+}
+
+static void
+permit_body(struct evhttp_connection *conn)
+{
+	et_http_begin_output(conn);
+	int err = et_http_write_text(conn, "HTTP/1.1 100 Continue\r\n\r\n");
+	et_http_end_output(conn);
+	if (err)
+		drop(conn, EVREQ_HTTP_BUFFER_ERROR);
+}
+
+static void
+head(struct evhttp_connection *conn, struct evhttp_request *req)
+{
+	const struct et_header_facts *facts = &conn->reader.facts;
+	stop_waiting(conn);
+	if (facts->doubtful_host || facts->doubtful_framing ||
+	    (facts->has_coding && !(facts->chunked && et_request_is_1_1(req)))) {
+		refuse(conn, EVREQ_HTTP_INVALID_HEADER, HTTP_BADREQUEST);
+		return;
+	}
+	/* The header callback may still change the limit, or take the body in pieces. */
+	if (!et_http_show_head(conn, req) ||
+	    et_http_fail_on(conn, et_http_begin_body(conn, req, ET_READ_FINISHED)))
+		return;
+
+	if (conn->reader.phase == ET_READ_FINISHED || !et_request_is_1_1(req))
+		return;
+	if (facts->expects_other)
+		refuse(conn, EVREQ_HTTP_INVALID_HEADER, HTTP_EXPECTATIONFAILED);
+	else if (facts->expects_continue && conn->incoming.reply == ET_REPLY_NOT_DUE &&
+	         evbuffer_get_length(conn->bev->input) == 0)
+		permit_body(conn);
+}
+
+static void
+complete(struct evhttp_connection *conn, struct evhttp_request *req)
+{
+	struct bufferevent *bev = conn->bev;
+	req->userdone = false;
+	if (conn->incoming.reply == ET_REPLY_NOT_DUE)
+		conn->incoming.reply = ET_REPLY_HELD;
+
+	/* The handler sees reading off, as it is for a held request. The stream hears of it only if
+	 * neither a reply nor the program turns it on again, which spares two system calls. */
+	bev->enabled &= ~EV_READ;
+	if (conn->incoming.reply == ET_REPLY_STREAMING)
+		et_http_watch_client(conn);
+	else if (et_request_of(req)->gone_cb != NULL)
+		watch_held_request(conn);
+	et_http_dispatch(conn->incoming.server, req);
+	if (!conn->freed && !(bev->enabled & EV_READ))
+		bufferevent_disable(bev, EV_READ);
+}
+
+void
+et_http_stop_reading(struct evhttp_connection *conn)
+{
+	stop_waiting(conn);
+	conn->reader.phase = ET_READ_NOTHING;
+	conn->paused = false;
+	conn->last_use = true;
+}
+
+/* After the reply */
+
+void
+et_http_finish_exchange(struct evhttp_connection *conn)
+{
+	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
+	et_request_dequeue(req);
+	et_request_pin(req);
+	if (req->on_complete_cb != NULL)
+		ET_CALL_PROGRAM(req->on_complete_cb, -1,
+		                req->on_complete_cb(req, req->on_complete_cb_arg));
+	et_request_free(req);
+	et_request_unpin(req);
+
+	if (conn->last_use) {
+		evhttp_connection_free(conn);
+	} else if (!conn->freed) {
+		et_http_clear_timer(conn);
+		await_request(conn);
+	}
+}
+
+static void
+drained(struct evhttp_connection *conn)
+{
+	struct et_http_incoming *in = &conn->incoming;
+	if (in->broken)
+		return;
+	if (in->reply == ET_REPLY_ENDED) {
+		et_http_finish_exchange(conn);
+		if (!conn->freed && (conn->peer_done || evbuffer_get_length(conn->bev->input) > 0))
+			readable(conn);
+	} else if (in->drained_cb != NULL) {
+		void (*drained_cb)(struct evhttp_connection *, void *) = in->drained_cb;
+		in->drained_cb = NULL;
+		ET_CALL_PROGRAM(drained_cb, -1, drained_cb(conn, in->drained_arg));
+	}
+}
+
+/* Opening and closing */
+
+static void
+stop(struct evhttp_connection *conn)
+{
+	struct evhttp *http = conn->incoming.server;
+	stop_waiting(conn);
+	TAILQ_REMOVE(&http->connections, conn, incoming.link);
+	http->open_count--;
+	http->turned_away_count -= conn->incoming.turned_away;
+}
+
+static const struct et_http_role server_role = {
+	.first_line = et_http_take_request_line,
+	.head = head,
+	.complete = complete,
+	.readable = readable,
+	.drained = drained,
+	.event = event,
+	.fail = fail,
+	.stop = stop,
+};
+
+/* Gives the port. */
+static ev_uint16_t
+name_peer(const struct sockaddr *peer, socklen_t size, char name[static NI_MAXHOST])
+{
+	if (peer->sa_family == AF_INET) {
+		const struct sockaddr_in *v4 = (const struct sockaddr_in *)peer;
+		et_format_ipv4(&v4->sin_addr, name);
+		return ntohs(v4->sin_port);
+	}
+	if (peer->sa_family == AF_INET6 &&
+	    getnameinfo(peer, size, name, NI_MAXHOST, NULL, 0, NI_NUMERICHOST) == 0)
+		return ntohs(((const struct sockaddr_in6 *)peer)->sin6_port);
+	memcpy(name, "localhost", sizeof "localhost");
+	return 0;
+}
+
+static void
+join_server(struct evhttp_connection *conn, struct evhttp *http)
+{
+	struct et_http_incoming *in = &conn->incoming;
+	in->server = http;
+	in->has_default_deadline = !http->read_timeout_chosen;
+	in->turned_away = http->max_connections > 0 &&
+	                  http->open_count - http->turned_away_count >= http->max_connections;
+	TAILQ_INSERT_TAIL(&http->connections, conn, incoming.link);
+	http->open_count++;
+	http->turned_away_count += in->turned_away;
+
+	conn->open = true;
+	conn->caps = http->caps;
+	conn->ext_method_cb = http->ext_method_cb;
+	conn->read_timeout = http->read_timeout;
+	conn->write_timeout = http->write_timeout;
+	if (evutil_timerisset(&http->read_timeout) || evutil_timerisset(&http->write_timeout))
+		et_http_apply_timeouts(conn);
+}
+
+void
+et_http_serve(struct evhttp *http, struct bufferevent *bev, evutil_socket_t fd,
+              const struct sockaddr *peer, socklen_t peer_size)
+{
+	char name[NI_MAXHOST];
+	ev_uint16_t port = name_peer(peer, peer_size, name);
+	struct evhttp_connection *conn = NULL;
+	if (bufferevent_setfd(bev, fd) == 0)
+		conn = et_http_connection_new(&server_role, http->base, bev, name, port);
+	if (conn == NULL) {
+		if (bufferevent_getfd(bev) != fd)
+			evutil_closesocket(fd);
+		et_http_free_transport(bev);
+		return;
+	}
+	conn->peer_size = ET_MIN(peer_size, (socklen_t)sizeof conn->peer);
+	memcpy(&conn->peer, peer, conn->peer_size);
+	join_server(conn, http);
+	start_head_deadline(conn);
+
+	et_http_hold(conn);
+	struct evhttp_request *req;
+	if (!conn->incoming.turned_away)
+		await_request(conn);
+	else if ((req = add_request(conn)) != NULL)
+		evhttp_send_error(req, HTTP_SERVUNAVAIL, NULL);
+	et_http_let_go(conn);
+}

@@ -1,0 +1,119 @@
+/* The server object, and the calls between the files that serve requests. */
+#ifndef ET_HTTP_SERVER_H
+#define ET_HTTP_SERVER_H
+
+#include "http/connection.h"
+
+typedef void et_http_handler_fn(struct evhttp_request *req, void *arg);
+
+struct et_http_handler {
+	et_http_handler_fn *call;
+	void *arg;
+};
+
+struct et_http_bev_maker {
+	struct bufferevent *(*call)(struct event_base *, void *);
+	void *arg;
+};
+
+/* A hash table of paths. */
+struct et_http_routes {
+	struct et_http_route **buckets;
+	size_t bucket_count, count;
+};
+
+TAILQ_HEAD(et_connection_list, evhttp_connection);
+
+struct evhttp {
+	struct event_base *base;
+	TAILQ_HEAD(, evhttp_bound_socket) sockets;
+	struct et_connection_list connections;
+	struct et_connection_list waiting; /* For a head, longest first. */
+	LIST_HEAD(, et_http_session) sessions;
+	int open_count, turned_away_count, max_connections;
+	int64_t next_accept_warning_ns;
+
+	struct et_http_routes routes;
+	struct et_http_handler fallback;
+
+	struct evhttp *parent;
+	char *pattern;
+	TAILQ_ENTRY(evhttp) sibling_link;
+	TAILQ_HEAD(, evhttp) vhosts;
+	LIST_HEAD(, et_http_alias) aliases;
+
+	struct et_http_caps caps;
+	struct timeval read_timeout, write_timeout;
+	bool read_timeout_chosen;
+	int flags;
+	ev_uint32_t allowed_methods;
+	const char *content_type;
+	evhttp_ext_method_cb ext_method_cb;
+	struct et_http_bev_maker bev_maker;
+	int (*new_request_cb)(struct evhttp_request *, void *);
+	void *new_request_arg;
+	int (*error_page_cb)(struct evhttp_request *, struct evbuffer *, int, const char *, void *);
+	void *error_page_arg;
+
+	time_t date_second;
+	char date[32];
+};
+
+/* incoming.c */
+
+/* Serves a new socket through `bev`, which has no descriptor yet. It owns both even on failure. */
+void et_http_serve(struct evhttp *http, struct bufferevent *bev, evutil_socket_t fd,
+                   const struct sockaddr *peer, socklen_t peer_size);
+
+/* A reply has begun or ended, or the program wants to hear of the client leaving. */
+void et_http_watch_client(struct evhttp_connection *conn);
+
+/* Takes no more of a request that has been answered early. */
+void et_http_stop_reading(struct evhttp_connection *conn);
+
+/* The whole reply is written. */
+void et_http_finish_exchange(struct evhttp_connection *conn);
+
+/* target.c */
+
+enum et_read_step et_http_take_request_line(struct evhttp_connection *conn,
+                                            struct evhttp_request *req, struct et_span line);
+
+/* route.c */
+
+/* Calls the handler for a whole request, or answers it with an error. */
+void et_http_dispatch(struct evhttp *http, struct evhttp_request *req);
+void et_http_free_routes(struct et_http_routes *routes);
+
+/* vhost.c */
+
+/* The host among `http` and its descendants that goes by `name`, or NULL. */
+struct evhttp *et_http_find_host(struct evhttp *http, const char *name);
+
+/* Frees its aliases and virtual hosts, and takes it from its parent. */
+void et_http_free_hosts(struct evhttp *http);
+
+/* reply.c */
+
+/* Sets the status. On failure the reply that follows is dropped along with the connection. */
+void et_http_set_status(struct evhttp_connection *conn, struct evhttp_request *req, int code,
+                        const char *reason);
+
+/* Queues the status and headers of a reply whose length is unknown. False if the connection
+ * broke. */
+bool et_http_begin_stream(struct evhttp_connection *conn, struct evhttp_request *req);
+
+/* Sends a reply that has its status, with the output buffer as its body. */
+void et_http_send_whole(struct evhttp_connection *conn, struct evhttp_request *req);
+
+/* The connection for a reply that starts now. Otherwise NULL, having dealt with `req`. */
+struct evhttp_connection *et_http_ready_for_whole(struct evhttp_request *req);
+
+/* Has the loop close a connection whose reply cannot be finished as it was meant. */
+void et_http_break(struct evhttp_connection *conn);
+
+/* error_page.c */
+
+void et_http_send_not_found(struct evhttp_request *req);
+
+#endif

@@ -1,0 +1,320 @@
+#include "http/transport.h"
+
+#include <event2/buffer.h>
+#include <eventail.h>
+
+enum {
+	READ_AHEAD = 64 * 1024,
+	LATER = BEV_TRIG_DEFER_CALLBACKS | BEV_TRIG_IGNORE_WATERMARKS,
+};
+
+static struct bufferevent *
+bottom_of(struct bufferevent *bev)
+{
+	for (struct bufferevent *below; (below = bufferevent_get_underlying(bev)) != NULL;)
+		bev = below;
+	return bev;
+}
+
+bool
+et_http_has_unsent(const struct evhttp_connection *conn)
+{
+	for (struct bufferevent *bev = conn->bev; bev; bev = bufferevent_get_underlying(bev)) {
+		if (evbuffer_get_length(bev->output) > 0)
+			return true;
+	}
+	return false;
+}
+
+static void
+restart_read_timeout(struct evhttp_connection *conn)
+{
+	if ((conn->bev->enabled & EV_READ) && evutil_timerisset(&conn->bev->timeout_read))
+		bufferevent_enable(conn->bev, EV_READ);
+}
+
+static void
+bottom_changed(struct evbuffer *output, const struct evbuffer_cb_info *change, void *arg)
+{
+	struct evhttp_connection *conn = arg;
+	if (change->n_deleted > 0)
+		restart_read_timeout(conn);
+	if (evbuffer_get_length(output) == 0)
+		bufferevent_trigger(conn->bev, EV_WRITE, LATER);
+}
+
+/* A filter calls back when it has handed output down, and closing then would lose it. */
+static void
+watch_bottom(struct evhttp_connection *conn)
+{
+	struct bufferevent *bottom = bottom_of(conn->bev);
+	if (bottom == conn->bev || conn->bottom_watch != NULL)
+		return;
+	conn->bottom_watch = evbuffer_add_cb(bottom->output, bottom_changed, conn);
+	if (conn->bottom_watch == NULL)
+		conn->role->fail(conn, EVREQ_HTTP_BUFFER_ERROR);
+}
+
+static void
+on_read(struct bufferevent *bev, void *arg)
+{
+	struct evhttp_connection *conn = arg;
+	et_http_hold(conn);
+	conn->role->readable(conn);
+	et_http_let_go(conn);
+}
+
+static void
+on_write(struct bufferevent *bev, void *arg)
+{
+	struct evhttp_connection *conn = arg;
+	if (conn->appending) {
+		conn->drained_while_appending = true;
+		return;
+	}
+	et_http_hold(conn);
+	if (et_http_has_unsent(conn)) {
+		watch_bottom(conn);
+	} else {
+		restart_read_timeout(conn);
+		conn->role->drained(conn);
+	}
+	et_http_let_go(conn);
+}
+
+static void
+on_event(struct bufferevent *bev, short what, void *arg)
+{
+	struct evhttp_connection *conn = arg;
+	/* A peer that is being written to owes nothing yet; the write timeout covers that time. */
+	if (what == (BEV_EVENT_READING | BEV_EVENT_TIMEOUT) &&
+	    evbuffer_get_length(bev->output) > 0) {
+		bufferevent_enable(bev, EV_READ);
+		return;
+	}
+	et_http_hold(conn);
+	conn->role->event(conn, what);
+	et_http_let_go(conn);
+}
+
+bool
+et_http_was_taken_over(const struct evhttp_connection *conn)
+{
+	const struct bufferevent *bev = conn->bev;
+	return bev->readcb != on_read || bev->writecb != on_write || bev->errorcb != on_event ||
+	       bev->cbarg != conn;
+}
+
+void
+et_http_claim_transport(struct evhttp_connection *conn)
+{
+	if (et_http_was_taken_over(conn))
+		bufferevent_setcb(conn->bev, on_read, on_write, on_event, conn);
+	if (!(conn->bev->enabled & EV_WRITE))
+		bufferevent_enable(conn->bev, EV_WRITE);
+}
+
+void
+et_http_begin_output(struct evhttp_connection *conn)
+{
+	conn->appending = true;
+	et_http_claim_transport(conn);
+}
+
+void
+et_http_end_output(struct evhttp_connection *conn)
+{
+	if (conn->drained_while_appending)
+		bufferevent_trigger(conn->bev, EV_WRITE, LATER);
+	conn->appending = conn->drained_while_appending = false;
+}
+
+void
+et_http_want_input(struct evhttp_connection *conn)
+{
+	if (conn->paused || conn->peer_done || (conn->bev->enabled & EV_READ))
+		return;
+	conn->throttled = evbuffer_get_length(conn->bev->input) >= READ_AHEAD;
+	if (!conn->throttled && bufferevent_enable(conn->bev, EV_READ) != 0)
+		bufferevent_trigger_event(conn->bev, BEV_EVENT_READING | BEV_EVENT_ERROR, LATER);
+}
+
+bool
+et_http_throttle(struct evhttp_connection *conn)
+{
+	if (evbuffer_get_length(conn->bev->input) < READ_AHEAD)
+		return false;
+	conn->throttled = true;
+	bufferevent_disable(conn->bev, EV_READ);
+	return true;
+}
+
+void
+et_http_read_later(struct evhttp_connection *conn)
+{
+	bufferevent_trigger(conn->bev, EV_READ, LATER);
+}
+
+bool
+et_http_fail_on(struct evhttp_connection *conn, enum et_read_step step)
+{
+	if (step == ET_STEP_MALFORMED)
+		conn->role->fail(conn, EVREQ_HTTP_INVALID_HEADER);
+	else if (step == ET_STEP_TOO_LARGE)
+		conn->role->fail(conn, EVREQ_HTTP_DATA_TOO_LONG);
+	else if (step == ET_STEP_NO_MEMORY)
+		conn->role->fail(conn, EVREQ_HTTP_BUFFER_ERROR);
+	return step >= ET_STEP_MALFORMED;
+}
+
+bool
+et_http_show_head(struct evhttp_connection *conn, struct evhttp_request *req)
+{
+	if (req->header_cb == NULL)
+		return true;
+	bool wanted;
+	ET_CALL_PROGRAM(req->header_cb, -1, wanted = req->header_cb(req, req->cb_arg) >= 0);
+	if (et_http_serving(req) == NULL || conn->reader.phase == ET_READ_NOTHING)
+		return false;
+	if (!wanted)
+		conn->role->fail(conn, EVREQ_HTTP_EOF);
+	return wanted;
+}
+
+static void
+starve(struct evhttp_connection *conn)
+{
+	if (conn->peer_done) {
+		conn->role->fail(conn, EVREQ_HTTP_EOF);
+	} else if (conn->throttled) {
+		conn->throttled = false;
+		if (bufferevent_enable(conn->bev, EV_READ) != 0)
+			conn->role->fail(conn, EVREQ_HTTP_BUFFER_ERROR);
+	}
+}
+
+static void
+act_on(struct evhttp_connection *conn, struct evhttp_request *req, enum et_read_step step)
+{
+	if (step == ET_STEP_HEAD) {
+		conn->role->head(conn, req);
+	} else if (step == ET_STEP_COMPLETE) {
+		conn->reader.phase = ET_READ_NOTHING;
+		conn->role->complete(conn, req);
+	} else if (step == ET_STEP_PIECE) {
+		ET_CALL_PROGRAM(req->chunk_cb, -1, req->chunk_cb(req, req->cb_arg));
+		evbuffer_drain(req->input_buffer, SIZE_MAX);
+	} else if (step == ET_STEP_STARVED) {
+		starve(conn);
+	} else {
+		et_http_fail_on(conn, step);
+	}
+}
+
+void
+et_http_pump(struct evhttp_connection *conn)
+{
+	if (conn->pumping)
+		return;
+	conn->pumping = true;
+	struct evhttp_request *req;
+	enum et_read_step step = ET_STEP_GO_ON;
+	while (step != ET_STEP_STARVED && conn->reader.phase != ET_READ_NOTHING && !conn->paused &&
+	       (req = TAILQ_FIRST(&conn->requests)) != NULL) {
+		et_request_pin(req);
+		step = et_http_read(conn, req);
+		act_on(conn, req, step);
+		et_request_unpin(req);
+	}
+	conn->pumping = false;
+}
+
+int
+eventail_http_pause_body(struct evhttp_request *req)
+{
+	struct evhttp_connection *conn = et_http_serving(req);
+	if (conn == NULL || conn->reader.phase <= ET_READ_FIELDS)
+		return -1;
+	conn->paused = true;
+	bufferevent_disable(conn->bev, EV_READ);
+	return 0;
+}
+
+int
+eventail_http_resume_body(struct evhttp_request *req)
+{
+	struct evhttp_connection *conn = et_http_serving(req);
+	if (conn == NULL)
+		return -1;
+	if (conn->paused) {
+		conn->paused = false;
+		et_http_want_input(conn);
+		et_http_read_later(conn);
+	}
+	return 0;
+}
+
+void
+et_http_apply_timeouts(struct evhttp_connection *conn)
+{
+	if (conn->open)
+		bufferevent_set_timeouts(conn->bev, &conn->read_timeout, &conn->write_timeout);
+}
+
+void
+et_http_drop_output(struct evhttp_connection *conn)
+{
+	for (struct bufferevent *bev = conn->bev; bev; bev = bufferevent_get_underlying(bev)) {
+		evbuffer_unfreeze(bev->output, 1);
+		evbuffer_drain(bev->output, SIZE_MAX);
+	}
+}
+
+static void
+withdraw_callbacks(struct evhttp_connection *conn)
+{
+	bufferevent_setcb(conn->bev, NULL, NULL, NULL, NULL);
+	if (conn->bottom_watch != NULL)
+		evbuffer_remove_cb_entry(bottom_of(conn->bev)->output, conn->bottom_watch);
+	conn->bottom_watch = NULL;
+}
+
+/* The shutdown reaches the peer even if a forked child holds the socket too. */
+static void
+close_socket(struct bufferevent *bev)
+{
+	evutil_socket_t fd = bufferevent_getfd(bev);
+	bufferevent_disable(bev, EV_READ | EV_WRITE);
+	if (fd >= 0) {
+		shutdown(fd, SHUT_WR);
+		bufferevent_replacefd(bev, -1);
+	}
+}
+
+void
+et_http_reset_transport(struct evhttp_connection *conn)
+{
+	withdraw_callbacks(conn);
+	close_socket(conn->bev);
+	bufferevent_set_timeouts(conn->bev, NULL, NULL);
+	et_http_drop_output(conn);
+	for (struct bufferevent *bev = conn->bev; bev; bev = bufferevent_get_underlying(bev))
+		evbuffer_drain(bev->input, SIZE_MAX);
+	conn->peer_done = conn->paused = conn->throttled = false;
+}
+
+struct bufferevent *
+et_http_take_transport(struct evhttp_connection *conn)
+{
+	struct bufferevent *bev = conn->bev;
+	withdraw_callbacks(conn);
+	conn->bev = NULL;
+	return bev;
+}
+
+void
+et_http_free_transport(struct bufferevent *bev)
+{
+	close_socket(bev);
+	bufferevent_free(bev);
+}

@@ -1,0 +1,55 @@
+#include "wire/http_chunk.h"
+
+static int
+hex_value(char c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	int letter = c | 0x20;
+	return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
+}
+
+/* Another reader might take the line's end for part of a quoted string that is still open. */
+static bool
+closes_its_quotes(const char *at, const char *end)
+{
+	bool quoted = false, escaped = false;
+	for (; at < end; at++) {
+		if (*at == '"' && !escaped)
+			quoted = !quoted;
+		escaped = quoted && !escaped && *at == '\\';
+	}
+	return !quoted;
+}
+
+bool
+et_http_parse_chunk_size(struct et_span line, int64_t *size)
+{
+	const char *at = line.data, *end = line.data + line.len;
+	int64_t value = 0;
+	for (; at < end && hex_value(*at) >= 0; at++) {
+		if (value > INT64_MAX / 16)
+			return false;
+		value = value * 16 + hex_value(*at);
+	}
+	if (at == line.data)
+		return false;
+
+	while (at < end && (*at == ' ' || *at == '\t'))
+		at++;
+	*size = value;
+	return at == end || (*at == ';' && closes_its_quotes(at, end));
+}
+
+size_t
+et_http_format_chunk_size(uint64_t size, char line[static ET_HTTP_CHUNK_LINE_ROOM])
+{
+	size_t digits = 1;
+	for (uint64_t rest = size; rest >= 16; rest /= 16)
+		digits++;
+	for (size_t i = digits; i > 0; size /= 16)
+		line[--i] = "0123456789abcdef"[size % 16];
+	line[digits] = '\r';
+	line[digits + 1] = '\n';
+	return digits + 2;
+}

@@ -1,0 +1,199 @@
+#include "wire/http_head.h"
+
+enum { VERSION_LENGTH = sizeof "HTTP/1.1" - 1 };
+
+/* RFC 9110 §5.6.2, sixteen bytes to a row. */
+static const char token_bytes[256] = "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+				     "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
+				     "\0!\0#$%&'\0\0*+\0-.\0"
+				     "0123456789\0\0\0\0\0\0"
+				     "\0ABCDEFGHIJKLMNO"
+				     "PQRSTUVWXYZ\0\0\0^_"
+				     "`abcdefghijklmno"
+				     "pqrstuvwxyz\0|\0~";
+
+static bool
+is_blank(char c)
+{
+	return c == ' ' || c == '\t';
+}
+
+static bool
+is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static struct et_span
+after(struct et_span text, size_t len)
+{
+	return (struct et_span){ text.data + len, text.len - len };
+}
+
+static inline struct et_span
+trimmed(struct et_span text)
+{
+	while (text.len > 0 && is_blank(text.data[0]))
+		text = after(text, 1);
+	while (text.len > 0 && is_blank(text.data[text.len - 1]))
+		text.len--;
+	return text;
+}
+
+static size_t
+token_length(struct et_span text)
+{
+	size_t len = 0;
+	while (len < text.len && token_bytes[(unsigned char)text.data[len]])
+		len++;
+	return len;
+}
+
+bool
+et_http_is_token(struct et_span text)
+{
+	return text.len > 0 && token_length(text) == text.len;
+}
+
+/* Whether any of eight bytes is CR or below. Only such a byte borrows into its own clear top
+ * bit. */
+static bool
+has_low_byte(const char *bytes)
+{
+	const uint64_t each = UINT64_MAX / 255;
+	uint64_t word;
+	memcpy(&word, bytes, sizeof word);
+	return ((word - each * ('\r' + 1)) & ~word & each * 0x80) != 0;
+}
+
+size_t
+et_http_text_length(struct et_span text)
+{
+	size_t len = 0;
+	while (len < text.len) {
+		while (text.len - len > 8 && !has_low_byte(text.data + len))
+			len += 8;
+		for (size_t stop = text.len - len > 8 ? len + 8 : text.len; len < stop; len++) {
+			unsigned char c = text.data[len];
+			if (c <= '\r' && (c == '\r' || c == '\n' || c == '\0'))
+				return len;
+		}
+	}
+	return len;
+}
+
+enum et_parse
+et_http_take_line(struct et_span *in, struct et_span *line)
+{
+	size_t len = et_http_text_length(*in);
+	size_t lf = len + (len < in->len && in->data[len] == '\r');
+	if (lf == in->len)
+		return ET_NEED_MORE;
+	if (in->data[lf] != '\n')
+		return ET_MALFORMED;
+
+	*line = (struct et_span){ in->data, len };
+	*in = after(*in, lf + 1);
+	return ET_DONE;
+}
+
+static bool
+parse_version(const char text[static VERSION_LENGTH], struct et_http_version *version)
+{
+	if (memcmp(text, "HTTP/", 5) != 0 || (text[5] != '0' && text[5] != '1') || text[6] != '.' ||
+	    !is_digit(text[7]))
+		return false;
+	*version = (struct et_http_version){ (char)(text[5] - '0'), (char)(text[7] - '0') };
+	return true;
+}
+
+/* The target is all that lies between the method and the version: deployed clients leave spaces in
+ * it. */
+bool
+et_http_parse_request_line(struct et_span line, struct et_http_request_line *request)
+{
+	while (line.len > 0 && line.data[line.len - 1] == ' ')
+		line.len--;
+	size_t method_len = token_length(line);
+	if (method_len == 0 || line.len - method_len < strlen(" / ") + VERSION_LENGTH)
+		return false;
+
+	const char *target = line.data + method_len + 1;
+	const char *version = line.data + line.len - VERSION_LENGTH;
+	request->method = (struct et_span){ line.data, method_len };
+	request->target = (struct et_span){ target, (size_t)(version - 1 - target) };
+	return target[-1] == ' ' && version[-1] == ' ' && parse_version(version, &request->version);
+}
+
+bool
+et_http_parse_status_line(struct et_span line, struct et_http_status_line *status)
+{
+	if (line.len <= VERSION_LENGTH || line.data[VERSION_LENGTH] != ' ' ||
+	    !parse_version(line.data, &status->version))
+		return false;
+
+	struct et_span rest = after(line, VERSION_LENGTH + 1);
+	const char *space = memchr(rest.data, ' ', rest.len);
+	struct et_span digits = { rest.data, space ? (size_t)(space - rest.data) : rest.len };
+	int64_t code;
+	/* Programs built on libevent do send codes that are not three digits long. */
+	if (!et_http_parse_length(digits, &code) || code == 0 || code > INT32_MAX)
+		return false;
+	status->code = (int)code;
+	status->reason = after(rest, digits.len + (space != NULL));
+	return true;
+}
+
+bool
+et_http_parse_field(struct et_span line, struct et_http_field *field)
+{
+	size_t name_len = token_length(line);
+	if (name_len == line.len)
+		return false;
+	char next = line.data[name_len];
+	if (name_len > 0 ? next != ':' : !is_blank(next))
+		return false;
+
+	field->name = (struct et_span){ line.data, name_len };
+	field->value = trimmed(after(line, name_len + 1));
+	return true;
+}
+
+bool
+et_http_take_item(struct et_span *list, struct et_span *item)
+{
+	while (list->len > 0) {
+		const char *comma = memchr(list->data, ',', list->len);
+		size_t len = comma ? (size_t)(comma - list->data) : list->len;
+		*item = trimmed((struct et_span){ list->data, len });
+		*list = after(*list, len + (comma != NULL));
+		if (item->len > 0)
+			return true;
+	}
+	return false;
+}
+
+bool
+et_http_parse_length(struct et_span text, int64_t *length)
+{
+	int64_t value = 0;
+	for (size_t i = 0; i < text.len; i++) {
+		int digit = text.data[i] - '0';
+		if (!is_digit(text.data[i]) || value > (INT64_MAX - digit) / 10)
+			return false;
+		value = value * 10 + digit;
+	}
+	*length = value;
+	return text.len > 0;
+}
+
+size_t
+et_http_format_length(uint64_t length, char text[static 20])
+{
+	size_t digits = 1;
+	for (uint64_t rest = length; rest >= 10; rest /= 10)
+		digits++;
+	for (size_t i = digits; i > 0; length /= 10)
+		text[--i] = (char)('0' + length % 10);
+	return digits;
+}

@@ -1,0 +1,68 @@
+/* The lines of an HTTP/1.x head (RFC 9112), and the field values that frame a message. */
+#ifndef ET_WIRE_HTTP_HEAD_H
+#define ET_WIRE_HTTP_HEAD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "wire/span.h"
+
+struct et_http_version {
+	char major, minor;
+};
+
+struct et_http_request_line {
+	struct et_span method, target;
+	struct et_http_version version;
+};
+
+struct et_http_status_line {
+	struct et_http_version version;
+	int code;
+	struct et_span reason;
+};
+
+/* A line that goes on with the previous field has an empty name. */
+struct et_http_field {
+	struct et_span name, value;
+};
+
+/* How many bytes come before the first CR, LF or NUL. */
+size_t et_http_text_length(struct et_span text);
+
+/* Takes one line off the front of `in`, without its CRLF or LF. A NUL or a lone CR is malformed.
+ * `in` moves only on ET_DONE. */
+enum et_parse et_http_take_line(struct et_span *in, struct et_span *line);
+
+/* These three read a line from et_http_take_line, and return false if it is malformed. */
+bool et_http_parse_request_line(struct et_span line, struct et_http_request_line *request);
+bool et_http_parse_status_line(struct et_span line, struct et_http_status_line *status);
+bool et_http_parse_field(struct et_span line, struct et_http_field *field);
+
+bool et_http_is_token(struct et_span text);
+
+/* Takes the next item off a list with commas, skipping empty ones. False if none is left. */
+bool et_http_take_item(struct et_span *list, struct et_span *item);
+
+/* Decimal digits and nothing else, up to INT64_MAX. */
+bool et_http_parse_length(struct et_span text, int64_t *length);
+
+/* Writes no NUL, and returns how many digits there are. */
+size_t et_http_format_length(uint64_t length, char text[static 20]);
+
+/* Whether `text` is `word` in any case. `word` is lower case. */
+static inline bool
+et_http_is_word(struct et_span text, const char *word)
+{
+	if (text.len != strlen(word))
+		return false;
+	for (size_t i = 0; i < text.len; i++) {
+		char c = text.data[i];
+		if (c != word[i] && (c < 'A' || c > 'Z' || c - 'A' + 'a' != word[i]))
+			return false;
+	}
+	return true;
+}
+
+#endif
