@@ -89,9 +89,8 @@ report(struct evconnlistener *listener, int err)
 		listener->quiet_until = now + ET_NS_PER_S;
 
 	et_unlock(listener->lock);
-	errno = err;
 	if (callback != NULL)
-		callback(listener, arg);
+		ET_CALL_PROGRAM(callback, -1, (errno = err, callback(listener, arg)));
 	else if (warn)
 		et_log(ET_LOG_WARN, err, "cannot accept on descriptor %d", listener->ready.ev_fd);
 	et_lock(listener->lock);
@@ -127,7 +126,7 @@ hand_over(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *
 	void *arg = listener->arg;
 	et_unlock(listener->lock);
 	if (callback != NULL)
-		callback(listener, fd, peer, len, arg);
+		ET_CALL_PROGRAM(callback, -1, callback(listener, fd, peer, len, arg));
 	else
 		close(fd);
 	et_lock(listener->lock);

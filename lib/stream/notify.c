@@ -42,9 +42,10 @@ call_data(struct et_stream *stream, bufferevent_data_cb callback)
 	if (callback == NULL)
 		return;
 	void *arg = stream->bev.cbarg;
+	evutil_socket_t fd = stream->bev.ev_read.ev_fd;
 	struct et_lock *lock = lock_to_drop(stream);
 	et_unlock(lock);
-	callback(&stream->bev, arg);
+	ET_CALL_PROGRAM(callback, fd, callback(&stream->bev, arg));
 	et_lock(lock);
 }
 
@@ -55,10 +56,10 @@ call_event(struct et_stream *stream, short what, int err)
 	if (callback == NULL)
 		return;
 	void *arg = stream->bev.cbarg;
+	evutil_socket_t fd = stream->bev.ev_read.ev_fd;
 	struct et_lock *lock = lock_to_drop(stream);
 	et_unlock(lock);
-	errno = err;
-	callback(&stream->bev, what, arg);
+	ET_CALL_PROGRAM(callback, fd, (errno = err, callback(&stream->bev, what, arg)));
 	et_lock(lock);
 }
 
@@ -121,6 +122,14 @@ retry_at_mark(struct et_stream *stream, bool drained)
 		queue(stream, DUE_REPEAT);
 }
 
+/* Reading waits for these callbacks, as it would have if the data had come in small pieces. */
+static void
+queue_repeats(struct et_stream *stream)
+{
+	queue(stream, DUE_REPEAT);
+	et_stream_pause(stream, ET_READ, ET_PAUSE_CATCHING_UP, true);
+}
+
 /* After a read callback that left input. True if the next is to run on the spot. */
 static bool
 plan_repeat(struct et_stream *stream, bool drained)
@@ -137,7 +146,7 @@ plan_repeat(struct et_stream *stream, bool drained)
 		return false;
 	}
 	if (event_base_got_break(et_stream_base(stream))) {
-		queue(stream, DUE_REPEAT);
+		queue_repeats(stream);
 		return false;
 	}
 	notices->repeats--;
@@ -173,7 +182,7 @@ void
 et_notify_catch_up(struct et_stream *stream)
 {
 	if (has_input_to_offer(stream))
-		queue(stream, DUE_REPEAT);
+		queue_repeats(stream);
 	else
 		stream->notices.repeats = 0;
 }
@@ -206,6 +215,8 @@ call_what_is_due(struct et_stream *stream)
 		call_read(stream);
 	else if (read)
 		repeat_read(stream);
+	if (read & DUE_REPEAT && !is_catching_up(notices))
+		et_stream_pause(stream, ET_READ, ET_PAUSE_CATCHING_UP, false);
 
 	if (take(notices, DUE_WRITE))
 		call_data(stream, stream->bev.writecb);
@@ -241,6 +252,8 @@ et_notify_cancel(struct et_stream *stream)
 	struct et_notices *notices = &stream->notices;
 	notices->due = 0;
 	notices->events = 0;
+	if (stream->references > 1) /* Otherwise it is about to retire. */
+		et_stream_pause(stream, ET_READ, ET_PAUSE_CATCHING_UP, false);
 	if (notices->queued && et_defer_cancel(et_stream_base(stream), &notices->deferred)) {
 		notices->queued = false;
 		stream->pins--;

@@ -10,7 +10,7 @@ wants(const struct et_stream *stream, enum et_way way)
 	if (et_unlikely(way == ET_WRITE && stream->descriptor.connecting))
 		return true;
 	if (et_unlikely(flow->needed))
-		return !(flow->paused & ~(ET_PAUSE_MARK | ET_PAUSE_TRANSPORT | ET_PAUSE_ABOVE));
+		return !(flow->paused & (ET_PAUSE_RATE | ET_PAUSE_LOOKUP | ET_PAUSE_RETIRED));
 	return et_stream_is_open(stream, way) &&
 	       (way == ET_READ || et_buffer_length(&stream->output) > 0 || flow->backlog ||
 	        stream->descriptor.announce_room);

@@ -31,8 +31,9 @@ enum et_pause {
 	ET_PAUSE_TRANSPORT = 1 << 1, /* The transport cannot take part yet, or any more. */
 	ET_PAUSE_RATE = 1 << 2,
 	ET_PAUSE_LOOKUP = 1 << 3,
-	ET_PAUSE_ABOVE = 1 << 4, /* The layer on top is not reading. */
-	ET_PAUSE_RETIRED = 1 << 5,
+	ET_PAUSE_ABOVE = 1 << 4,       /* The layer on top is not reading. */
+	ET_PAUSE_CATCHING_UP = 1 << 5, /* Callbacks for a large read are queued. */
+	ET_PAUSE_RETIRED = 1 << 6,
 };
 
 enum et_watch { ET_WATCH_STOP, ET_WATCH_START, ET_WATCH_RESTART_TIMEOUT };

@@ -1,0 +1,170 @@
+/* What streams do when memory runs out, and how little they hold when idle. */
+#include "support/memory.h"
+
+#include <event2/listener.h>
+
+#include "rig.h"
+
+#ifndef EVENT__DISABLE_MM_REPLACEMENT
+
+enum { MESSAGE = 6000, MOST_STREAMS = 4 };
+
+static struct bufferevent *streams[MOST_STREAMS];
+static char message[MESSAGE];
+static size_t arrived;
+static bool told_of_failure;
+
+static void
+on_failure(struct bufferevent *stream, short what, void *unused)
+{
+	told_of_failure |= !(what & BEV_EVENT_CONNECTED);
+}
+
+static void
+check_arrivals(struct bufferevent *stream, void *unused)
+{
+	char piece[MESSAGE];
+	size_t len = bufferevent_read(stream, piece, sizeof piece);
+	if (arrived + len > MESSAGE || memcmp(piece, message + arrived, len) != 0)
+		ck_abort_msg("the wrong bytes arrived");
+	arrived += len;
+}
+
+static bool
+begin_scene(void)
+{
+	for (int i = 0; i < MESSAGE; i++)
+		message[i] = (char)('a' + i % 23);
+	arrived = 0;
+	told_of_failure = false;
+	return (base = event_base_new()) != NULL;
+}
+
+static bool
+end_scene(void)
+{
+	for (int i = 0; i < MOST_STREAMS; i++) {
+		if (streams[i] != NULL)
+			bufferevent_free(streams[i]);
+		streams[i] = NULL;
+	}
+	base_tear_down();
+	return arrived == MESSAGE;
+}
+
+static bool
+start_reading(struct bufferevent *stream)
+{
+	bufferevent_setcb(stream, check_arrivals, NULL, on_failure, NULL);
+	bufferevent_setwatermark(stream, EV_READ, 0, 2500);
+	return bufferevent_set_timeouts(stream, MS(60000), NULL) == 0 &&
+	       bufferevent_enable(stream, EV_READ) == 0;
+}
+
+/* The message must arrive whole, unless someone is told why not. */
+static void
+send_message(struct bufferevent *stream)
+{
+	bufferevent_setcb(stream, NULL, NULL, on_failure, NULL);
+	if (bufferevent_set_timeouts(stream, NULL, MS(60000)) < 0 ||
+	    bufferevent_write(stream, message, sizeof message) < 0)
+		return;
+	while (arrived < MESSAGE && !told_of_failure)
+		told_of_failure |= event_base_loop(base, EVLOOP_ONCE) < 0;
+	ck_assert_msg(fake_time_elapsed_us() < 30000000, "it stalled until a timeout");
+}
+
+static bool
+metered_sockets(void)
+{
+	int fds[2];
+	struct ev_token_bucket_cfg *cfg = NULL;
+	struct bufferevent_rate_limit_group *group = NULL;
+	socket_pair(fds);
+	if (begin_scene() && (streams[0] = bufferevent_socket_new(base, fds[0], 0)) &&
+	    (streams[1] = bufferevent_socket_new(base, fds[1], BEV_OPT_DEFER_CALLBACKS)) &&
+	    (cfg = ev_token_bucket_cfg_new(2000, 2000, 2000, 2000, MS(1))) &&
+	    bufferevent_set_rate_limit(streams[0], cfg) == 0 &&
+	    (group = bufferevent_rate_limit_group_new(base, cfg)) &&
+	    bufferevent_add_to_rate_limit_group(streams[1], group) == 0 &&
+	    start_reading(streams[1]))
+		send_message(streams[0]);
+
+	if (group != NULL) {
+		bufferevent_remove_from_rate_limit_group(streams[1]);
+		bufferevent_rate_limit_group_free(group);
+	}
+	bool finished = end_scene();
+	ev_token_bucket_cfg_free(cfg);
+	close(fds[0]);
+	close(fds[1]);
+	return finished;
+}
+
+static bool
+filtered_pair(void)
+{
+	if (begin_scene() && bufferevent_pair_new(base, 0, &streams[2]) == 0 &&
+	    (streams[0] = bufferevent_filter_new(streams[2], NULL, NULL, 0, NULL, NULL)) &&
+	    (streams[1] = bufferevent_filter_new(streams[3], NULL, NULL, 0, NULL, NULL)) &&
+	    start_reading(streams[1])) {
+		bufferevent_setwatermark(streams[2], EV_WRITE, 0, 1500);
+		bufferevent_setwatermark(streams[3], EV_READ, 0, 1000);
+		send_message(streams[0]);
+	}
+	return end_scene();
+}
+
+static void
+on_accept(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address, int len,
+          void *unused)
+{
+	streams[1] = bufferevent_socket_new(base, fd, BEV_OPT_CLOSE_ON_FREE);
+	if (streams[1] == NULL)
+		close(fd);
+	told_of_failure |= streams[1] == NULL || !start_reading(streams[1]);
+}
+
+static bool
+connection_by_name(void)
+{
+	struct sockaddr_in address;
+	struct evconnlistener *listener = NULL;
+	int fd = loopback_socket(SOCK_STREAM, &address);
+	if (begin_scene() && (listener = evconnlistener_new(base, on_accept, NULL, 0, 0, fd)) &&
+	    (streams[0] = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE))) {
+		bufferevent_setcb(streams[0], NULL, NULL, on_failure, NULL);
+		bufferevent_socket_connect_hostname(streams[0], NULL, AF_INET, "127.0.0.1",
+		                                    ntohs(address.sin_port));
+		send_message(streams[0]);
+	}
+	if (listener != NULL)
+		evconnlistener_free(listener);
+	close(fd);
+	return end_scene();
+}
+
+TEST_OURS_EACH(refused_allocation_is_reported_or_harmless, 3)
+{
+	bool (*const scenes[])(void) = { metered_sockets, filtered_pair, connection_by_name };
+	fake_time_start();
+	refuse_each_allocation(scenes[_i]);
+}
+
+TEST(idle_stream_holds_no_data_memory_after_heavy_traffic)
+{
+	watch_memory();
+	rig_set_up_socket();
+	bufferevent_setcb(bev, note_and_drain, NULL, NULL, "");
+	bufferevent_enable(bev, EV_READ);
+	settle();
+	long idle = live_bytes();
+	send_filler(peer, 100000);
+	write_filler(bev, 100000);
+	for (size_t received = 0; received < 100000; settle())
+		received += discard_received(peer);
+	ck_assert_int_lt(live_bytes(), idle + 256);
+	rig_tear_down();
+}
+
+#endif

@@ -1,0 +1,193 @@
+/* How much one read or write moves, and the callbacks that make up for large reads. */
+#include <fcntl.h>
+
+#include "rig.h"
+
+enum { PIECE = 4096, PIECES = 25 };
+
+TEST_FIXTURE(rig_set_up_socket, rig_tear_down)
+
+static size_t taken;
+
+TEST_OURS(reads_grow_with_the_traffic)
+{
+	bufferevent_setcb(bev, note_and_drain, NULL, NULL, "");
+	bufferevent_enable(bev, EV_READ);
+	send_filler(peer, 100000);
+	assert_next("read:4096 read:16384 read:65536 read:13984");
+	ck_assert_int_eq(bufferevent_get_max_single_read(bev), 16384);
+}
+
+TEST(reads_shrink_again_but_not_under_4096)
+{
+	bufferevent_setcb(bev, note_and_drain, NULL, NULL, "");
+	bufferevent_enable(bev, EV_READ);
+	send_filler(peer, 100000);
+	for (int i = 0; i < 20; i++) {
+		settle();
+		send_text(peer, "x");
+	}
+	settle();
+	story();
+	send_filler(peer, 4097);
+	assert_next("read:4096 read:1");
+}
+
+TEST_OURS(stream_socket_takes_all_output_in_one_write)
+{
+	bufferevent_setwatermark(bev, EV_WRITE, SIZE_MAX, 0);
+	write_filler(bev, 100000);
+	assert_next("wrote:0");
+	ck_assert_int_eq(bufferevent_get_max_single_write(bev), 16384);
+}
+
+TEST(caps_bind_each_transfer)
+{
+	bufferevent_setwatermark(bev, EV_WRITE, SIZE_MAX, 0);
+	ck_assert_int_eq(bufferevent_set_max_single_write(bev, 16384), 0);
+	write_filler(bev, 20000);
+	assert_next("wrote:3616 wrote:0");
+
+	ck_assert_int_eq(bufferevent_set_max_single_read(bev, 4), 0);
+	bufferevent_enable(bev, EV_READ);
+	send_filler(peer, 10);
+	assert_next("read:4 read:8 read:10");
+	ck_assert_int_eq(bufferevent_get_max_to_read(bev), 4);
+}
+
+TEST_EACH(zero_or_huge_cap_restores_the_default, 2)
+{
+	bufferevent_set_max_single_read(bev, 7);
+	bufferevent_set_max_single_write(bev, 7);
+	bufferevent_set_max_single_read(bev, _i ? SIZE_MAX : 0);
+	bufferevent_set_max_single_write(bev, _i ? SIZE_MAX : 0);
+	ck_assert_int_eq(bufferevent_get_max_single_read(bev), 16384);
+	ck_assert_int_eq(bufferevent_get_max_to_write(bev), 16384);
+	bufferevent_enable(bev, EV_READ);
+	send_filler(peer, 100);
+	assert_next("read:100");
+}
+
+TEST_OURS(read_cap_is_shared_with_the_input_buffer)
+{
+	bufferevent_set_max_single_read(bev, 50000);
+	ck_assert_uint_eq(evbuffer_get_max_read(bev->input), 50000);
+	evbuffer_set_max_read(bev->input, 6);
+	bufferevent_enable(bev, EV_READ);
+	send_filler(peer, 10);
+	assert_next("read:6 read:10");
+}
+
+TEST_EACH(message_sockets_keep_their_sizes, 2)
+{
+	int fds[2], type = _i ? SOCK_SEQPACKET : SOCK_DGRAM;
+	static char message[32768];
+	ck_assert_int_eq(socketpair(AF_UNIX, type | SOCK_NONBLOCK, 0, fds), 0);
+	open_on(fds[0], BEV_OPT_CLOSE_ON_FREE);
+	write_filler(bev, 20000);
+	assert_next("wrote:0");
+	ck_assert_int_eq(read(fds[1], message, sizeof message), 16384);
+	ck_assert_int_eq(read(fds[1], message, sizeof message), 3616);
+
+	bufferevent_enable(bev, EV_READ);
+	send_filler(fds[1], 5000);
+	send_filler(fds[1], 5000);
+	assert_next("read:4096 read:8192");
+}
+
+TEST(pipe_keeps_the_16_kib_write_cap)
+{
+	int fds[2];
+	ck_assert_int_eq(pipe2(fds, O_NONBLOCK), 0);
+	open_on(fds[1], BEV_OPT_CLOSE_ON_FREE);
+	bufferevent_setwatermark(bev, EV_WRITE, SIZE_MAX, 0);
+	write_filler(bev, 20000);
+	assert_next("wrote:3616 wrote:0");
+}
+
+static void
+take_a_piece(struct bufferevent *stream, void *unused)
+{
+	char piece[PIECE];
+	taken += bufferevent_read(stream, piece, sizeof piece);
+}
+
+static void
+take_a_piece_and_disable(struct bufferevent *stream, void *unused)
+{
+	take_a_piece(stream, NULL);
+	bufferevent_disable(stream, EV_READ);
+}
+
+static void
+take_a_piece_and_break(struct bufferevent *stream, void *unused)
+{
+	take_a_piece(stream, NULL);
+	event_base_loopbreak(base);
+}
+
+static void
+note_taken(struct bufferevent *stream, short what, void *unused)
+{
+	note("%s after %zu", what & BEV_EVENT_EOF ? "EOF" : "other", taken / PIECE);
+}
+
+/* Plain, deferred, or seen through a filter. */
+static void
+send_pieces_to(bufferevent_data_cb reader, int variant)
+{
+	open_socket(BEV_OPT_CLOSE_ON_FREE | (variant == 1 ? BEV_OPT_DEFER_CALLBACKS : 0));
+	if (variant == 2)
+		bev = bufferevent_filter_new(bev, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
+	bufferevent_setcb(bev, reader, NULL, note_taken, NULL);
+	bufferevent_enable(bev, EV_READ);
+	send_filler(peer, PIECES * PIECE);
+	shutdown(peer, SHUT_WR);
+}
+
+TEST_EACH(callback_that_takes_4096_bytes_gets_everything_before_eof, 3)
+{
+	send_pieces_to(take_a_piece, _i);
+	assert_next("EOF after 25");
+}
+
+TEST_EACH(callback_that_disables_gets_the_next_piece_at_each_enable, 3)
+{
+	send_pieces_to(take_a_piece_and_disable, _i);
+	for (size_t pieces = 1; pieces <= PIECES; pieces++) {
+		assert_next("");
+		ck_assert_uint_eq(taken, pieces * PIECE);
+		bufferevent_enable(bev, EV_READ);
+	}
+	assert_next("EOF after 25");
+}
+
+TEST_EACH(callback_that_breaks_the_loop_gets_one_piece_for_each_loop, 3)
+{
+	send_pieces_to(take_a_piece_and_break, _i);
+	for (size_t pieces = 1; pieces <= PIECES; pieces++) {
+		assert_next("");
+		ck_assert_uint_eq(taken, pieces * PIECE);
+	}
+	assert_next("EOF after 25");
+}
+
+static void
+take_a_byte(struct bufferevent *stream, void *unused)
+{
+	taken += evbuffer_drain(stream->input, 1) == 0;
+}
+
+TEST(callback_runs_no_more_than_once_for_each_4096_bytes)
+{
+	send_pieces_to(take_a_byte, 0);
+	settle();
+	ck_assert_uint_eq(taken, PIECES);
+}
+
+TEST_OURS(callback_that_takes_nothing_is_not_repeated)
+{
+	bufferevent_enable(bev, EV_READ);
+	send_filler(peer, 20000);
+	assert_next("read:4096 read:20000");
+}

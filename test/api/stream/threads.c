@@ -1,0 +1,221 @@
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include <event2/listener.h>
+#include <event2/thread.h>
+
+#include "rig.h"
+
+#ifdef EVTHREAD_USE_PTHREADS_IMPLEMENTED
+
+enum {
+	LOCKED = BEV_OPT_CLOSE_ON_FREE | BEV_OPT_THREADSAFE,
+	UNLOCKED = LOCKED | BEV_OPT_DEFER_CALLBACKS | BEV_OPT_UNLOCK_CALLBACKS,
+	ROUNDS = 200,
+};
+
+static pthread_t loop_thread;
+static atomic_long counted;
+
+static void
+set_up(void)
+{
+	ck_assert_int_eq(evthread_use_pthreads(), 0);
+	base_set_up();
+}
+
+TEST_FIXTURE(set_up, rig_tear_down)
+
+static void *
+run_loop(void *unused)
+{
+	event_base_loop(base, EVLOOP_NO_EXIT_ON_EMPTY);
+	return NULL;
+}
+
+static void
+start_loop(void)
+{
+	ck_assert_int_eq(pthread_create(&loop_thread, NULL, run_loop, NULL), 0);
+}
+
+static void
+stop_loop(void)
+{
+	event_base_loopexit(base, NULL);
+	pthread_join(loop_thread, NULL);
+}
+
+static void
+await_count(long count)
+{
+	while (counted < count)
+		usleep(100);
+}
+
+static void
+count_and_drain(struct bufferevent *stream, void *unused)
+{
+	char piece[4096];
+	for (size_t len; (len = bufferevent_read(stream, piece, sizeof piece)) > 0;)
+		counted += (long)len;
+}
+
+static void *
+lock_briefly(void *stream)
+{
+	bufferevent_lock(stream);
+	bufferevent_unlock(stream);
+	counted++;
+	return NULL;
+}
+
+static void
+let_another_thread_lock(struct bufferevent *stream, void *unused)
+{
+	pthread_t thread;
+	pthread_create(&thread, NULL, lock_briefly, stream);
+	pthread_join(thread, NULL);
+}
+
+TEST(unlocked_callback_lets_other_threads_in)
+{
+	open_socket(UNLOCKED);
+	bufferevent_setcb(bev, let_another_thread_lock, NULL, NULL, NULL);
+	bufferevent_enable(bev, EV_READ);
+	send_text(peer, "x");
+	settle();
+	ck_assert_int_eq(counted, 1);
+}
+
+TEST(write_from_another_thread_wakes_the_loop)
+{
+	open_socket(LOCKED);
+	struct bufferevent *reader = bufferevent_socket_new(base, peer, LOCKED);
+	bufferevent_setcb(reader, count_and_drain, NULL, NULL, NULL);
+	bufferevent_enable(reader, EV_READ);
+	start_loop();
+	for (long i = 1; i <= 20; i++) {
+		write_text(bev, "x");
+		await_count(i);
+	}
+	stop_loop();
+	bufferevent_free(reader);
+}
+
+struct record {
+	long number;
+	char padding[5000];
+};
+
+static void
+take_records(struct bufferevent *stream, void *unused)
+{
+	struct record record;
+	for (size_t len; (len = bufferevent_read(stream, &record, sizeof record)) > 0; counted++) {
+		if (len != sizeof record || record.number != counted)
+			ck_abort_msg("record %ld arrived cut or out of turn", (long)counted);
+	}
+}
+
+TEST(records_cross_a_pair_whole_and_in_order)
+{
+	struct bufferevent *pair[2];
+	ck_assert_int_eq(bufferevent_pair_new(base, UNLOCKED, pair), 0);
+	bufferevent_setcb(pair[1], take_records, NULL, NULL, NULL);
+	bufferevent_enable(pair[1], EV_READ);
+	start_loop();
+	for (struct record record = { 0 }; record.number < ROUNDS; record.number++)
+		bufferevent_write(pair[0], &record, sizeof record);
+	await_count(ROUNDS);
+	bufferevent_free(pair[0]);
+	bufferevent_free(pair[1]);
+	stop_loop();
+}
+
+/* A socket, one with unlocked callbacks, one under a filter, and one in a group. */
+TEST_OURS_EACH(busy_stream_may_be_disabled_and_freed_from_another_thread, 4)
+{
+	struct ev_token_bucket_cfg *cfg = ev_token_bucket_cfg_new(500, 500, 500, 500, MS(1));
+	struct bufferevent_rate_limit_group *group = bufferevent_rate_limit_group_new(base, cfg);
+	start_loop();
+	for (int round = 0; round < ROUNDS; round++) {
+		int fds[2];
+		socket_pair(fds);
+		struct bufferevent *stream =
+			bufferevent_socket_new(base, fds[0], _i == 1 ? UNLOCKED : LOCKED);
+		if (_i == 2)
+			stream = bufferevent_filter_new(stream, NULL, NULL, LOCKED, NULL, NULL);
+		if (_i == 3)
+			bufferevent_add_to_rate_limit_group(stream, group);
+		bufferevent_setcb(stream, count_and_drain, NULL, NULL, NULL);
+		bufferevent_set_timeouts(stream, MS(1), MS(1));
+		bufferevent_enable(stream, EV_READ);
+		send_filler(fds[1], 30000);
+		write_filler(stream, 30000);
+		if (round % 2)
+			sched_yield();
+		if (round % 3)
+			bufferevent_disable(stream, EV_READ);
+		bufferevent_free(stream);
+		close(fds[1]);
+	}
+	stop_loop();
+	settle();
+	bufferevent_rate_limit_group_free(group);
+	ev_token_bucket_cfg_free(cfg);
+	ck_assert(loop_is_empty());
+	ck_assert_str_eq(logged(), "");
+}
+
+static void
+put_locked_filter_on(struct bufferevent *stream, void *unused)
+{
+	bev = bufferevent_filter_new(stream, NULL, NULL, LOCKED, NULL, NULL);
+}
+
+TEST_OURS(filter_made_inside_a_callback_gives_its_lock_to_the_stream_beneath)
+{
+	open_socket(BEV_OPT_CLOSE_ON_FREE);
+	struct bufferevent *below = bev;
+	bufferevent_setcb(below, put_locked_filter_on, NULL, NULL, NULL);
+	bufferevent_trigger(below, EV_READ, 0);
+
+	pthread_t thread;
+	bufferevent_lock(bev);
+	pthread_create(&thread, NULL, lock_briefly, below);
+	usleep(5000);
+	ck_assert_int_eq(counted, 0);
+	bufferevent_unlock(bev);
+	pthread_join(thread, NULL);
+}
+
+static void
+close_connection(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address,
+                 int len, void *unused)
+{
+	close(fd);
+}
+
+TEST_OURS(busy_listener_may_be_disabled_and_freed_from_another_thread)
+{
+	start_loop();
+	for (int round = 0; round < ROUNDS; round++) {
+		struct sockaddr_in address;
+		struct evconnlistener *listener = evconnlistener_new(
+			base, close_connection, NULL, LEV_OPT_THREADSAFE | LEV_OPT_CLOSE_ON_FREE, 0,
+			loopback_socket(SOCK_STREAM, &address));
+		close(connect_to(&address));
+		if (round % 2)
+			sched_yield();
+		if (round % 3)
+			evconnlistener_disable(listener);
+		evconnlistener_free(listener);
+	}
+	stop_loop();
+	ck_assert(loop_is_empty());
+	ck_assert_str_eq(logged(), "");
+}
+
+#endif
