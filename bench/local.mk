@@ -28,3 +28,4 @@ include %D%/io/local.mk
 include %D%/policies/local.mk
 include %D%/dns/local.mk
 include %D%/buffer/local.mk
+include %D%/stream/local.mk
