@@ -62,9 +62,17 @@ file_step(struct job *job)
 	return deliver(job);
 }
 
+static long
+read_file_step(struct job *job)
+{
+	bench_check(evbuffer_add_file(job->buffer, dup(file), 0, -1) == 0);
+	bench_check(evbuffer_remove(job->buffer, job->scratch, job->size) == (int)job->size);
+	return 1;
+}
+
 /* The variant is the buffer's flags. */
-static void
-write_file(const struct bench_workload *workload)
+static struct job *
+job_with_file(const struct bench_workload *workload)
 {
 	struct job *job = job_with_sockets(workload);
 	FILE *stream = tmpfile();
@@ -72,7 +80,19 @@ write_file(const struct bench_workload *workload)
 	file = fileno(stream);
 	bench_check(write(file, job->text, job->size) == (ssize_t)job->size);
 	evbuffer_set_flags(job->buffer, job->variant);
-	job_measure(job, file_step);
+	return job;
+}
+
+static void
+write_file(const struct bench_workload *workload)
+{
+	job_measure(job_with_file(workload), file_step);
+}
+
+static void
+read_file(const struct bench_workload *workload)
+{
+	job_measure(job_with_file(workload), read_file_step);
 }
 
 /* clang-format off */
@@ -84,5 +104,6 @@ BENCH_WORKLOADS(
 	{ "buffer/write-64k", write_socket, 64 * KIB, 64 },
 	{ "buffer/file-2k", write_file, 2 * KIB },
 	{ "buffer/file-64k", write_file, 64 * KIB },
+	{ "buffer/file-1m", read_file, MIB },
 	{ "buffer/sendfile-64k", write_file, 64 * KIB, EVBUFFER_FLAG_DRAINS_TO_FD })
 /* clang-format on */

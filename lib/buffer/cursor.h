@@ -30,13 +30,12 @@ et_cursor_run(const struct et_cursor *at)
 static inline void
 et_cursor_advance(struct et_cursor *at, size_t len)
 {
+	at->pos += len;
 	while (at->chain != NULL && len >= et_cursor_run(at)) {
-		size_t run = et_cursor_run(at);
-		*at = et_cursor_at_chain(at->chain->next, at->pos + run);
-		len -= run;
+		len -= et_cursor_run(at);
+		*at = et_cursor_at_chain(at->chain->next, at->pos);
 	}
 	at->index += len;
-	at->pos += len;
 }
 
 /* Copies `len` bytes, which must be there. */

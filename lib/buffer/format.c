@@ -1,5 +1,5 @@
 /* The conversions that protocols use: d i u x X c s and %, with a width, the flags 0 and -, the
- * sizes l, ll and z, and a precision on strings. A format with any other goes to libc whole. */
+ * sizes l, ll and z, and a precision on strings. At the first of any other, libc takes over. */
 #include "buffer/format.h"
 
 #include <limits.h>
@@ -218,6 +218,32 @@ put_literal(struct text *text, const char *at)
 	return end;
 }
 
+/* Whether the rest of a format, from this %, surely has no %n, which counts from the start. */
+static bool
+stands_alone(const char *at)
+{
+	while (*at != '\0') {
+		for (at++; *at == '.' || (*at >= '0' && *at <= '9') || *at == 'l'; at++)
+			continue;
+		if (*at != 'f' && *at != 'g' && *at != 'e' && *at != 'p' && *at != 's' && *at != 'd' &&
+		    *at != 'u')
+			return false;
+		while (*at != '%' && *at != '\0')
+			at++;
+	}
+	return true;
+}
+
+/* False if libc must do the whole format. */
+static inline bool
+put_rest_by_libc(struct text *text, const char *at, va_list *values)
+{
+	size_t used = ET_MIN(text->len, text->size);
+	int len = stands_alone(at) ? vsnprintf(text->out + used, text->size - used, at, *values) : -1;
+	text->len += len;
+	return len >= 0;
+}
+
 /* The length, or -1 to leave the format to libc. */
 static inline int
 format_by_hand(char *out, size_t size, const char *at, va_list *values)
@@ -225,9 +251,14 @@ format_by_hand(char *out, size_t size, const char *at, va_list *values)
 	struct text text = { out, size, 0 };
 	while (*(at = put_literal(&text, at)) != '\0') {
 		struct conversion how;
-		at = parse_conversion(at + 1, &how, values);
-		if (!put_conversion(&text, &how, *at++, values))
-			return -1;
+		const char *letter = parse_conversion(at + 1, &how, values);
+		if (et_unlikely(!put_conversion(&text, &how, *letter, values))) {
+			/* A string's conversion may have taken its arguments already. */
+			if (*letter == 's' || !put_rest_by_libc(&text, at, values))
+				return -1;
+			break;
+		}
+		at = letter + 1;
 	}
 	if (text.len < size)
 		out[text.len] = '\0';

@@ -1,10 +1,6 @@
-/* A pattern search starts with the method that is quickest on friendly text, and gives it up for a
- * sturdier one when false candidates cost more than the progress made. */
 #include "buffer/scan.h"
 
 #include <string.h>
-
-#include "sys/compiler.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -28,29 +24,8 @@ block_matches(const unsigned char *at, unsigned char byte)
 }
 #endif
 
-/* Each method looks for a match that starts from *at and before `limit`. Without one, it leaves *at
- * where the next method should go on. */
-
-static const unsigned char *
-by_first_byte(const unsigned char **at, const unsigned char *limit, struct et_pattern *pattern)
-{
-	enum { BYTES_PER_MISS = 256 };
-	const unsigned char *start = *at;
-	for (size_t cost = 0; cost <= (size_t)(*at - start);
-	     cost += BYTES_PER_MISS + pattern->len) {
-		const unsigned char *candidate = memchr(*at, pattern->bytes[0], limit - *at);
-		if (candidate == NULL) {
-			*at = limit;
-			return NULL;
-		}
-		if (memcmp(candidate, pattern->bytes, pattern->len) == 0)
-			return candidate;
-		*at = candidate + 1;
-	}
-	pattern->method = ET_BY_BOTH_ENDS;
-	return NULL;
-}
-
+/* Tries the places from *at and before `limit` that have the pattern's first and last byte, a block
+ * at a time. It leaves *at at the rest: less than a block, or all from where it met too many. */
 static const unsigned char *
 by_both_ends(const unsigned char **at, const unsigned char *limit, struct et_pattern *pattern)
 {
@@ -72,7 +47,7 @@ by_both_ends(const unsigned char **at, const unsigned char *limit, struct et_pat
 			cost += miss_cost;
 		}
 		if (cost > (size_t)(next - *at) + FREE_MISSES * miss_cost) {
-			pattern->method = ET_BY_LIBC;
+			pattern->often_nearly_matches = true;
 			break;
 		}
 	}
@@ -98,13 +73,9 @@ et_scan_for_pattern(const unsigned char *text, size_t len, struct et_pattern *pa
 	if (len < pattern->len)
 		return NULL;
 	const unsigned char *at = text, *limit = text + len - pattern->len + 1, *match = NULL;
-	if (pattern->method == ET_BY_FIRST_BYTE)
-		match = by_first_byte(&at, limit, pattern);
-	if (match == NULL && pattern->method == ET_BY_BOTH_ENDS)
-		match = by_both_ends(&at, limit, pattern);
-	if (match != NULL)
+	if (!pattern->often_nearly_matches && (match = by_both_ends(&at, limit, pattern)) != NULL)
 		return match;
-	if (pattern->method == ET_BY_LIBC)
+	if (pattern->often_nearly_matches)
 		return memmem(at, text + len - at, pattern->bytes, pattern->len);
 	return one_by_one(at, limit, pattern);
 }

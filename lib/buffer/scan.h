@@ -2,13 +2,12 @@
 #ifndef ET_BUFFER_SCAN_H
 #define ET_BUFFER_SCAN_H
 
-#include <stddef.h>
+#include "sys/compiler.h"
 
-/* What to look for, and the method that has proved to suit the text. */
 struct et_pattern {
 	const unsigned char *bytes;
 	size_t len; /* Not 0. */
-	enum { ET_BY_FIRST_BYTE, ET_BY_BOTH_ENDS, ET_BY_LIBC } method;
+	bool often_nearly_matches; /* Once that is seen, libc's sturdier search takes over. */
 };
 
 /* The first occurrence, or NULL. The time is linear whatever the text. */

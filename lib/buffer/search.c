@@ -1,5 +1,5 @@
-/* Finding bytes. Long extents are searched in place; the seams between extents, and runs of short
- * ones, are copied to a window first, which keeps the time linear. */
+/* Finding bytes. A search hops from one occurrence of the pattern's first byte to the next, until
+ * false starts cost more than the progress made. From then on it scans, in linear time. */
 #include <event2/buffer_compat.h>
 
 #include "buffer/change.h"
@@ -7,77 +7,116 @@
 #include "buffer/scan.h"
 #include "buffer/segment.h"
 
-/* A window holds this much more than twice the pattern. */
-enum { WINDOW_EXTRA = 32, STACK_WINDOW = 1024 };
+enum outcome { FOUND, ABSENT, GAVE_UP };
 
-static bool
+struct search {
+	struct et_cursor at; /* No match begins before this. */
+	size_t end;          /* None ends after this. */
+	struct et_pattern pattern;
+};
+
+static inline bool
 matches_at(struct et_cursor at, const unsigned char *bytes, size_t len)
 {
-	for (size_t done = 0, part; done < len; done += part) {
-		part = ET_MIN(len - done, et_cursor_run(&at));
-		if (memcmp(et_cursor_data(&at), bytes + done, part) != 0)
+	for (size_t run; (run = et_cursor_run(&at)) < len; bytes += run, len -= run) {
+		if (memcmp(et_cursor_data(&at), bytes, run) != 0)
 			return false;
-		et_cursor_advance(&at, part);
+		at = et_cursor_at_chain(at.chain->next, 0);
 	}
-	return true;
+	return et_cursor_data(&at)[len - 1] == bytes[len - 1] &&
+	       memcmp(et_cursor_data(&at), bytes, len) == 0;
 }
 
-/* A search has no way to report a failure, so it goes on slowly if it cannot have a window. */
-static ET_COLD bool
-find_without_window(struct et_cursor *at, size_t end, const struct et_pattern *pattern)
+/* Gives up when it has advanced fewer than `miss_cost` bytes for each false start. */
+static inline ET_ALWAYS_INLINE enum outcome
+hop(struct search *search, size_t miss_cost)
 {
-	for (; end - at->pos >= pattern->len; et_cursor_advance(at, 1))
-		if (matches_at(*at, pattern->bytes, pattern->len))
-			return true;
-	return false;
+	const struct et_pattern *pattern = &search->pattern;
+	struct et_cursor at = search->at;
+	size_t limit = search->end - pattern->len + 1;
+	uint64_t due = at.pos;
+	while (at.pos < limit) {
+		const unsigned char *text = et_cursor_data(&at);
+		size_t run = et_cursor_run(&at);
+		const unsigned char *first = memchr(text, pattern->bytes[0], ET_MIN(run, limit - at.pos));
+		if (first == NULL) {
+			at = et_cursor_at_chain(at.chain->next, at.pos + run);
+			continue;
+		}
+		at.index += first - text;
+		at.pos += first - text;
+		bool found = matches_at(at, pattern->bytes, pattern->len);
+		if (found || at.pos < due) {
+			search->at = at;
+			return found ? FOUND : GAVE_UP;
+		}
+		due += miss_cost;
+		et_cursor_advance(&at, 1);
+	}
+	return ABSENT;
 }
 
-/* Moves `at` to the first match that ends by `end`. A window that it allocates goes in *heap. */
-static bool
-find(struct et_cursor *at, size_t end, struct et_pattern *pattern, unsigned char **heap)
+/* Long extents are scanned in place. Their seams, and runs of short ones, are copied to `window`
+ * first, which holds over twice the pattern. It grows from there, so that a near match is cheap. */
+static enum outcome
+scan(struct search *search, unsigned char *window, size_t window_size)
 {
-	unsigned char stack[STACK_WINDOW];
-	size_t overlap = pattern->len - 1;
-	size_t window_size = 2 * ET_MIN(overlap, EV_SSIZE_MAX - WINDOW_EXTRA) + WINDOW_EXTRA;
-	while (end - at->pos > overlap) {
+	struct et_cursor *at = &search->at;
+	size_t overlap = search->pattern.len - 1, copied = 0;
+	while (search->end - at->pos > overlap) {
 		const unsigned char *text = et_cursor_data(at);
-		size_t left = end - at->pos, len = ET_MIN(et_cursor_run(at), left);
-		if (len < left && len <= 2 * overlap) {
-			if (window_size > sizeof stack && *heap == NULL &&
-			    (*heap = et_malloc(window_size)) == NULL)
-				return find_without_window(at, end, pattern);
-			unsigned char *window = *heap != NULL ? *heap : stack;
-			len = ET_MIN(window_size, left);
+		size_t left = search->end - at->pos, len = ET_MIN(et_cursor_run(at), left);
+		if (len < left && len <= ET_MAX(2 * overlap, copied / 8)) {
+			copied = ET_MIN(2 * ET_MAX(overlap + 16, copied), window_size);
+			len = ET_MIN(copied, left);
 			et_cursor_copy(*at, window, len);
 			text = window;
+		} else {
+			copied = 0;
 		}
-		const unsigned char *match = et_scan_for_pattern(text, len, pattern);
+		const unsigned char *match = et_scan_for_pattern(text, len, &search->pattern);
 		et_cursor_advance(at, match != NULL ? (size_t)(match - text) : len - overlap);
 		if (match != NULL)
-			return true;
+			return FOUND;
 	}
-	return false;
+	return ABSENT;
 }
 
-static struct evbuffer_ptr
+/* A search has no way to report a failure, so without memory for a window it hops on. */
+static ET_NOINLINE enum outcome
+scan_with_window(struct search *search)
+{
+	unsigned char stack[1024];
+	if (search->pattern.len <= sizeof stack / 2)
+		return scan(search, stack, sizeof stack);
+	unsigned char *heap = et_malloc(2 * search->pattern.len);
+	enum outcome outcome = heap != NULL ? scan(search, heap, 2 * search->pattern.len) : hop(search, 0);
+	et_free(heap);
+	return outcome;
+}
+
+static inline struct evbuffer_ptr
 search_locked(struct evbuffer *buf, const char *what, size_t len, const struct evbuffer_ptr *start,
               const struct evbuffer_ptr *stop)
 {
+	enum { BYTES_PER_MISS = 256 };
 	struct et_cursor at;
 	if (!et_cursor_from_ptr(&at, buf, start))
 		return ET_NO_POSITION;
 	if (len == 0)
 		return et_cursor_to_ptr(at);
 	size_t end = stop != NULL ? ET_MIN((size_t)stop->pos, buf->length) : buf->length;
-	if (end < at.pos || et_buffer_load(buf, end) != 0)
+	if (end < at.pos || end - at.pos < len || et_buffer_load(buf, end) != 0)
 		return ET_NO_POSITION;
 
-	struct et_pattern pattern = { .bytes = (const unsigned char *)what, .len = len };
-	unsigned char *heap = NULL;
-	bool found = find(&at, end, &pattern, &heap);
-	if (heap != NULL)
-		et_free(heap);
-	return found ? et_cursor_to_ptr(at) : ET_NO_POSITION;
+	struct search search = { at, end, { .bytes = (const unsigned char *)what, .len = len } };
+	enum outcome outcome = hop(&search, BYTES_PER_MISS + len);
+	if (outcome == GAVE_UP) {
+		struct search rest = search; /* A copy, which lets `search` stay in registers. */
+		outcome = scan_with_window(&rest);
+		search.at = rest.at;
+	}
+	return outcome == FOUND ? et_cursor_to_ptr(search.at) : ET_NO_POSITION;
 }
 
 struct evbuffer_ptr

@@ -14,7 +14,7 @@ enum { HAS_SENDFILE = false };
 #endif
 
 /* Below this, a copy costs less than making and removing a mapping. */
-enum { SMALLEST_MAPPED = 32 * 1024 };
+enum { SMALLEST_MAPPED = 128 * 1024 };
 
 struct evbuffer_file_segment {
 	atomic_uint references;

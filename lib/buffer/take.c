@@ -94,8 +94,8 @@ evbuffer_copyout(struct evbuffer *buf, void *data_out, size_t datlen)
 	return datlen;
 }
 
-static int
-peek_locked(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
+static inline int
+show_extents(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
             struct iovec *vectors, int max)
 {
 	struct et_cursor at;
@@ -107,23 +107,30 @@ peek_locked(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *sta
 	int most = len < 0 && max != 0 ? max : INT_MAX, count = 0;
 	for (; at.chain != NULL && at.pos < end && count < most; count++) {
 		size_t run = et_cursor_run(&at);
-		if (count < max) {
-			int err = et_chain_is_unloaded(at.chain) ? et_buffer_load(buf, end) : 0;
-			if (err != 0)
-				return err;
+		if (count < max)
 			vectors[count] = (struct iovec){ et_cursor_data(&at), run };
-		}
 		at = et_cursor_at_chain(at.chain->next, at.pos + run);
 	}
 	return count;
+}
+
+static ET_NOINLINE int
+peek_framed(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
+            struct iovec *vectors, int max)
+{
+	size_t end = len < 0 ? SIZE_MAX : (size_t)len + (start != NULL ? start->pos : 0);
+	et_buffer_enter(buf);
+	int err = max > 0 ? et_buffer_load(buf, end) : 0;
+	return et_buffer_leave_with(buf, err != 0 ? err : show_extents(buf, len, start, vectors, max));
 }
 
 int
 evbuffer_peek(struct evbuffer *buffer, ev_ssize_t len, struct evbuffer_ptr *start_at,
               struct evbuffer_iovec *vec_out, int n_vec)
 {
-	et_buffer_enter(buffer);
-	return et_buffer_leave_with(buffer, peek_locked(buffer, len, start_at, vec_out, n_vec));
+	if (!et_buffer_is_bare(buffer, ET_BUFFER_MAY_HAVE_UNLOADED))
+		return peek_framed(buffer, len, start_at, vec_out, n_vec);
+	return show_extents(buffer, len, start_at, vec_out, n_vec);
 }
 
 int

@@ -40,7 +40,7 @@ TEST_EACH(a_segment_reads_as_ordinary_data_at_any_offset, 8)
 {
 	static const unsigned flags[] = { 0, EVBUF_FS_DISABLE_MMAP, EVBUF_FS_DISABLE_SENDFILE,
 		                          EVBUF_FS_DISABLE_LOCKING };
-	ev_off_t len = _i & 4 ? 100000 : 100;
+	ev_off_t len = _i & 4 ? 150000 : 100;
 	int fd = file_of(sample(200000), 200000);
 	lseek(fd, 7, SEEK_SET);
 	struct evbuffer_file_segment *segment =

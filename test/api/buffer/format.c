@@ -69,7 +69,13 @@ TEST(rarer_conversions_match_libc)
 	expect_as_libc("%*d|%-*s|%.*d", 5, 1, 4, "x", 3, 2);
 	expect_as_libc("%p %#x % d %hd %hhu %jd", (void *)buf, 255, 1, 70000, 300, (intmax_t)-1);
 	expect_as_libc("%ls %lc", L"wide", (wint_t)L'w');
-	expect_as_libc("%3000.1f", 0.5);
+	expect_as_libc("%s%3000.1f%s", "a", 0.5, "b");
+	expect_as_libc("%2000d%.1f", 1, 0.5);
+	expect_as_libc("%d %s %d", 1, NULL, 2);
+
+	int count = 0;
+	expect_as_libc("%d %.1f%n.", 12, 0.5, &count);
+	ck_assert_int_eq(count, 6);
 }
 END_TEST
 
