@@ -38,7 +38,7 @@ et_futex_wake(atomic_uint *futex, int how_many)
 	futex_call(futex, FUTEX_WAKE, how_many);
 }
 
-static bool
+static ET_NOINLINE bool
 futex_acquire(atomic_uint *futex, bool wait)
 {
 	if (et_futex_try(futex))
@@ -149,7 +149,8 @@ acquire(struct et_lock *lock, bool wait)
 
 	bool taken = lock->kind == ET_LOCK_HOOKED
 	                     ? acquire_hooked(lock, wait)
-	                     : held_by_caller(lock) || futex_acquire(&lock->futex, wait);
+	                     : held_by_caller(lock) || et_futex_try(&lock->futex) ||
+	                               futex_acquire(&lock->futex, wait);
 	if (taken)
 		note_entry(lock);
 	return taken;
