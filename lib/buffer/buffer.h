@@ -113,9 +113,8 @@ ssize_t et_buffer_move(struct evbuffer *from, struct evbuffer *to, size_t limit)
 enum { ET_BUFFER_LARGEST_READ = 256 * 1024 };
 
 enum et_buffer_io {
-	ET_IO_SOCKET,         /* recv, send, sendmsg: no waiting, no SIGPIPE. May give -ENOTSOCK. */
-	ET_IO_PLAIN,          /* readv, writev. */
-	ET_IO_PLAIN_NO_SIGNAL /* The same, at two more calls a write to hold SIGPIPE back. */
+	ET_IO_SOCKET, /* recv, send, sendmsg: no waiting, no SIGPIPE. May give -ENOTSOCK. */
+	ET_IO_PLAIN,  /* readv, writev. */
 };
 
 /* Reads up to `limit` bytes, which is not 0; 0 is end of file. A limit up to LARGEST_READ costs

@@ -24,7 +24,7 @@ struct deferral {
 
 struct et_buffer_callbacks {
 	LIST_HEAD(, evbuffer_cb_entry) entries;
-	unsigned deliveries; /* In progress; they nest. */
+	bool delivering;
 	bool any_removed;
 	struct deferral *deferral;
 };
@@ -68,7 +68,7 @@ free_entry(struct evbuffer *buf, struct evbuffer_cb_entry *entry)
 static void
 remove_entry(struct evbuffer *buf, struct evbuffer_cb_entry *entry)
 {
-	if (buf->callbacks->deliveries == 0)
+	if (!buf->callbacks->delivering)
 		free_entry(buf, entry);
 	else
 		entry->removed = buf->callbacks->any_removed = true;
@@ -90,9 +90,10 @@ deliver(struct evbuffer *buf, struct evbuffer_cb_info info, unsigned stop_flags)
 {
 	struct et_buffer_callbacks *callbacks = buf->callbacks;
 	struct evbuffer_cb_entry *entry;
-	callbacks->deliveries++;
+	bool nested = callbacks->delivering;
+	callbacks->delivering = true;
 	LIST_FOREACH(entry, &callbacks->entries, link) {
-		if (!entry->enabled || entry->removed || et_buffer_is(buf, stop_flags))
+		if (et_unlikely(!entry->enabled || entry->removed || et_buffer_is(buf, stop_flags)))
 			continue;
 		if (et_likely(entry->fn != NULL))
 			entry->fn(buf, &info, entry->arg);
@@ -101,7 +102,10 @@ deliver(struct evbuffer *buf, struct evbuffer_cb_info info, unsigned stop_flags)
 			                  info.orig_size + info.n_added - info.n_deleted,
 			                  entry->arg);
 	}
-	if (--callbacks->deliveries == 0 && et_unlikely(callbacks->any_removed))
+	if (nested)
+		return;
+	callbacks->delivering = false;
+	if (et_unlikely(callbacks->any_removed))
 		free_removed_entries(buf);
 }
 
@@ -139,10 +143,10 @@ void
 et_buffer_report_to_program(struct evbuffer *buf, size_t before, size_t added, size_t deleted)
 {
 	pin_owner(buf);
-	if (buf->spent != NULL)
+	if (et_unlikely(buf->spent != NULL))
 		et_buffer_run_cleanups(buf);
-	if (et_buffer_is(buf, ET_BUFFER_HAS_CALLBACKS)) {
-		if (buf->callbacks->deferral != NULL)
+	if (et_likely(et_buffer_is(buf, ET_BUFFER_HAS_CALLBACKS))) {
+		if (et_unlikely(buf->callbacks->deferral != NULL))
 			defer(buf, buf->callbacks->deferral, added, deleted);
 		else
 			deliver(buf, (struct evbuffer_cb_info){ before, added, deleted },

@@ -225,8 +225,8 @@ stands_alone(const char *at)
 	while (*at != '\0') {
 		for (at++; *at == '.' || (*at >= '0' && *at <= '9') || *at == 'l'; at++)
 			continue;
-		if (*at != 'f' && *at != 'g' && *at != 'e' && *at != 'p' && *at != 's' && *at != 'd' &&
-		    *at != 'u')
+		if (*at != 'f' && *at != 'g' && *at != 'e' && *at != 'p' && *at != 's' &&
+		    *at != 'd' && *at != 'u')
 			return false;
 		while (*at != '%' && *at != '\0')
 			at++;
@@ -239,7 +239,8 @@ static inline bool
 put_rest_by_libc(struct text *text, const char *at, va_list *values)
 {
 	size_t used = ET_MIN(text->len, text->size);
-	int len = stands_alone(at) ? vsnprintf(text->out + used, text->size - used, at, *values) : -1;
+	int len =
+		stands_alone(at) ? vsnprintf(text->out + used, text->size - used, at, *values) : -1;
 	text->len += len;
 	return len >= 0;
 }

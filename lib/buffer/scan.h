@@ -6,7 +6,7 @@
 
 struct et_pattern {
 	const unsigned char *bytes;
-	size_t len; /* Not 0. */
+	size_t len;                /* Not 0. */
 	bool often_nearly_matches; /* Once that is seen, libc's sturdier search takes over. */
 };
 

@@ -38,7 +38,8 @@ hop(struct search *search, size_t miss_cost)
 	while (at.pos < limit) {
 		const unsigned char *text = et_cursor_data(&at);
 		size_t run = et_cursor_run(&at);
-		const unsigned char *first = memchr(text, pattern->bytes[0], ET_MIN(run, limit - at.pos));
+		const unsigned char *first =
+			memchr(text, pattern->bytes[0], ET_MIN(run, limit - at.pos));
 		if (first == NULL) {
 			at = et_cursor_at_chain(at.chain->next, at.pos + run);
 			continue;
@@ -90,7 +91,8 @@ scan_with_window(struct search *search)
 	if (search->pattern.len <= sizeof stack / 2)
 		return scan(search, stack, sizeof stack);
 	unsigned char *heap = et_malloc(2 * search->pattern.len);
-	enum outcome outcome = heap != NULL ? scan(search, heap, 2 * search->pattern.len) : hop(search, 0);
+	enum outcome outcome =
+		heap != NULL ? scan(search, heap, 2 * search->pattern.len) : hop(search, 0);
 	et_free(heap);
 	return outcome;
 }

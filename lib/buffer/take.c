@@ -19,7 +19,10 @@ take_framed(struct evbuffer *buf, void *out, size_t len)
 		err = et_buffer_load(buf, len);
 	if (err != 0)
 		return et_buffer_leave_with(buf, err);
-	et_queue_drain(buf, out, len);
+	if (out == NULL && et_queue_first_exceeds(buf, len))
+		et_queue_drain_in_first(buf, len);
+	else
+		et_queue_drain(buf, out, len);
 	et_buffer_report_drained(buf, len);
 	et_buffer_leave(buf);
 	return len;
@@ -94,9 +97,9 @@ evbuffer_copyout(struct evbuffer *buf, void *data_out, size_t datlen)
 	return datlen;
 }
 
-static inline int
+static inline ET_ALWAYS_INLINE int
 show_extents(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
-            struct iovec *vectors, int max)
+             struct iovec *vectors, int max)
 {
 	struct et_cursor at;
 	if (!et_cursor_from_ptr(&at, buf, start))
@@ -121,7 +124,8 @@ peek_framed(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *sta
 	size_t end = len < 0 ? SIZE_MAX : (size_t)len + (start != NULL ? start->pos : 0);
 	et_buffer_enter(buf);
 	int err = max > 0 ? et_buffer_load(buf, end) : 0;
-	return et_buffer_leave_with(buf, err != 0 ? err : show_extents(buf, len, start, vectors, max));
+	return et_buffer_leave_with(buf,
+	                            err != 0 ? err : show_extents(buf, len, start, vectors, max));
 }
 
 int

@@ -62,7 +62,7 @@ write_file(struct evbuffer *buf, int fd, size_t limit, bool to_socket)
 #ifdef HAVE_SYS_SENDFILE_H
 	off_t offset;
 	int file = et_segment_chain_locate(buf->first, &offset);
-	ssize_t sent = sendfile(fd, file, &offset, limit);
+	ssize_t sent = sendfile(fd, file, &offset, ET_MIN(limit, et_chain_len(buf->first)));
 	if (sent >= 0)
 		return sent > 0 ? sent : -EIO; /* The file ends too soon. */
 	if (errno != EINVAL && errno != ENOSYS)
@@ -73,17 +73,10 @@ write_file(struct evbuffer *buf, int fd, size_t limit, bool to_socket)
 	return err != 0 ? err : write_memory(buf, fd, limit, to_socket);
 }
 
-static ssize_t
-write_front(struct evbuffer *buf, int fd, size_t limit, bool to_socket)
-{
-	return et_buffer_starts_with_file(buf) ? write_file(buf, fd, limit, to_socket)
-	                                       : write_memory(buf, fd, limit, to_socket);
-}
-
 /* Blocks SIGPIPE for the write, and discards the one that it raised, if the program had none
  * pending. A sendfile that breaks off midway raises it and still returns a count. */
 static ssize_t
-write_without_signal(struct evbuffer *buf, int fd, size_t limit, bool to_socket)
+write_file_without_signal(struct evbuffer *buf, int fd, size_t limit)
 {
 	sigset_t sigpipe, old_mask, pending;
 	sigemptyset(&sigpipe);
@@ -93,10 +86,8 @@ write_without_signal(struct evbuffer *buf, int fd, size_t limit, bool to_socket)
 	bool was_pending =
 		was_blocked && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
 
-	bool from_file = et_buffer_starts_with_file(buf);
-	ssize_t sent = write_front(buf, fd, limit, to_socket);
-	bool broke_off = from_file && sent > 0 && (size_t)sent < limit;
-	if (!was_pending && (sent == -EPIPE || broke_off))
+	ssize_t sent = write_file(buf, fd, limit, true);
+	if (!was_pending && (sent == -EPIPE || (sent > 0 && (size_t)sent < limit)))
 		while (sigtimedwait(&sigpipe, NULL, &(struct timespec){ 0 }) < 0 && errno == EINTR)
 			continue;
 	if (!was_blocked)
@@ -107,12 +98,13 @@ write_without_signal(struct evbuffer *buf, int fd, size_t limit, bool to_socket)
 ssize_t
 et_buffer_write(struct evbuffer *buf, evutil_socket_t fd, size_t limit, enum et_buffer_io how)
 {
-	bool to_socket = how == ET_IO_SOCKET, from_file = et_buffer_starts_with_file(buf);
-	if (from_file)
-		limit = ET_MIN(limit, et_chain_len(buf->first));
-	ssize_t sent = how == ET_IO_PLAIN_NO_SIGNAL || (to_socket && from_file)
-	                       ? write_without_signal(buf, fd, limit, to_socket)
-	                       : write_front(buf, fd, limit, to_socket);
+	ssize_t sent;
+	if (!et_buffer_starts_with_file(buf))
+		sent = write_memory(buf, fd, limit, how == ET_IO_SOCKET);
+	else if (how == ET_IO_SOCKET)
+		sent = write_file_without_signal(buf, fd, ET_MIN(limit, et_chain_len(buf->first)));
+	else
+		sent = write_file(buf, fd, limit, false);
 	if (sent > 0)
 		et_buffer_written(buf, sent);
 	return sent;
