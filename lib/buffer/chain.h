@@ -59,9 +59,18 @@ enum {
 
 _Static_assert((int)ET_SHELF_NONE <= (int)ET_SHELF_COUNT, "each capacity needs a shelf");
 
+/* For static analysis, which cannot see that a buffer's length is the sum of its chains'. */
+static inline void
+et_chain_assume_present(const struct et_chain *chain)
+{
+	if (chain == NULL)
+		__builtin_unreachable();
+}
+
 static inline size_t
 et_chain_len(const struct et_chain *chain)
 {
+	et_chain_assume_present(chain);
 	return chain->end - chain->start;
 }
 

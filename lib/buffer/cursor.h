@@ -16,6 +16,7 @@ et_cursor_at_chain(struct et_chain *chain, size_t pos)
 static inline unsigned char *
 et_cursor_data(const struct et_cursor *at)
 {
+	et_chain_assume_present(at->chain);
 	return at->chain->bytes + at->index;
 }
 
@@ -23,6 +24,7 @@ et_cursor_data(const struct et_cursor *at)
 static inline size_t
 et_cursor_run(const struct et_cursor *at)
 {
+	et_chain_assume_present(at->chain);
 	return at->chain->end - at->index;
 }
 

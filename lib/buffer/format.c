@@ -126,7 +126,7 @@ next_integer(const struct conversion *how, bool is_signed, va_list *values)
 	switch (how->size) {
 	case SIZE_INT:
 		return is_signed ? (uint64_t)va_arg(*values, int) : va_arg(*values, unsigned);
-	case SIZE_LONG:
+	case SIZE_LONG: /* NOLINT(bugprone-branch-clone): it overlooks the types in va_arg. */
 		return is_signed ? (uint64_t)va_arg(*values, long) : va_arg(*values, unsigned long);
 	case SIZE_SIZE_T:
 		return is_signed ? (uint64_t)va_arg(*values, ssize_t) : va_arg(*values, size_t);

@@ -88,6 +88,7 @@ et_queue_make_room(struct evbuffer *buf, size_t size)
 static inline void
 et_queue_commit(struct evbuffer *buf, struct et_chain *chain, size_t len)
 {
+	et_chain_assume_present(chain);
 	chain->end += len;
 	buf->length += len;
 	if (et_unlikely(chain == buf->spare) && len > 0) {
