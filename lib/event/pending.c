@@ -125,7 +125,7 @@ et_event_rearm(struct event_base *base, struct event *ev)
 	/* Counting from the last deadline avoids drift, but missed beats are not made up for. */
 	int64_t now = et_now(base), interval = et_us_of(&ev->ev_interval);
 	int64_t next_beat = ET_MIN(et_deadline_of(ev), INT64_MAX / 2) + interval;
-	bool on_the_beat = ev->ev_res & EV_TIMEOUT && next_beat >= now;
+	bool on_the_beat = (ev->ev_res & (EV_TIMEOUT | EV_IO)) == EV_TIMEOUT && next_beat >= now;
 	et_timer_start(base, ev, &ev->ev_interval, on_the_beat ? next_beat : now + interval, now);
 	et_debug_note_added(ev, true);
 }

@@ -96,11 +96,23 @@ et_loop_after_fork(struct et_loop *loop)
 	return err;
 }
 
+/* epoll takes turns by itself. The others report in a fixed order, in which the last descriptors
+ * would never get any of a shared budget. */
+static int
+first_to_report(struct et_loop *loop, int count)
+{
+	if (loop->fds.backend->features & ET_FEATURE_CONSTANT_TIME)
+		return 0;
+	loop->shuffle = loop->shuffle * 1664525 + 1013904223;
+	return (int)((uint64_t)loop->shuffle * count >> 32);
+}
+
 static void
 report(struct et_loop *loop, const struct et_ready *batch, int count)
 {
 	struct et_fdtable *fds = &loop->fds;
-	for (const struct et_ready *ready = batch; count-- > 0; ready++) {
+	for (int i = first_to_report(loop, count), end = i + count; i < end; i++) {
+		const struct et_ready *ready = &batch[i < count ? i : i - count];
 		if (ready->fd == fds->own[ET_OWN_WAKEUP] && ready->generation == 0)
 			et_wakeup_heard(&loop->wakeup, fds->backend->features & ET_FEATURE_EDGE);
 		else if (ready->fd == fds->own[ET_OWN_SIGNALFD] && ready->generation == 0)

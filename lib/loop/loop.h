@@ -13,6 +13,7 @@ struct et_loop {
 	struct et_timers timers;
 	struct et_signals *signals; /* NULL until one is wanted. */
 	unsigned fork_depth;        /* et_fork_depth when the kernel objects were made. */
+	uint32_t shuffle;
 	struct et_fdtable fds;
 	struct et_wakeup wakeup;
 };
