@@ -1,6 +1,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/http.h>
 #include <eventail.h>
 
 #include "support/loop.h"
@@ -9,6 +12,8 @@
 /* Exported, so that they have names at run time. */
 void slow_event(evutil_socket_t fd, short what, void *ms);
 void quick_event(evutil_socket_t fd, short what, void *arg);
+void slow_reader(struct bufferevent *stream, void *calls);
+void slow_handler(struct evhttp_request *request, void *calls);
 
 void
 slow_event(evutil_socket_t fd, short what, void *ms)
@@ -19,6 +24,21 @@ slow_event(evutil_socket_t fd, short what, void *ms)
 void
 quick_event(evutil_socket_t fd, short what, void *arg)
 {
+}
+
+void
+slow_reader(struct bufferevent *stream, void *calls)
+{
+	fake_time_advance_us(30000);
+	++*(int *)calls;
+}
+
+void
+slow_handler(struct evhttp_request *request, void *calls)
+{
+	evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+	fake_time_advance_us(40000);
+	++*(int *)calls;
 }
 
 static void
@@ -82,4 +102,39 @@ TEST_OURS(lines_are_limited_and_those_left_out_are_counted)
 
 	run_once(slow_event, 1000);
 	ck_assert_ptr_nonnull(strstr(logged(), "; 15 more were not logged\n"));
+}
+
+TEST_OURS_EACH(a_bufferevents_callback_is_named_with_its_descriptor, 2)
+{
+	int fds[2], calls = 0;
+	char expected[100];
+	socket_pair(fds);
+	struct bufferevent *stream =
+		bufferevent_socket_new(base, fds[0], _i ? BEV_OPT_DEFER_CALLBACKS : 0);
+	bufferevent_setcb(stream, slow_reader, NULL, NULL, &calls);
+	bufferevent_priority_set(stream, 1);
+	bufferevent_enable(stream, EV_READ);
+	send_text(fds[1], "x");
+	RUN_UNTIL(calls == 1);
+
+	snprintf(expected, sizeof expected,
+	         "warn: slow: slow_reader ran 30.0 ms (fd %d, priority 1, base 1)\n", fds[0]);
+	ck_assert_str_eq(logged(), expected);
+	bufferevent_free(stream);
+}
+
+TEST_OURS(an_http_handler_is_named)
+{
+	struct sockaddr_in address;
+	int calls = 0;
+	struct evhttp *http = evhttp_new(base);
+	evhttp_set_gencb(http, slow_handler, &calls);
+	ck_assert_int_eq(evhttp_accept_socket(http, loopback_socket(SOCK_STREAM, &address)), 0);
+	send_text(connect_to(&address), "GET / HTTP/1.1\r\nHost: x\r\n\r\n");
+	RUN_UNTIL(calls == 1);
+
+	const char *log = logged();
+	ck_assert_ptr_nonnull(strstr(log, "slow: slow_handler ran 40.0 ms (fd "));
+	ck_assert_ptr_null(strstr(log, "(fd -1"));
+	evhttp_free(http);
 }
