@@ -51,7 +51,7 @@ def measure(workload: Workload, method: Method) -> Result:
         for column in columns:
             if column not in result.skipped and column not in result.failed:
                 _sample(result, column, method.seconds)
-        if not result.is_timed:  # Memory figures repeat.
+        if not result.is_timed:  # Memory figures repeat, and a longest time is slow to take.
             break
         columns.reverse()
     return result

@@ -4,24 +4,30 @@
 
 #include "harness/bench.h"
 
-#include <unistd.h>
-
 enum {
 	BATCH = 2000,
 	CHAIN_LENGTH = 10000,
 	EVENTS_PER_TURN = 4,
 	HANDOFF_SIZE = 32,
-	EXPIRING_TIMERS = 50000,
+	SIGNALS_PER_BATCH = 20,
 };
 
-/* A descriptor that never becomes readable. */
-static inline int
-idle_fd(void)
-{
-	int ends[2];
-	bench_check(pipe(ends) == 0);
-	return ends[0];
-}
+/* Variants */
+enum {
+	LOCKED = 1,
+	IDLE_FD = 2,
+	OTHER_CPU = 4,
+	DEL_FIRST = 8,
+	SAME_TIMEOUT = 16,
+	OUTSIDE_LOOP = 32
+};
+
+/*
+ * Measures batches of HANDOFF_SIZE wake-ups from this thread to another, which runs `loop`.
+ * `send` is called with each index in turn, and the callback it leads to calls handoff_received.
+ */
+void handoff_measure(const struct bench_workload *, void (*loop)(void), void (*send)(int index));
+void handoff_received(void);
 
 /* 20 to 40 s, which outlasts the run. */
 static inline long
@@ -30,11 +36,22 @@ distant_timeout_us(void)
 	return 20000000 + (long)bench_random(20000000);
 }
 
-/* Short enough to pass while the rest of a batch is added, so that nothing sleeps. */
+/* Up to 10 ms, so that a batch of timers spends little of its time waiting. */
 static inline long
-near_timeout_us(void)
+near_timeout_us(const struct bench_workload *workload)
 {
-	return 1 + (long)bench_random(2000);
+	return workload->variant & SAME_TIMEOUT ? 1000 : 1 + (long)bench_random(10000);
 }
+
+/* The rows that every API's timers have. */
+/* clang-format off */
+#define TIMER_WORKLOADS(rearm, expire) \
+	{ "core/timer-del-add-1k", rearm, 1000, DEL_FIRST }, \
+	{ "core/timer-del-add-1m", rearm, 1000000, DEL_FIRST }, \
+	{ "core/timer-rearm-1k", rearm, 1000 }, \
+	{ "core/timer-rearm-1m", rearm, 1000000 }, \
+	{ "core/timer-expire", expire, 50000 }, \
+	{ "core/timer-expire-equal", expire, 50000, SAME_TIMEOUT }
+/* clang-format on */
 
 #endif

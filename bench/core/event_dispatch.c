@@ -1,8 +1,8 @@
-/* Activation, loop turns and the life of events and bases, on libevent's API. */
+/* Activation, loop turns, signals and the life of events and bases, on libevent's API. */
 #include "core.h"
 #include "harness/event_base.h"
 
-enum { LOCKED = 1, IDLE_FD = 2 };
+#include <signal.h>
 
 struct dispatch {
 	struct event_base *base;
@@ -76,7 +76,7 @@ turn(const struct bench_workload *workload)
 		d.events[i] = bench_new_event(d.base, -1, 0, count_call, &d.calls);
 	if (workload->variant & IDLE_FD) {
 		struct event *idle =
-			bench_new_event(d.base, idle_fd(), EV_READ, count_call, &d.calls);
+			bench_new_event(d.base, bench_idle_fd(), EV_READ, count_call, &d.calls);
 		bench_check(event_add(idle, NULL) == 0);
 	}
 	long turns = bench_measure(turn_batch, &d);
@@ -116,7 +116,59 @@ once(const struct bench_workload *workload)
 }
 
 static long
-base_batch(void *workload)
+signal_batch(void *base)
+{
+	for (int i = 0; i < SIGNALS_PER_BATCH; i++) {
+		raise(SIGUSR1);
+		event_base_loop(base, EVLOOP_ONCE);
+	}
+	return SIGNALS_PER_BATCH;
+}
+
+static void
+signals(const struct bench_workload *workload)
+{
+	struct event_base *base = new_base(workload);
+	long calls = 0;
+	struct event *ev =
+		bench_new_event(base, SIGUSR1, EV_SIGNAL | EV_PERSIST, count_call, &calls);
+	bench_check(event_add(ev, NULL) == 0);
+	long raised = bench_measure(signal_batch, base);
+	bench_check(calls == raised);
+}
+
+static struct event_base *receiver;
+static struct event *mailboxes[HANDOFF_SIZE];
+
+static void
+receive(evutil_socket_t fd, short what, void *arg)
+{
+	handoff_received();
+}
+
+static void
+run_receiver(void)
+{
+	event_base_loop(receiver, EVLOOP_NO_EXIT_ON_EMPTY);
+}
+
+static void
+activate_mailbox(int index)
+{
+	event_active(mailboxes[index], EV_READ, 1);
+}
+
+static void
+cross_thread(const struct bench_workload *workload)
+{
+	receiver = new_base(workload);
+	for (int i = 0; i < HANDOFF_SIZE; i++)
+		mailboxes[i] = bench_new_event(receiver, -1, 0, receive, NULL);
+	handoff_measure(workload, run_receiver, activate_mailbox);
+}
+
+static long
+base_batch(void *unused)
 {
 	enum { BASES = 10 };
 	for (int i = 0; i < BASES; i++)
@@ -147,5 +199,7 @@ BENCH_WORKLOADS({ "core/chain", chain, 1 }, { "core/chain-locked", chain, 1, LOC
                 { "core/turn-255", turn, 255 }, { "core/turn-255-locked", turn, 255, LOCKED },
                 { "core/turn-255-idle-fd", turn, 255, IDLE_FD },
                 { "core/turn-idle-fd", turn, 1, IDLE_FD }, { "core/new-free", new_free, 1 },
-                { "core/once", once, 1 }, { "core/base-new-free", base_new_free },
-                { "core/base-memory", base_memory, 1000 })
+                { "core/cross-thread", cross_thread, 1, LOCKED },
+                { "core/cross-thread-other-cpu", cross_thread, 1, LOCKED | OTHER_CPU },
+                { "core/signal", signals, 1 }, { "core/once", once, 1 },
+                { "core/base-new-free", base_new_free }, { "core/base-memory", base_memory, 1000 })

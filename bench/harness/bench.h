@@ -38,7 +38,10 @@ long bench_measure(long (*batch)(void *), void *arg);
 void bench_memory_begin(void);
 void bench_memory_end(long objects);
 
-/* For a figure that the calls above do not give. The unit is "ns" or "bytes"; less is better. */
+/*
+ * For a figure that the calls above do not give; less is better. The unit is "ns" per operation,
+ * "bytes" or "ns-longest". The last two are taken once, and need not beat the reference's.
+ */
 void bench_report(double value, const char *unit);
 /* The CPU time of the measured process so far. */
 int64_t bench_cpu_ns(void);
@@ -52,6 +55,9 @@ void bench_need_function(const char *name);
 void bench_need_fds(long count);
 /* Moves the calling thread off the CPU that the rest of the run is pinned to. */
 void bench_use_other_cpu(void);
+
+/* A descriptor that never becomes readable. Each call takes one more. */
+int bench_idle_fd(void);
 
 /* Zeroed memory, already resident. Never NULL. */
 void *bench_alloc(size_t count, size_t size);

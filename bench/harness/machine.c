@@ -3,6 +3,7 @@
 #include "run.h"
 
 #include <sched.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 
 static cpu_set_t other_cpus;
@@ -41,4 +42,12 @@ bench_need_fds(long count)
 	limit.rlim_cur = wanted;
 	if (setrlimit(RLIMIT_NOFILE, &limit) != 0)
 		bench_skip("the hard limit on open files is too low");
+}
+
+int
+bench_idle_fd(void)
+{
+	int fd = eventfd(0, 0);
+	bench_check(fd >= 0);
+	return fd;
 }
