@@ -1,0 +1,9 @@
+# Each example is a whole program that needs no arguments and exits with 0 only if it saw what it
+# sets out to show. `make` builds those in EXAMPLES, and `make check` runs them.
+EXAMPLES =
+
+EXAMPLES += %D%/priorities
+%C%_priorities_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_priorities_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_priorities_LDFLAGS = $(PROGRAM_LINKING)
+%C%_priorities_LDADD = libevent_core.la
