@@ -1,0 +1,59 @@
+#include <stdlib.h>
+
+#include "scene.h"
+
+static struct evkeyvalq list = TAILQ_HEAD_INITIALIZER(list);
+
+static void
+clear_list(void)
+{
+	evhttp_clear_headers(&list);
+}
+
+TEST_FIXTURE(NULL, clear_list)
+
+TEST(find_and_remove_take_the_first_match_in_any_case)
+{
+	evhttp_add_header(&list, "Key", "1");
+	evhttp_add_header(&list, "Kez", "2");
+	evhttp_add_header(&list, "KEY", "3");
+	ck_assert_str_eq(evhttp_find_header(&list, "key"), "1");
+	ck_assert_int_eq(evhttp_remove_header(&list, "kEy"), 0);
+	ck_assert_str_eq(list_of(&list), "Kez=2;KEY=3;");
+	ck_assert_int_eq(evhttp_remove_header(&list, "ke"), -1);
+	ck_assert_ptr_null(evhttp_find_header(&list, ""));
+}
+END_TEST
+
+TEST(line_breaks_are_refused_and_nothing_else)
+{
+	ck_assert_int_eq(evhttp_add_header(&list, "a\r", "1"), -1);
+	ck_assert_int_eq(evhttp_add_header(&list, "a\nb", "1"), -1);
+	ck_assert_int_eq(evhttp_add_header(&list, "a", "1\r\nb: 2"), -1);
+	ck_assert_int_eq(evhttp_add_header(&list, "a b", "\x01"), 0);
+	ck_assert_str_eq(list_of(&list), "a b=\x01;");
+}
+END_TEST
+
+TEST(a_cleared_list_is_usable)
+{
+	evhttp_add_header(&list, "a", "1");
+	evhttp_clear_headers(&list);
+	evhttp_add_header(&list, "b", "2");
+	ck_assert_str_eq(list_of(&list), "b=2;");
+}
+END_TEST
+
+TEST(a_program_may_swap_and_link_its_own_blocks)
+{
+	evhttp_add_header(&list, "a", "1");
+	free(TAILQ_FIRST(&list)->value);
+	TAILQ_FIRST(&list)->value = strdup("swapped");
+	struct evkeyval *own = malloc(sizeof *own);
+	*own = (struct evkeyval){ .key = strdup("b"), .value = strdup("own") };
+	TAILQ_INSERT_TAIL(&list, own, next);
+	ck_assert_str_eq(evhttp_find_header(&list, "B"), "own");
+	ck_assert_int_eq(evhttp_remove_header(&list, "b"), 0);
+	ck_assert_str_eq(list_of(&list), "a=swapped;");
+}
+END_TEST

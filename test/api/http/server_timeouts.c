@@ -1,0 +1,137 @@
+#include <sys/socket.h>
+
+#include "scene.h"
+
+TEST_FIXTURE(server_set_up_with_fake_time, scene_tear_down)
+
+static bool
+open_after(int fd, int64_t ms)
+{
+	settle();
+	run_for_ms(ms);
+	return strstr(hear(fd, ""), CLOSED) == NULL;
+}
+
+TEST(a_timeout_measures_silence)
+{
+	evhttp_set_timeout(http, 10);
+	int fd = ask("GET / HT");
+	ck_assert(open_after(fd, 9000));
+	send_text(fd, "TP/1.1\r\n");
+	ck_assert(open_after(fd, 9000));
+	send_text(fd, "\r\n");
+	EXPECT(fd, OK);
+	ck_assert(open_after(fd, 9000));
+	ck_assert(!open_after(fd, 2000));
+}
+END_TEST
+
+TEST(a_held_request_has_no_timeout)
+{
+	evhttp_set_timeout_tv(http, MS(500));
+	int fd = ask_and_hold(GET);
+	ck_assert(open_after(fd, 500000));
+	reply_ok(held);
+	EXPECT(fd, OK);
+}
+END_TEST
+
+TEST(a_stream_that_falls_silent_times_out)
+{
+	evhttp_set_timeout(http, 10);
+	int fd = ask_and_hold(GET);
+	evhttp_send_reply_start(held, 200, NULL);
+	ck_assert(!open_after(fd, 11000));
+	ck_assert_ptr_null(held->evcon);
+	evhttp_send_reply_end(held);
+}
+END_TEST
+
+TEST_OURS(writing_counts_as_activity)
+{
+	evhttp_set_timeout(http, 10);
+	int fd = ask_and_hold(GET);
+	evhttp_send_reply_start(held, 200, NULL);
+	for (int i = 0; i < 5; i++) {
+		send_piece(held, "x");
+		ck_assert(open_after(fd, 6000));
+	}
+}
+END_TEST
+
+TEST_OURS(a_stuck_reply_is_the_write_timeouts_business)
+{
+	evhttp_set_read_timeout_tv(http, MS(1000));
+	evhttp_set_write_timeout_tv(http, MS(60000));
+	ask_and_hold(GET);
+	add_filler(held->output_buffer, 64 << 20);
+	evhttp_send_reply(held, 200, NULL, NULL);
+	run_for_ms(59000);
+	EXPECT_STORY("");
+	run_for_ms(200000);
+	EXPECT_STORY("close");
+}
+END_TEST
+
+TEST_OURS(by_default_headers_are_due_two_minutes_after_connecting)
+{
+	int fd = ask("");
+	ck_assert(open_after(fd, 100000));
+	send_text(fd, "GET / HTTP/1.1\r\n");
+	ck_assert(open_after(fd, 19000));
+	ck_assert(!open_after(fd, 2000));
+}
+END_TEST
+
+TEST_OURS(a_later_requests_deadline_starts_at_its_first_byte)
+{
+	int fd = ask("POST / HTTP/1.1\r\nContent-Length: 1\r\n\r\n");
+	ck_assert(open_after(fd, 500000));
+	send_text(fd, "x");
+	ck_assert(open_after(fd, 500000));
+	send_text(fd, "G");
+	ck_assert(open_after(fd, 100000));
+	send_text(fd, "E");
+	ck_assert(open_after(fd, 19000));
+	ck_assert(!open_after(fd, 2000));
+}
+END_TEST
+
+TEST(a_program_may_ask_for_no_timeout)
+{
+	evhttp_set_timeout(http, -1);
+	ck_assert(open_after(ask("GET"), 500000));
+}
+END_TEST
+
+TEST_OURS(a_reset_is_noticed_while_reading_is_stopped)
+{
+	int fd = ask_and_hold(GET);
+	evhttp_send_reply_start(held, 200, NULL);
+	send_until_stuck(fd, repeated(GET, 4000), 1 << 20);
+	ck_assert(open_after(fd, 5000));
+	reset(fd);
+	EXPECT_STORY("close");
+	evhttp_send_reply_end(held);
+}
+END_TEST
+
+TEST_OURS(with_no_descriptor_left_the_longest_idle_connection_goes)
+{
+	int busy = ask_and_hold(GET);
+	evhttp_set_gencb(http, echo, NULL);
+	int younger = ask(GET), older = ask(GET);
+	EXPECT(older, OK);
+	send_text(younger, GET);
+	EXPECT(younger, OK OK);
+	run_for_ms(1000);
+
+	int late = connect_to(&address);
+	exhaust_descriptors();
+	send_text(late, GET);
+	EXPECT(late, OK);
+	release_descriptors();
+	EXPECT(older, CLOSED);
+	ck_assert(open_after(younger, 0) && open_after(busy, 0));
+}
+END_TEST

@@ -1,0 +1,272 @@
+/* Seeing a request early, pausing its body, and hearing that its client has gone. */
+#include <eventail.h>
+#include <sys/socket.h>
+
+#include "scene.h"
+
+#define POST_4 "POST / HTTP/1.1\r\nContent-Length: 4\r\n\r\n"
+
+enum { MIB = 1 << 20 };
+
+static int (*on_header)(struct evhttp_request *, void *);
+static void (*on_chunk)(struct evhttp_request *, void *);
+static struct evhttp_request *upload;
+static size_t taken;
+
+static int
+watch(struct evhttp_request *req, void *unused)
+{
+	upload = req;
+	evhttp_request_set_header_cb(req, on_header);
+	evhttp_request_set_chunked_cb(req, on_chunk);
+	evhttp_request_set_error_cb(req, note_error);
+	return 0;
+}
+
+static void
+set_up(void)
+{
+	server_set_up_with_fake_time();
+	evhttp_set_newreqcb(http, watch, NULL);
+}
+
+static void
+tear_down(void)
+{
+	upload = NULL;
+	scene_tear_down();
+}
+
+TEST_FIXTURE(set_up, tear_down)
+
+static int
+admit_twice(struct evhttp_request *req, void *count)
+{
+	note("new");
+	ck_assert(req->evcon != NULL && req->uri == NULL && req->cb_arg == http);
+	return ++*(int *)count <= 2 ? 0 : -1;
+}
+
+TEST_OURS(each_request_is_shown_before_it_is_read_and_may_be_turned_down)
+{
+	evhttp_set_newreqcb(http, admit_twice, &(int){ 0 });
+	int fd = ask("");
+	EXPECT_STORY("new");
+	send_text(fd, GET GET GET);
+	EXPECT(fd, OK OK CLOSED);
+	EXPECT_STORY("/ new / new");
+}
+END_TEST
+
+TEST_OURS(an_upload_is_delivered_as_it_arrives)
+{
+	on_header = note_header;
+	on_chunk = note_chunk;
+	int fd = ask(CHUNKED_POST "1\r\na\r\n4\r\nbc");
+	EXPECT_STORY("header chunk:a chunk:bc");
+	send_text(fd, "de\r\n0\r\n\r\n" POST_4 "f");
+	EXPECT_STORY("chunk:de / header chunk:f");
+	close(fd);
+	EXPECT_STORY("error:EOF");
+}
+END_TEST
+
+TEST_OURS(only_a_limit_that_the_program_set_counts_delivered_bytes)
+{
+	on_chunk = note_chunk;
+	EXPECT(ask("POST / HTTP/1.1\r\nContent-Length: 10737418240\r\n\r\na"), "");
+	evhttp_set_max_body_size(http, 2);
+	EXPECT_REFUSAL(ask(CHUNKED_POST "2\r\nbc\r\n1\r\nd\r\n"), 413);
+	EXPECT_STORY("chunk:a chunk:bc error:TOO_LONG");
+}
+END_TEST
+
+static int
+judge_by_target(struct evhttp_request *req, void *unused)
+{
+	if (strcmp(req->uri, "/large") == 0)
+		evhttp_connection_set_max_body_size(req->evcon, 4);
+	if (strcmp(req->uri, "/private") == 0)
+		evhttp_send_reply(req, 403, NULL, NULL);
+	return strcmp(req->uri, "/drop") == 0 ? -1 : 0;
+}
+
+TEST_OURS(the_header_callback_may_change_the_limit_answer_or_hang_up)
+{
+	on_header = judge_by_target;
+	evhttp_set_max_body_size(http, 1);
+	EXPECT(ask("POST /large HTTP/1.1\r\nContent-Length: 4\r\n\r\nabcd"), OK);
+	EXPECT(ask("POST /private HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 1\r\n\r\n"),
+	       "HTTP/1.1 403 Forbidden\r\nDate: D\r\nContent-Length: 0\r\nConnection: "
+	       "close\r\n\r\n" CLOSED);
+	EXPECT(ask("GET /drop HTTP/1.1\r\n\r\n"), CLOSED);
+	EXPECT_STORY("/large:abcd error:EOF");
+}
+END_TEST
+
+static void
+stream_back(struct evhttp_request *req, void *unused)
+{
+	evhttp_send_reply_start(req, 200, NULL);
+	evhttp_send_reply_chunk(req, req->input_buffer);
+}
+
+static void
+end_stream(struct evhttp_request *req, void *unused)
+{
+	evhttp_send_reply_end(req);
+}
+
+TEST_OURS(a_reply_may_stream_while_the_upload_does)
+{
+	on_chunk = stream_back;
+	evhttp_set_gencb(http, end_stream, NULL);
+	int fd = ask(POST_4 "ab");
+	EXPECT(fd, STREAM_HEAD "2\r\nab\r\n");
+	send_text(fd, "cd");
+	EXPECT(fd, "2\r\ncd\r\n0\r\n\r\n");
+}
+END_TEST
+
+static void
+note_and_pause(struct evhttp_request *req, void *unused)
+{
+	note_chunk(req, NULL);
+	ck_assert_int_eq(eventail_http_pause_body(req), 0);
+}
+
+TEST_OURS(a_paused_upload_brings_no_callback_and_no_timeout)
+{
+	on_chunk = note_and_pause;
+	evhttp_set_timeout(http, 1);
+	int fd = ask(CHUNKED_POST "1\r\na\r\n1\r\nb\r\n0\r\n\r\n");
+	shutdown(fd, SHUT_WR);
+	run_for_ms(5000);
+	EXPECT_STORY("chunk:a");
+	ck_assert_int_eq(eventail_http_resume_body(upload), 0);
+	ck_assert_str_eq(story(), "");
+	EXPECT_STORY("chunk:b");
+	eventail_http_resume_body(upload);
+	EXPECT(fd, OK CLOSED);
+}
+END_TEST
+
+static void
+count_and_pause(struct evhttp_request *req, void *unused)
+{
+	taken += evbuffer_get_length(req->input_buffer);
+	eventail_http_pause_body(req);
+}
+
+TEST_OURS(pausing_holds_the_client_back_and_loses_nothing)
+{
+	on_chunk = count_and_pause;
+	int fd = ask(CHUNKED_POST "280000000\r\n");
+	size_t sent = send_until_stuck(fd, repeated("x", 1 << 16), 256 * MIB);
+	struct evbuffer *waiting =
+		bufferevent_get_input(evhttp_connection_get_bufferevent(upload->evcon));
+	ck_assert(sent < 64 * MIB && taken + evbuffer_get_length(waiting) < MIB);
+	for (; taken < sent; settle())
+		eventail_http_resume_body(upload);
+	ck_assert_uint_eq(taken, sent);
+}
+END_TEST
+
+TEST_OURS(only_a_body_can_be_paused)
+{
+	ask_and_hold(GET);
+	ck_assert_int_eq(eventail_http_pause_body(held), -1);
+}
+END_TEST
+
+TEST_OURS(a_paused_upload_may_be_answered)
+{
+	on_chunk = note_and_pause;
+	int fd = ask(POST_4 "ab");
+	EXPECT_STORY("chunk:ab");
+	evhttp_send_error(upload, 507, NULL);
+	EXPECT_REFUSAL(fd, 507);
+}
+END_TEST
+
+static void
+note_gone(struct evhttp_request *req, void *word)
+{
+	note("%s:%s:%s", (const char *)word, req->uri, req->evcon ? "attached" : "detached");
+}
+
+TEST_OURS_EACH(a_held_request_outlives_its_client, 2)
+{
+	evhttp_set_newreqcb(http, NULL, NULL);
+	evhttp_set_timeout(http, 1);
+	int fd = ask_and_hold(GET);
+	ck_assert_int_eq(eventail_http_set_gone_cb(held, note_gone, "gone"), 0);
+	run_for_ms(5000);
+	EXPECT_STORY("");
+	if (_i)
+		reset(fd);
+	else
+		close(fd);
+	run_for_ms(5000);
+	EXPECT_STORY("gone:/:attached");
+	reply_ok(held);
+	ck_assert_int_eq(eventail_http_set_gone_cb(held, note_gone, "late"), -1);
+	EXPECT_STORY(_i ? "close" : "complete close");
+}
+END_TEST
+
+TEST_OURS(a_client_that_stays_or_is_not_watched_is_not_reported)
+{
+	int fd = ask_and_hold(GET);
+	eventail_http_set_gone_cb(held, note_gone, "gone");
+	send_text(fd, GET);
+	settle();
+	reply_ok(held);
+	EXPECT_STORY("complete");
+	eventail_http_set_gone_cb(held, note_gone, "gone");
+	eventail_http_set_gone_cb(held, NULL, NULL);
+	close(fd);
+	EXPECT_STORY("");
+}
+END_TEST
+
+static void
+reply_at_once(struct evhttp_request *req, void *unused)
+{
+	note("gone");
+	evhttp_send_error(req, 499, NULL);
+}
+
+TEST_OURS(a_client_is_seen_to_go_behind_much_input)
+{
+	evhttp_set_newreqcb(http, NULL, NULL);
+	int fd = ask_and_hold(GET);
+	eventail_http_set_gone_cb(held, reply_at_once, NULL);
+	send_until_stuck(fd, repeated(GET, 4000), MIB);
+	reset(fd);
+	EXPECT_STORY("gone close");
+}
+END_TEST
+
+static int
+watch_for_gone(struct evhttp_request *req, void *unused)
+{
+	return eventail_http_set_gone_cb(req, note_gone, "gone");
+}
+
+TEST_OURS_EACH(a_watched_upload_that_fails_is_the_programs_to_end, 2)
+{
+	on_header = watch_for_gone;
+	int fd = ask(CHUNKED_POST "1\r\na\r\n");
+	struct evhttp_request *watched = upload;
+	if (_i) {
+		send_text(fd, "?\r\n");
+		EXPECT_REFUSAL(fd, 400);
+	}
+	close(fd);
+	EXPECT_STORY(_i ? "error:INVALID gone:/:detached" : "error:EOF gone:/:detached");
+	ck_assert_str_eq(text_of(watched->input_buffer), "a");
+	ck_assert_int_eq(eventail_http_resume_body(watched), -1);
+	evhttp_send_error(watched, 400, NULL);
+}
+END_TEST
