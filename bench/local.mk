@@ -8,6 +8,8 @@ BENCH_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir)/%D%
 BENCH_CFLAGS = $(PROGRAM_CFLAGS) -Wno-missing-field-initializers
 BENCH_LIBS = %D%/harness/libbench.la
 BENCH_EVENT_LIBS = $(BENCH_LIBS) $(threads_library) libevent_core.la
+# Given -lev, libtool would take the libev.la of this tree, if it happened to be built.
+BENCH_EV_LIBS = $(BENCH_LIBS) -l:libev.so.4
 
 EXTRA_DIST += %D%/compare %D%/targets.ini %D%/comparison/__init__.py %D%/comparison/chart.py \
 	%D%/comparison/command.py %D%/comparison/figures.py %D%/comparison/measure.py \

@@ -11,7 +11,7 @@ BENCHMARKS += %D%/ev
 %C%_ev_CPPFLAGS = $(BENCH_CPPFLAGS)
 %C%_ev_CFLAGS = $(BENCH_CFLAGS) -fno-strict-aliasing
 %C%_ev_LDFLAGS = $(PROGRAM_LINKING)
-%C%_ev_LDADD = $(BENCH_LIBS) -lev
+%C%_ev_LDADD = $(BENCH_EV_LIBS)
 endif
 
 if LIBUV
