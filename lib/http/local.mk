@@ -1,6 +1,6 @@
 noinst_LTLIBRARIES += %D%/libhttp.la
 %C%_libhttp_la_SOURCES =
-%C%_libhttp_la_SOURCES += %D%/uri.c %D%/escape.c
+%C%_libhttp_la_SOURCES += %D%/uri.c %D%/escape.c %D%/query.c
 %C%_libhttp_la_SOURCES += %D%/caps.c %D%/caps.h %D%/headers.c %D%/headers.h %D%/names.c %D%/names.h
 %C%_libhttp_la_SOURCES += %D%/request.c %D%/request.h %D%/reader.c %D%/reader.h
 %C%_libhttp_la_SOURCES += %D%/writer.c %D%/writer.h %D%/connection.c %D%/connection.h
