@@ -59,6 +59,9 @@ PKG_CHECK_VAR([SYSTEM_LIBDIR], [libevent_core], [libdir])
 PKG_CHECK_MODULES([LIBUV], [libuv], [have_libuv=yes], [have_libuv=no])
 AC_CHECK_LIB([ev], [ev_run], [have_system_libev=yes], [have_system_libev=no])
 
+dnl Only to run event_rpcgen.py for its tests and benchmarks.
+AC_CHECK_PROGS([PYTHON3], [python3])
+
 AC_SEARCH_LIBS([pthread_key_create], [pthread])
 AC_SEARCH_LIBS([dladdr], [dl])
 AC_CHECK_HEADERS([linux/futex.h sys/single_threaded.h sys/epoll.h sys/eventfd.h sys/inotify.h sys/sendfile.h
@@ -91,6 +94,7 @@ AM_CONDITIONAL([THREADS], [test "$enable_thread_support" != no])
 AM_CONDITIONAL([SAMPLES], [test "$enable_samples" != no])
 AM_CONDITIONAL([TESTING], [test "$have_check" = yes])
 AM_CONDITIONAL([LIBUV], [test "$have_libuv" = yes])
+AM_CONDITIONAL([PYTHON], [test -n "$PYTHON3"])
 AM_CONDITIONAL([SYSTEM_LIBEV], [test "$have_system_libev" = yes])
 AM_CONDITIONAL([EPOLL], [test "$ac_cv_header_sys_epoll_h" = yes])
 

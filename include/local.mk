@@ -32,3 +32,5 @@ event2_HEADERS += %D%/event2/http.h %D%/event2/http_compat.h %D%/event2/http_str
 event2_HEADERS += %D%/event2/watch.h
 include_HEADERS += %D%/eventail.h
 event2_HEADERS += %D%/event2/tag.h %D%/event2/tag_compat.h
+event2_HEADERS += %D%/event2/rpc.h %D%/event2/rpc_compat.h %D%/event2/rpc_struct.h
+include_HEADERS += %D%/evrpc.h

@@ -31,7 +31,8 @@ void evtag_init(void);
 EVENT2_EXPORT_SYMBOL
 void evtag_marshal(struct evbuffer *out, ev_uint32_t tag, const void *data, ev_uint32_t len);
 
-/** Appends an item that holds all of `payload`, which is left empty. */
+/** Appends an item that holds all of `payload`, which is left empty. A NULL `payload`, as from a
+ * failed evbuffer_new, counts as memory running out. */
 EVENT2_EXPORT_SYMBOL
 void evtag_marshal_buffer(struct evbuffer *out, ev_uint32_t tag, struct evbuffer *payload);
 

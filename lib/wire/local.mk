@@ -9,3 +9,4 @@ noinst_LTLIBRARIES += %D%/libwire.la
 %C%_libwire_la_SOURCES += %D%/hosts.c %D%/hosts.h
 %C%_libwire_la_SOURCES += %D%/resolv_conf.c %D%/resolv_conf.h
 %C%_libwire_la_SOURCES += %D%/http_head.c %D%/http_head.h %D%/http_chunk.c %D%/http_chunk.h
+%C%_libwire_la_SOURCES += %D%/tag.h
