@@ -31,3 +31,4 @@ include %D%/policies/local.mk
 include %D%/dns/local.mk
 include %D%/buffer/local.mk
 include %D%/stream/local.mk
+include %D%/rpc/local.mk
