@@ -2,10 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-enum { READ_GROWTH = 4 };
 
 static ET_NOINLINE void
 learn_kind(struct et_stream *stream)
@@ -49,14 +48,27 @@ sort_failure(struct et_stream *stream, ssize_t err)
 	return err == -EINTR ? -EAGAIN : err;
 }
 
+/* After a full read the kernel says how much was left, so that a burst like this one will fit. */
 static void
-adapt_read_size(struct et_descriptor *descriptor, size_t count, size_t limit)
+grow_reads(struct et_stream *stream)
 {
-	uint32_t size = descriptor->read_size;
-	if (count == size)
-		descriptor->read_size = ET_MIN(size * READ_GROWTH, ET_BUFFER_LARGEST_READ);
-	else if (count < limit / READ_GROWTH)
-		descriptor->read_size = ET_MAX(size / 2, ET_CLASSIC_READ);
+	uint32_t *size = &stream->descriptor.read_size;
+	int waiting;
+	if (*size == ET_BUFFER_LARGEST_READ ||
+	    ioctl(et_descriptor_fd(stream), FIONREAD, &waiting) < 0)
+		return;
+	for (size_t burst = *size + (size_t)waiting; *size < ET_MIN(burst, ET_BUFFER_LARGEST_READ);)
+		*size *= 2;
+}
+
+static void
+adapt_read_size(struct et_stream *stream, size_t count, size_t limit)
+{
+	uint32_t *size = &stream->descriptor.read_size;
+	if (count == *size && stream->descriptor.kind == ET_FD_STREAM)
+		grow_reads(stream);
+	else if (count <= limit / 4)
+		*size = ET_MAX(*size / 2, ET_CLASSIC_READ);
 }
 
 ssize_t
@@ -76,7 +88,7 @@ et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t room)
 	ssize_t count = et_buffer_read(buf, et_descriptor_fd(stream), limit, calls_to_use(stream));
 	if (count <= 0)
 		return sort_failure(stream, count);
-	adapt_read_size(&stream->descriptor, count, limit);
+	adapt_read_size(stream, count, limit);
 	et_stream_charge(stream, ET_READ, count);
 	return count;
 }
@@ -165,16 +177,17 @@ static inline void
 on_ready(struct et_stream *stream, enum et_way way, short what)
 {
 	et_stream_enter(stream);
-	if (et_likely(stream->flow[way].watching)) { /* Another thread may just have stopped it. */
-		if (et_unlikely(!(what & (EV_READ | EV_WRITE))))
-			time_out(stream, way);
-		else if (et_unlikely(stream->descriptor.connecting))
-			finish_connecting(stream);
-		else if (way == ET_READ)
-			stream->bev.be_ops->move[ET_READ](stream);
-		else
-			write_now(stream);
-	}
+	/* Another thread may just have stopped it, or the program added the event itself. */
+	if (et_unlikely(!stream->flow[way].watching))
+		event_del_noblock(et_stream_event(stream, way));
+	else if (et_unlikely(!(what & (EV_READ | EV_WRITE))))
+		time_out(stream, way);
+	else if (et_unlikely(stream->descriptor.connecting))
+		finish_connecting(stream);
+	else if (way == ET_READ)
+		stream->bev.be_ops->move[ET_READ](stream);
+	else
+		write_now(stream);
 	et_stream_leave(stream);
 }
 

@@ -3,7 +3,6 @@
 #include "stream/bucket.h"
 #include "sys/alloc.h"
 #include "sys/clock.h"
-#include "sys/entropy.h"
 #include "sys/log.h"
 
 enum { DEFAULT_MIN_SHARE = 64 };
@@ -18,7 +17,7 @@ struct bufferevent_rate_limit_group {
 	TAILQ_HEAD(, et_member) members;
 	size_t member_count;
 	struct event tick;
-	struct et_random_pool random;
+	unsigned seed;
 };
 
 static ev_ssize_t
@@ -34,10 +33,8 @@ wake_members(struct bufferevent_rate_limit_group *group)
 {
 	if (group->member_count == 0)
 		return;
-	uint32_t skip;
-	et_random_draw(&group->random, &skip, sizeof skip);
 	struct et_member *member = TAILQ_FIRST(&group->members);
-	for (skip %= group->member_count; skip > 0; skip--)
+	for (size_t skip = (size_t)rand_r(&group->seed) % group->member_count; skip > 0; skip--)
 		member = TAILQ_NEXT(member, link);
 
 	for (size_t i = 0; i < group->member_count; i++) {

@@ -2,6 +2,7 @@
 #include <event2/listener.h>
 
 #include <errno.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 enum {
 	DEFAULT_BACKLOG = 128,
 	MOST_PER_TURN = 1024, /* A flood of connections must not starve those already made. */
+	ASK_UP_TO = 4,
 	REST_US = 100000,
 };
 
@@ -132,10 +134,21 @@ hand_over(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *
 	et_lock(listener->lock);
 }
 
+/* Linux builds a whole socket before it finds that nobody is waiting. Asking costs far less, and
+ * pays unless connections are coming in bursts. */
+static bool
+may_have_more(const struct evconnlistener *listener, int accepted)
+{
+	struct pollfd question = { .fd = listener->ready.ev_fd, .events = POLLIN };
+	if (accepted == 0 || accepted > ASK_UP_TO || et_base_classic_io(listener->ready.ev_base))
+		return accepted < MOST_PER_TURN;
+	return poll(&question, 1, 0) != 0;
+}
+
 static void
 accept_all(struct evconnlistener *listener)
 {
-	for (int accepted = 0; listener->enabled && accepted < MOST_PER_TURN; accepted++) {
+	for (int accepted = 0; listener->enabled && may_have_more(listener, accepted); accepted++) {
 		struct sockaddr_storage peer;
 		socklen_t len = sizeof peer;
 		evutil_socket_t fd = accept_one(listener, (struct sockaddr *)&peer, &len);
