@@ -18,3 +18,4 @@ demo: all
 
 clean-local:
 	rm -rf '$(demo_root)' demo.log
+EXTRA_DIST += %D%/streams.md

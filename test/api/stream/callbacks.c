@@ -96,6 +96,16 @@ TEST(priority_covers_io_and_deferred_callbacks)
 	assert_next("middle read:1");
 }
 
+TEST(priority_cannot_change_while_io_is_queued)
+{
+	event_base_priority_init(base, 3);
+	bufferevent_enable(bev, EV_READ);
+	event_active(&bev->ev_read, EV_READ, 1);
+	ck_assert_int_eq(bufferevent_priority_set(bev, 2), -1);
+	assert_next("");
+	ck_assert_int_eq(bufferevent_priority_set(bev, 2), 0);
+}
+
 TEST_OURS(priority_survives_setfd_and_connect)
 {
 	struct sockaddr_in address;

@@ -151,6 +151,20 @@ TEST_OURS_EACH(refused_allocation_is_reported_or_harmless, 3)
 	refuse_each_allocation(scenes[_i]);
 }
 
+#ifndef EVENT__DISABLE_DEBUG_MODE
+TEST_OURS(debug_mode_has_no_complaint_and_keeps_no_record)
+{
+	watch_memory();
+	event_enable_debug_mode();
+	fake_time_start();
+	ck_assert(metered_sockets() && filtered_pair() && connection_by_name());
+	long blocks = live_blocks(), bytes = live_bytes();
+	for (int i = 0; i < 20; i++)
+		ck_assert(metered_sockets() && filtered_pair() && connection_by_name());
+	ck_assert(live_blocks() == blocks && live_bytes() == bytes);
+}
+#endif
+
 TEST(idle_stream_holds_no_data_memory_after_heavy_traffic)
 {
 	watch_memory();

@@ -117,6 +117,15 @@ TEST(debt_is_repaid_before_anything_moves)
 	ck_assert_uint_eq(discard_received(peer), 50);
 }
 
+TEST(end_of_a_pause_gives_a_write_callback)
+{
+	note_all(bev, "");
+	bufferevent_set_rate_limit(bev, cfg);
+	write_filler(bev, 100);
+	assert_next("wrote:0");
+	assert_after(100, "wrote:0");
+}
+
 TEST(refund_resumes_at_once_and_may_pass_the_burst)
 {
 	bufferevent_set_rate_limit(bev, cfg);
@@ -270,6 +279,26 @@ TEST_OURS(group_may_be_freed_straight_after_its_members)
 	free_group();
 	group = NULL;
 	ck_assert(loop_is_empty());
+}
+
+TEST(member_may_run_on_another_base)
+{
+	struct event_base *home = base;
+	group = bufferevent_rate_limit_group_new(home, cfg);
+	free_bev();
+	base = event_base_new();
+	open_socket(BEV_OPT_CLOSE_ON_FREE);
+	bufferevent_add_to_rate_limit_group(bev, group);
+	write_filler(bev, 1000);
+	ck_assert(loop_is_empty());
+	ck_assert_uint_eq(discard_received(peer), 100);
+
+	fake_time_advance_us(100000);
+	event_base_loop(home, EVLOOP_NONBLOCK);
+	settle();
+	ck_assert_uint_eq(discard_received(peer), 100);
+	rig_tear_down();
+	base = home;
 }
 
 TEST_OURS(limit_follows_the_stream_to_another_base)

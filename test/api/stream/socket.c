@@ -364,3 +364,31 @@ TEST(buffer_callbacks_see_each_append_and_each_transfer)
 	send_text(peer, "d");
 	assert_next("+1-0 read:1");
 }
+
+TEST(write_event_added_by_the_program_does_not_spin)
+{
+	bufferevent_setcb(bev, NULL, NULL, note_event, "");
+	event_add(&bev->ev_write, NULL);
+	ck_assert(loop_is_empty());
+	assert_story("");
+}
+
+TEST_OURS(output_for_a_closed_descriptor_is_a_write_error)
+{
+	if (strcmp(event_base_get_method(base), "select") == 0)
+		return; /* There the loop itself fails. */
+	open_socket(0);
+	close(bufferevent_getfd(bev));
+	write_text(bev, "lost");
+	assert_story("");
+	assert_next("WRITING|ERROR");
+	ck_assert_int_eq(event_errno, EBADF);
+}
+
+TEST_OURS(cap_binds_files_too)
+{
+	bufferevent_setwatermark(bev, EV_WRITE, SIZE_MAX, 0);
+	bufferevent_set_max_single_write(bev, 4);
+	add_file("0123456789");
+	assert_next("wrote:6 wrote:2 wrote:0");
+}
