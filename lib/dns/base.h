@@ -36,8 +36,8 @@ struct evdns_base {
 	struct et_random_pool random;
 
 	struct et_dns_inbox *inbox;
-	bool batching; /* Results are queued, and `end_batch` behind them. */
-	struct et_deferred end_batch;
+	bool batching;                /* Datagrams are held back, since more will follow. */
+	struct et_deferred end_batch; /* Queued behind the results of replies that came together. */
 	int64_t next_mismatch_warning;
 
 	struct et_dns_deadlines reply_timeouts, probe_timeouts, idle_timeouts, skew_timeouts;

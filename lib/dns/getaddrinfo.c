@@ -7,7 +7,7 @@
 
 #include "dns/hosts.h"
 #include "dns/log.h"
-#include "dns/query.h"
+#include "dns/transport.h"
 #include "sys/alloc.h"
 
 enum { DEFAULT_CACHE_SIZE = 1024 };
@@ -182,6 +182,19 @@ evdns_getaddrinfo_cancel(struct evdns_getaddrinfo_request *request)
 	et_dns_release(dns);
 }
 
+/* The two queries leave together. */
+static void
+start_parts(struct evdns_getaddrinfo_request *request)
+{
+	struct evdns_base *dns = request->dns;
+	bool is_own_batch = request->part_count > 1 && !dns->batching;
+	dns->batching |= is_own_batch;
+	for (unsigned i = 0; i < request->part_count; i++)
+		et_dns_query_start(&request->parts[i].query, request->name);
+	if (is_own_batch)
+		et_dns_release_datagrams(dns);
+}
+
 static int
 start_request(struct evdns_base *dns, struct et_span name, const struct et_dns_wish *wish,
               const struct caller *caller, struct evdns_getaddrinfo_request **started)
@@ -208,8 +221,7 @@ start_request(struct evdns_base *dns, struct et_span name, const struct et_dns_w
 		}
 	}
 	et_dns_retain(dns);
-	for (unsigned i = 0; i < count; i++)
-		et_dns_query_start(&request->parts[i].query, name);
+	start_parts(request);
 	*started = request;
 	return 0;
 }

@@ -187,6 +187,7 @@ void
 et_dns_on_reply_timeout(struct et_dns_deadline *timeout)
 {
 	struct et_dns_query *query = ET_CONTAINER_OF(timeout, struct et_dns_query, timeout);
+	query->server->udp.may_join = false; /* In case a faulty device lost it that way. */
 	if (query->on_connection && query->replies_before == query->server->tcp_replies) {
 		et_dns_leave_connection(query);
 		et_dns_drop_connection(query->server); /* It has been silent all this time. */

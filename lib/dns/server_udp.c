@@ -5,10 +5,13 @@
 #include "dns/udp.h"
 #include "sys/alloc.h"
 
+enum { QUIET_AFTER = 64, QUIET_READS_PER_BATCH = 8 };
+
 struct udp_port {
 	struct evdns_server_port port;
 	struct et_dns_udp udp;
 	struct et_dns_inbox *inbox;
+	unsigned lone_reads;  /* How many in a row have brought one query at most. */
 	bool more_to_deliver; /* So a reply may wait for the others of its batch. */
 	bool outbox_has_reference;
 };
@@ -66,6 +69,18 @@ serve_batch(struct udp_port *self, unsigned count)
 	flush_unless_blocked(self);
 }
 
+/* While queries come one at a time, looking for a second is mostly waste. */
+static unsigned
+receive(struct udp_port *self)
+{
+	bool expects_one =
+		self->lone_reads > QUIET_AFTER && self->lone_reads % QUIET_READS_PER_BATCH != 0;
+	unsigned count =
+		et_dns_udp_receive(&self->udp, self->inbox, expects_one ? 1 : ET_DNS_BATCH);
+	self->lone_reads = count > 1 ? 0 : self->lone_reads + 1;
+	return count;
+}
+
 static void
 serve(struct udp_port *self)
 {
@@ -73,7 +88,7 @@ serve(struct udp_port *self)
 	for (int i = 0; i < ET_DNS_BATCHES_PER_TURN && count == ET_DNS_BATCH; i++) {
 		if (self->port.closed)
 			return;
-		count = et_dns_udp_receive(&self->udp, self->inbox, ET_DNS_BATCH);
+		count = receive(self);
 		serve_batch(self, count);
 	}
 }

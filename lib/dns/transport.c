@@ -24,16 +24,22 @@ flush(struct et_dns_nameserver *server)
 	report_send_error(server);
 }
 
+void
+et_dns_release_datagrams(struct evdns_base *dns)
+{
+	struct et_dns_nameserver *server;
+	dns->batching = false;
+	TAILQ_FOREACH(server, &dns->servers, link)
+		flush(server);
+}
+
 static void
 end_batch(void *arg, bool abandoned)
 {
 	struct evdns_base *dns = arg;
-	struct et_dns_nameserver *server;
 	et_lock(dns->lock);
-	dns->batching = false;
-	TAILQ_FOREACH(server, &dns->servers, link)
-		if (!abandoned)
-			flush(server);
+	if (!abandoned)
+		et_dns_release_datagrams(dns);
 	et_unlock(dns->lock);
 	et_dns_release(dns);
 }

@@ -16,6 +16,9 @@ void et_dns_set_active(struct evdns_base *dns, bool active);
 /* Sends a query to its server. If that fails, the query's timeout follows in due course. */
 void et_dns_transmit(struct et_dns_query *query);
 
+/* Ends `batching`, and sends what it held back. */
+void et_dns_release_datagrams(struct evdns_base *dns);
+
 /* The query no longer waits on a connection, if it did. */
 void et_dns_leave_connection(struct et_dns_query *query);
 

@@ -1,12 +1,15 @@
 #include "dns/udp.h"
 
+#include <netinet/udp.h>
 #include <string.h>
 
 #include "sys/alloc.h"
+#include "wire/dns_message.h"
 
 enum {
 	INBOX_ROOM = ET_DNS_BATCH * ET_DNS_DATAGRAM_ROOM,
-	USUAL_OUTBOX_ROOM = 16 * 1024,
+	MAX_SENT_AT_ONCE = 64, /* Also the most that Linux joins. */
+	USUAL_OUTBOX_ROOM = 32 * 1024,
 	MAX_OUTBOX = 1024 * 1024,
 	MAX_EMPTY_READS = 32,
 	PAUSE_US = 100 * 1000,
@@ -44,11 +47,24 @@ et_dns_inbox_new(size_t room_each)
 	return inbox;
 }
 
+/* A kernel that does not know of joining would send joined datagrams as a single long one. */
+static bool
+can_join(int fd)
+{
+#ifdef UDP_SEGMENT
+	int size;
+	return getsockopt(fd, IPPROTO_UDP, UDP_SEGMENT, &size, &(socklen_t){ sizeof size }) == 0;
+#else
+	return false;
+#endif
+}
+
 void
 et_dns_udp_init(struct et_dns_udp *udp, struct event_base *base, int fd, event_callback_fn ready,
                 void *arg)
 {
 	*udp = (struct et_dns_udp){ .one_by_one = et_base_classic_io(base) };
+	udp->may_join = !udp->one_by_one && can_join(fd);
 	et_dns_socket_init(&udp->socket, base, fd, ready, arg);
 	event_assign(&udp->pause, base, -1, EV_PERSIST, ready, arg);
 }
@@ -193,30 +209,92 @@ send_one(int fd, const struct et_dns_peer *to, const uint8_t *bytes, size_t len)
 	return sendto(fd, bytes, len, MSG_DONTWAIT | MSG_NOSIGNAL, &to->any, to->size) >= 0;
 }
 
+#ifdef HAVE_SENDMMSG
+
+struct batch {
+	struct mmsghdr headers[MAX_SENT_AT_ONCE];
+	struct iovec vectors[MAX_SENT_AT_ONCE];
+	struct {
+		_Alignas(struct cmsghdr) char bytes[CMSG_SPACE(sizeof(uint16_t))];
+	} controls[MAX_SENT_AT_ONCE];
+	unsigned count;
+};
+
+/* udp(7): datagrams for one peer can cross the network stack as one, and be cut apart as they leave
+ * it, if all are the same size but for a last that is shorter. Returns whether `next` joined. */
+static bool
+join_last_message(struct batch *batch, const struct parcel *next)
+{
+#ifdef UDP_SEGMENT
+	struct msghdr *message = &batch->headers[batch->count - 1].msg_hdr;
+	size_t size = message->msg_iov[0].iov_len;
+	if (next->len > size || message->msg_iov[message->msg_iovlen - 1].iov_len < size ||
+	    size > ET_DNS_PLAIN_UDP_SIZE || next->to.size != message->msg_namelen ||
+	    memcmp(&next->to.any, message->msg_name, next->to.size) != 0)
+		return false;
+
+	message->msg_iovlen++;
+	message->msg_control = batch->controls[batch->count - 1].bytes;
+	message->msg_controllen = sizeof batch->controls[0].bytes;
+	struct cmsghdr *control = memset(message->msg_control, 0, sizeof batch->controls[0].bytes);
+	control->cmsg_level = IPPROTO_UDP;
+	control->cmsg_type = UDP_SEGMENT;
+	control->cmsg_len = CMSG_LEN(sizeof(uint16_t));
+	memcpy(CMSG_DATA(control), &(uint16_t){ (uint16_t)size }, sizeof(uint16_t));
+	return true;
+#else
+	return false;
+#endif
+}
+
+static void
+fill_batch(struct batch *batch, const struct et_dns_udp *udp)
+{
+	size_t at = udp->outbox.start;
+	batch->count = 0;
+	for (unsigned i = 0; i < MAX_SENT_AT_ONCE && at < udp->outbox.end; i++) {
+		struct parcel *parcel = parcel_at(udp, at);
+		at += parcel_size(parcel->len);
+		batch->vectors[i] = (struct iovec){ parcel->bytes, parcel->len };
+		if (i == 0 || !udp->may_join || !join_last_message(batch, parcel))
+			batch->headers[batch->count++].msg_hdr = (struct msghdr){
+				.msg_name = &parcel->to.any,
+				.msg_namelen = parcel->to.size,
+				.msg_iov = &batch->vectors[i],
+				.msg_iovlen = 1,
+			};
+	}
+}
+
+/* Some routes and devices refuse joined datagrams, and then they go singly for good. */
+static int
+send_many(struct et_dns_udp *udp)
+{
+	struct batch batch;
+	int sent, datagrams = 0;
+	for (;; udp->may_join = false) {
+		fill_batch(&batch, udp);
+		sent = sendmmsg(udp->socket.fd, batch.headers, batch.count,
+		                MSG_DONTWAIT | MSG_NOSIGNAL);
+		if (sent >= 0 || et_dns_would_block(errno) ||
+		    batch.headers[0].msg_hdr.msg_iovlen == 1)
+			break;
+	}
+	for (int i = 0; i < sent; i++)
+		datagrams += (int)batch.headers[i].msg_hdr.msg_iovlen;
+	return datagrams;
+}
+
+#endif
+
 /* Sends from the front of the outbox. Returns how many went, or 0 with errno set. */
 static int
 send_batch(struct et_dns_udp *udp)
 {
 	struct parcel *parcel = parcel_at(udp, udp->outbox.start);
 #ifdef HAVE_SENDMMSG
-	if (!udp->one_by_one) {
-		struct mmsghdr headers[ET_DNS_BATCH];
-		struct iovec vectors[ET_DNS_BATCH];
-		unsigned count = 0;
-		for (size_t at = udp->outbox.start; at < udp->outbox.end && count < ET_DNS_BATCH;
-		     at += parcel_size(parcel->len), count++) {
-			parcel = parcel_at(udp, at);
-			vectors[count] = (struct iovec){ parcel->bytes, parcel->len };
-			headers[count].msg_hdr = (struct msghdr){
-				.msg_name = &parcel->to.any,
-				.msg_namelen = parcel->to.size,
-				.msg_iov = &vectors[count],
-				.msg_iovlen = 1,
-			};
-		}
-		int sent = sendmmsg(udp->socket.fd, headers, count, MSG_DONTWAIT | MSG_NOSIGNAL);
-		return ET_MAX(sent, 0);
-	}
+	if (!udp->one_by_one && udp->outbox.start + parcel_size(parcel->len) < udp->outbox.end)
+		return send_many(udp);
 #endif
 	return send_one(udp->socket.fd, &parcel->to, parcel->bytes, parcel->len);
 }

@@ -33,6 +33,8 @@ struct et_dns_udp {
 	struct event pause; /* Stands in for `readable` while that keeps crying wolf. */
 	unsigned empty_reads;
 	bool listening, one_by_one;
+	bool may_join; /* Have the kernel split a run of datagrams for one peer. The owner may clear
+	                  it. */
 
 	struct {
 		uint8_t *bytes;
