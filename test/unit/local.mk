@@ -12,3 +12,10 @@ check_PROGRAMS += %D%/sys/check
 %C%_sys_check_CFLAGS = $(TEST_CFLAGS)
 %C%_sys_check_LDFLAGS = $(TEST_LINKING)
 %C%_sys_check_LDADD = lib/sys/libsys.la lib/sys/libhooks.la $(UNIT_TEST_LIBS)
+
+check_PROGRAMS += %D%/wire/dns
+%C%_wire_dns_SOURCES = %D%/wire/dns_files.c %D%/wire/dns_message.c
+%C%_wire_dns_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
+%C%_wire_dns_CFLAGS = $(TEST_CFLAGS)
+%C%_wire_dns_LDFLAGS = $(TEST_LINKING)
+%C%_wire_dns_LDADD = lib/wire/libwire.la $(UNIT_TEST_LIBS)

@@ -1,0 +1,170 @@
+/* Which replies, and which of their records, a resolver believes. */
+#include "fixture.h"
+
+static struct packet query, reply;
+
+/* `reply` starts as a good one, with an address that must never be reported. */
+static void
+set_up(void)
+{
+	resolver_set_up();
+	resolve("host.test", 0);
+	query = take_query(&first, "host.test");
+	reply = answer_to(&query, "192.0.2.66");
+}
+
+TEST_FIXTURE(set_up, resolver_tear_down)
+
+static void
+expect_lookup_to_go_on(void)
+{
+	EXPECT("");
+	ck_assert(is_silent(first.udp));
+	send_reply(&first, answer_to(&query, "192.0.2.1"));
+	EXPECT("192.0.2.1/60");
+}
+
+TEST_EACH(reply_with_another_id_or_without_qr_is_ignored, 2)
+{
+	reply.bytes[_i ? ID_AT : FLAGS_AT] ^= 0x80;
+	send_reply(&first, reply);
+	expect_lookup_to_go_on();
+}
+
+TEST_OURS(reply_from_another_port_is_ignored_with_few_warnings)
+{
+	char warning[128];
+	snprintf(warning, sizeof warning,
+	         "warn: Address mismatch on received DNS packet from 127.0.0.1:%d\n",
+	         ntohs(second.address.sin_port));
+	for (int i = 0; i < 3; i++)
+		send_reply(&second, reply);
+	expect_lookup_to_go_on();
+	ck_assert_str_eq(logged(), warning);
+}
+
+TEST_OURS(reply_from_a_server_that_was_not_asked_is_ignored)
+{
+	socklen_t size = sizeof reply.from;
+	use_nameserver(&second.address);
+	resolve("other.test", 0);
+	resolve("other.test", 0);
+	take_query(&first, "other.test");
+	getsockname(evdns_base_get_nameserver_fd(dns, 1), (void *)&reply.from, &size);
+	reply.from.sin_addr = second.address.sin_addr;
+	send_reply(&second, reply);
+	expect_lookup_to_go_on();
+}
+
+/* The name, the type and the class, each in an answer and in three errors. */
+TEST_OURS_EACH(reply_to_another_question_is_ignored, 12)
+{
+	static const unsigned flags[] = { 0, DNS_ERR_NOTEXIST, DNS_ERR_REFUSED, TC };
+	size_t places[] = { HEADER_SIZE + 1, query.len - 3, query.len - 1 };
+	reply.bytes[places[_i % 3]] ^= 2;
+	set16(&reply, FLAGS_AT, QR | flags[_i / 3]);
+	send_reply(&first, reply);
+	expect_lookup_to_go_on();
+}
+
+TEST_OURS(bare_header_may_refuse_but_not_deny_the_name)
+{
+	reply = reply_to(&query, DNS_ERR_NOTEXIST);
+	reply.len = HEADER_SIZE;
+	set16(&reply, QUESTIONS, 0);
+	send_reply(&first, reply);
+	EXPECT("");
+	set16(&reply, FLAGS_AT, QR | DNS_ERR_REFUSED);
+	send_reply(&first, reply);
+	EXPECT("error-5/0");
+}
+
+TEST_OURS(reply_cut_short_anywhere_is_ignored)
+{
+	while (reply.len-- > 0) {
+		send_reply(&first, reply);
+		settle();
+	}
+	expect_lookup_to_go_on();
+}
+
+TEST_OURS(name_that_points_to_itself_is_ignored)
+{
+	set16(&reply, query.len, 0xc000 | query.len);
+	send_reply(&first, reply);
+	expect_lookup_to_go_on();
+}
+
+TEST_OURS(aliases_that_loop_are_ignored)
+{
+	put_answer(&reply, "host.test", CNAME, 60, "b.test");
+	put_answer(&reply, "b.test", CNAME, 60, "host.test");
+	send_reply(&first, reply);
+	expect_lookup_to_go_on();
+}
+
+TEST_OURS(addresses_of_other_names_are_left_out)
+{
+	reply = reply_to(&query, 0);
+	put_answer(&reply, "victim.test", A, 1, "192.0.2.66");
+	put_answer(&reply, "stray.test", CNAME, 1, "victim.test");
+	send_reply(&first, reply);
+	EXPECT("error-70/0");
+}
+
+TEST_OURS_EACH(aliases_are_followed_in_any_order_and_limit_the_ttl, 2)
+{
+	resolve("www.test", _i ? DNS_CNAME_CALLBACK : 0);
+	query = take_query(&first, "www.test");
+	reply = reply_to(&query, 0);
+	put_answer(&reply, "END.test", A, 60, "192.0.2.1");
+	put_answer(&reply, "middle.test", CNAME, 7, "end.test");
+	put_answer(&reply, "www.test", CNAME, 30, "Middle.test");
+	send_reply(&first, reply);
+	EXPECT(_i ? "192.0.2.1/7 end.test/7" : "192.0.2.1/7");
+}
+
+TEST(address_beside_an_alias_of_the_same_name_is_taken)
+{
+	reply = answer_to(&query, "192.0.2.1");
+	put_answer(&reply, "host.test", CNAME, 60, "canonical.test");
+	send_reply(&first, reply);
+	EXPECT("192.0.2.1/60");
+}
+
+TEST(name_of_an_address_may_be_behind_an_alias)
+{
+	struct in_addr address = { inet_addr("192.0.2.1") };
+	evdns_base_resolve_reverse(dns, &address, 0, note_records, NULL);
+	query = take_query(&first, "1.2.0.192.in-addr.arpa");
+	reply = reply_to(&query, 0);
+	put_answer(&reply, name_asked(&query), CNAME, 60, "1.0/25.2.0.192.in-addr.arpa");
+	put_answer(&reply, "1.0/25.2.0.192.in-addr.arpa", PTR, 60, "host.test");
+	send_reply(&first, reply);
+	EXPECT("host.test/60");
+}
+
+TEST_OURS_EACH(question_may_come_back_in_another_case, 2)
+{
+	set_option("randomize-case", _i ? "1" : "0");
+	resolve("case.test", 0);
+	query = take_query(&first, "case.test");
+	query.bytes[HEADER_SIZE + 1] ^= 'a' ^ 'A';
+	send_reply(&first, answer_to(&query, "192.0.2.1"));
+	EXPECT("192.0.2.1/60");
+}
+
+TEST_OURS(ttl_with_the_top_bit_set_means_zero)
+{
+	reply = reply_to(&query, 0);
+	put_answer(&reply, "host.test", A, 0x80000001, "192.0.2.1");
+	send_reply(&first, reply);
+	EXPECT("192.0.2.1/0");
+}
+
+TEST(second_copy_of_a_reply_changes_nothing)
+{
+	send_reply(&first, answer_to(&query, "192.0.2.1"));
+	send_reply(&first, reply);
+	EXPECT("192.0.2.1/60");
+}
