@@ -19,3 +19,4 @@ demo: all
 clean-local:
 	rm -rf '$(demo_root)' demo.log
 EXTRA_DIST += %D%/streams.md
+EXTRA_DIST += %D%/dns.md
