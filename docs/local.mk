@@ -20,3 +20,4 @@ clean-local:
 	rm -rf '$(demo_root)' demo.log
 EXTRA_DIST += %D%/streams.md
 EXTRA_DIST += %D%/dns.md
+EXTRA_DIST += %D%/rpc.md
