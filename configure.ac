@@ -95,6 +95,7 @@ AM_CONDITIONAL([SAMPLES], [test "$enable_samples" != no])
 AM_CONDITIONAL([TESTING], [test "$have_check" = yes])
 AM_CONDITIONAL([LIBUV], [test "$have_libuv" = yes])
 AM_CONDITIONAL([PYTHON], [test -n "$PYTHON3"])
+AM_CONDITIONAL([SHARED], [test "$enable_shared" = yes])
 AM_CONDITIONAL([SYSTEM_LIBEV], [test "$have_system_libev" = yes])
 AM_CONDITIONAL([EPOLL], [test "$ac_cv_header_sys_epoll_h" = yes])
 

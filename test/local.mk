@@ -5,7 +5,7 @@ EXTRA_DIST += %D%/run %D%/layers %D%/trace_memcached.py
 TESTS += %D%/layers
 LOG_COMPILER = $(srcdir)/%D%/run
 AM_TESTS_ENVIRONMENT = export SYSTEM_LIBDIR='$(SYSTEM_LIBDIR)' top_srcdir='$(abs_top_srcdir)' \
-	top_builddir='$(abs_top_builddir)';
+	top_builddir='$(abs_top_builddir)' CC='$(CC)' LIBRARIES='$(lib_LTLIBRARIES)';
 
 API_TEST_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir)/%D%
 UNIT_TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/%D%

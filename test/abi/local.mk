@@ -1,0 +1,21 @@
+# It is linked with none of the libraries, and loads them itself.
+check_PROGRAMS += %D%/check
+%C%_check_SOURCES = %D%/pins.h %D%/layout.c
+%C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
+%C%_check_CFLAGS = $(TEST_CFLAGS)
+%C%_check_LDFLAGS = $(TEST_LINKING)
+%C%_check_LDADD = $(UNIT_TEST_LIBS) -ldl
+EXTRA_%C%_check_DEPENDENCIES = libevent.la libevent_core.la
+if SHARED
+%C%_check_SOURCES += %D%/one_state.c
+endif
+if LIBEV
+%C%_check_SOURCES += %D%/layout_libev.c
+endif
+
+EXTRA_DIST += %D%/exports.py lib/abi/exports.ini
+if SHARED
+if PYTHON
+TESTS += %D%/exports.py
+endif
+endif
