@@ -16,6 +16,8 @@ from .programs import Failed, Workload, find_workloads
 from .targets import MISSED, Results, Targets
 
 BENCH = Path(__file__).resolve().parent.parent
+# Rounds, and seconds in each. The workloads that count in a mean get most of the time.
+LISTED, FURTHER, QUICK = (5, 0.06), (3, 0.03), (3, 0.02)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -38,13 +40,15 @@ def parse_arguments() -> argparse.Namespace:
     add("--markdown", type=Path, metavar="FILE", help="write the tables here too")
     add("--svg", type=Path, metavar="FILE", help="write a bar chart here")
     arguments = parser.parse_args()
-    if arguments.rounds is None:
-        arguments.rounds = 3 if arguments.quick else 5
-    if arguments.seconds is None:
-        arguments.seconds = 0.02 if arguments.quick else 0.06
-    if arguments.rounds <= 0 or arguments.seconds <= 0:
+    if any(given is not None and given <= 0 for given in (arguments.rounds, arguments.seconds)):
         parser.error("rounds and seconds must be above zero")
     return arguments
+
+
+def choose_method(arguments: argparse.Namespace, effort: tuple[int, float]) -> Method:
+    rounds, seconds = QUICK if arguments.quick else effort
+    return Method(arguments.rounds or rounds, arguments.seconds or seconds, arguments.control,
+                  rivals=not arguments.no_rivals)
 
 
 def select(workloads: list[Workload], patterns: list[str]) -> list[Workload]:
@@ -59,19 +63,22 @@ def select(workloads: list[Workload], patterns: list[str]) -> list[Workload]:
     return [w for w in workloads if not patterns or any(matches(w, p) for p in patterns)]
 
 
-def measure_all(workloads: list[Workload], method: Method) -> Results:
+def measure_all(plan: list[tuple[Workload, Method]]) -> Results:
     """Shows progress on stderr: one line that is rewritten on a terminal, else a line each."""
     results: Results = {}
     erase = "\r\033[K" if sys.stderr.isatty() else ""
-    for number, workload in enumerate(workloads, start=1):
-        print(f"{erase}[{number}/{len(workloads)}] {workload.name} ", end="", file=sys.stderr,
+    for number, (workload, method) in enumerate(plan, start=1):
+        print(f"{erase}[{number}/{len(plan)}] {workload.name} ", end="", file=sys.stderr,
               flush=True)
         result = results[workload.name] = measure(workload, method)
         print(erase or format_ratio(result.ratio()) + "\n", end="", file=sys.stderr)
     return results
 
 
-def describe_run(method: Method) -> str:
+def describe_run(listed: Method, further: Method) -> str:
+    def runs(method: Method) -> str:
+        return f"{method.rounds} runs of {method.seconds * 1000:g} ms"
+
     def version(package: str) -> str:
         return subprocess.run(["pkg-config", "--modversion", package], text=True,
                               capture_output=True).stdout.strip()
@@ -79,14 +86,14 @@ def describe_run(method: Method) -> str:
     cpu = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     kernel = ".".join(platform.release().split(".")[:2])
     return (f"{cpu[1] if cpu else platform.machine()}, {os.cpu_count()} CPUs, Linux {kernel}, "
-            f"libevent {version('libevent_core')}. Medians of {method.rounds} interleaved runs of "
-            f"{method.seconds * 1000:g} ms of CPU time each.")
+            f"libevent {version('libevent_core')}. Figures are medians of {runs(listed)} of CPU "
+            f"time for the workloads that count in a mean, and of {runs(further)} for the rest.")
 
 
-def write_markdown(path: Path, tables: list[report.Table], method: Method) -> None:
+def write_markdown(path: Path, tables: list[report.Table], description: str) -> None:
     parts = ["# Benchmark results",
              "Written by `make -C build bench`; [benchmarks.md](benchmarks.md) has the method.",
-             describe_run(method), *(table.markdown() for table in tables)]
+             description, *(table.markdown() for table in tables)]
     path.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
 
@@ -98,9 +105,8 @@ def compare(arguments: argparse.Namespace) -> bool:
         print("\n".join(workload.name for workload in workloads))
         return True
 
-    method = Method(arguments.rounds, arguments.seconds, arguments.control,
-                    rivals=not arguments.no_rivals)
-    results = measure_all(workloads, method)
+    listed, further = choose_method(arguments, LISTED), choose_method(arguments, FURTHER)
+    results = measure_all([(w, listed if targets.is_listed(w) else further) for w in workloads])
     tables = [report.costs(results, targets)]
     if not arguments.table_only:
         tables += [report.worst_first(results, arguments.worst), report.verdicts(results, targets)]
@@ -116,7 +122,7 @@ def compare(arguments: argparse.Namespace) -> bool:
         return False
 
     if arguments.markdown:
-        write_markdown(arguments.markdown, tables, method)
+        write_markdown(arguments.markdown, tables, describe_run(listed, further))
     if arguments.svg:
         arguments.svg.write_text(chart.svg(results, targets), encoding="utf-8")
     return not arguments.check or all(v.outcome != MISSED for v in targets.judge(results))
