@@ -141,6 +141,12 @@ epoll_open(unsigned flags)
 	return poller;
 }
 
+static int
+epoll_descriptor(const struct et_poller *poller)
+{
+	return poller->epoll_fd;
+}
+
 const struct et_backend et_epoll_backend = {
 	.name = "epoll",
 	.features = ET_FEATURE_EDGE | ET_FEATURE_CONSTANT_TIME | ET_FEATURE_EARLY_CLOSE |
@@ -149,4 +155,5 @@ const struct et_backend et_epoll_backend = {
 	.close = epoll_close,
 	.update = epoll_update,
 	.wait = epoll_wait_for,
+	.descriptor = epoll_descriptor,
 };

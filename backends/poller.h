@@ -66,6 +66,8 @@ struct et_backend {
 	int (*update)(struct et_poller *poller, const struct et_change *change);
 	/* The length of *batch, which lasts until the next wait, or -errno. A signal gives 0. */
 	int (*wait)(struct et_poller *poller, int64_t timeout_ns, const struct et_ready **batch);
+	/* A descriptor that is readable while a wait has something to report. May be NULL. */
+	int (*descriptor)(const struct et_poller *poller);
 };
 
 extern const struct et_backend et_epoll_backend, et_poll_backend, et_select_backend;

@@ -233,6 +233,7 @@ replace_poller(struct et_fdtable *table)
 		et_poll_backend.close(stand_in);
 	table->backend = poller ? table->chosen : &et_poll_backend;
 	table->poller = poller ? poller : stand_in;
+	table->rebuilds++;
 	return 0;
 }
 

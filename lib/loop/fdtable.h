@@ -42,6 +42,7 @@ struct et_fdtable {
 	const struct et_backend *chosen;
 	struct et_poller *poller;
 	unsigned poller_flags;
+	unsigned rebuilds; /* How often the poller has been replaced. */
 
 	bool waiting; /* A thread is in the poller's wait, or about to read its batch. */
 	bool changed_while_waiting; /* So a report may be out of date through no fault. */

@@ -125,28 +125,29 @@ report(struct et_loop *loop, const struct et_ready *batch, int count)
 }
 
 int
-et_loop_wait(struct et_loop *loop, int64_t timeout_ns, struct et_lock *lock)
+et_loop_end_wait(struct et_loop *loop, const struct et_ready *batch, int count)
 {
-	struct et_fdtable *fds = &loop->fds;
-	et_fdtable_flush(fds);
-	if (et_unlikely(fds->needs_rebuild || fds->backend != fds->chosen)) {
-		int err = et_fdtable_rebuild(fds);
-		if (fds->needs_rebuild)
-			return err;
-	}
-
-	const struct et_ready *batch = NULL;
-	timeout_ns = fds->file_count > 0 ? 0 : timeout_ns;
-	fds->waiting = true;
-	fds->changed_while_waiting = false;
-	et_unlock(lock);
-	int count = fds->backend->wait(fds->poller, timeout_ns, &batch);
-	et_lock(lock);
-	fds->waiting = false;
+	loop->fds.waiting = false;
 
 	/* Another thread may delete and close a descriptor just as select begins. */
 	if (count < 0)
-		return count == -EBADF && et_fdtable_has_changes(fds) ? 0 : count;
-	report(loop, batch, count);
+		return count == -EBADF && et_fdtable_has_changes(&loop->fds) ? 0 : count;
+	if (count > 0 || loop->fds.file_count > 0)
+		report(loop, batch, count);
 	return 0;
+}
+
+int
+et_loop_wait(struct et_loop *loop, int64_t timeout_ns, struct et_lock *lock)
+{
+	int err = et_loop_settle(loop);
+	if (err)
+		return err;
+
+	const struct et_ready *batch = NULL;
+	timeout_ns = et_loop_begin_wait(loop, timeout_ns);
+	et_unlock(lock);
+	int count = loop->fds.backend->wait(loop->fds.poller, timeout_ns, &batch);
+	et_lock(lock);
+	return et_loop_end_wait(loop, batch, count);
 }

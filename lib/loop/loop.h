@@ -39,6 +39,30 @@ int et_loop_after_fork(struct et_loop *loop);
  * early. Signals and timers are for the caller to look at. */
 int et_loop_wait(struct et_loop *loop, int64_t timeout_ns, struct et_lock *lock);
 
+/* The steps of et_loop_wait, for a front end that acts between them: settle, begin, the backend's
+ * wait with the timeout that begin gives, and end with what that returned. */
+static inline int
+et_loop_settle(struct et_loop *loop)
+{
+	struct et_fdtable *fds = &loop->fds;
+	if (et_fdtable_has_changes(fds))
+		et_fdtable_flush(fds);
+	if (et_likely(!fds->needs_rebuild && fds->backend == fds->chosen))
+		return 0;
+	int err = et_fdtable_rebuild(fds);
+	return fds->needs_rebuild ? err : 0;
+}
+
+static inline int64_t
+et_loop_begin_wait(struct et_loop *loop, int64_t timeout_ns)
+{
+	loop->fds.waiting = true;
+	loop->fds.changed_while_waiting = false;
+	return loop->fds.file_count > 0 ? 0 : timeout_ns;
+}
+
+int et_loop_end_wait(struct et_loop *loop, const struct et_ready *batch, int count);
+
 /* Until et_loop_after_fork, the poller must then be left alone. */
 static inline bool
 et_loop_is_inherited(const struct et_loop *loop)

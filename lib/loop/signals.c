@@ -17,13 +17,18 @@ static atomic_int handlers_running;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction displaced[NSIG];
 
+static bool
+serves_this_process(const struct et_signals *signals)
+{
+	return signals->heritable || signals->pid == getpid();
+}
+
 void
 et_signals_catch(int number)
 {
-	pid_t pid = getpid();
 	handlers_running++;
 	for (struct et_signals *signals = subscribers; signals != NULL; signals = signals->next) {
-		if (signals->wanted[number] && signals->pid == pid) {
+		if (signals->wanted[number] && serves_this_process(signals)) {
 			signals->caught[number]++;
 			signals->any_caught = true;
 			et_wakeup_ring(signals->wakeup);
@@ -62,14 +67,14 @@ has_subscriber(int number, bool by_signalfd)
 {
 	for (struct et_signals *signals = subscribers; signals != NULL; signals = signals->next) {
 		if (signals->wanted[number] && (signals->fd >= 0) == by_signalfd &&
-		    signals->pid == getpid())
+		    serves_this_process(signals))
 			return true;
 	}
 	return false;
 }
 
-static int
-change_mask(int how, int number)
+int
+et_signals_change_mask(int how, int number)
 {
 	sigset_t only;
 	sigemptyset(&only);
@@ -125,7 +130,7 @@ take_over(struct et_signals *signals, int number)
 {
 	if (signals->fd < 0)
 		return install_handler(number);
-	int err = change_mask(SIG_BLOCK, number);
+	int err = et_signals_change_mask(SIG_BLOCK, number);
 	return err ? err : update_signalfd(signals);
 }
 
@@ -154,7 +159,7 @@ et_signals_unsubscribe(struct et_signals *signals, int number)
 		update_signalfd(signals);
 	if (!has_subscriber(number, by_signalfd)) {
 		if (by_signalfd)
-			change_mask(SIG_UNBLOCK, number);
+			et_signals_change_mask(SIG_UNBLOCK, number);
 		else
 			sigaction(number, &displaced[number], NULL);
 	}
@@ -174,10 +179,10 @@ et_signals_adopt(struct et_signals *signals)
 		signals->fd = -1;
 		err = update_signalfd(signals);
 	}
-	for (int number = 1; number < NSIG; number++)
+	for (int number = 1; number < NSIG && !signals->heritable; number++)
 		signals->caught[number] = 0;
 	signals->pid = getpid();
-	for (int number = 1; number < NSIG && err == 0; number++)
+	for (int number = 1; number < NSIG && err == 0 && !signals->heritable; number++)
 		err = signals->wanted[number] ? take_over(signals, number) : 0;
 	pthread_mutex_unlock(&mutex);
 	return err;

@@ -12,6 +12,8 @@ struct et_signals {
 	_Atomic pid_t pid; /* In any other process this is a leftover of the parent's. */
 	struct et_wakeup *wakeup;
 	int fd; /* A signalfd that takes the handler's place, or -1. */
+	atomic_bool
+		heritable; /* A forked child goes on with these, and its handlers as they are. */
 	atomic_bool any_caught;
 	atomic_bool wanted[NSIG];
 	atomic_uint caught[NSIG];
@@ -31,6 +33,9 @@ void et_signals_unsubscribe(struct et_signals *signals, int number);
 /* Makes the subscriptions this process's own, after a fork. The signalfd may change. 0 or -errno.
  */
 int et_signals_adopt(struct et_signals *signals);
+
+/* Blocks or unblocks one signal in this thread. 0 or -errno. */
+int et_signals_change_mask(int how, int number);
 
 /* The handler. It may be called from any thread to feign a signal. */
 void et_signals_catch(int number);

@@ -23,4 +23,18 @@ void et_wakeup_ring(struct et_wakeup *wakeup);
 /* Call when read_fd is reported, before looking for what the ring was about. */
 void et_wakeup_heard(struct et_wakeup *wakeup, bool edge_triggered);
 
+/* A loop that looks for news before each sleep may spare the ringers their system call while it is
+ * awake: it mutes after a wait, and listens before it looks. */
+static inline void
+et_wakeup_mute(struct et_wakeup *wakeup)
+{
+	atomic_store_explicit(&wakeup->rung, true, memory_order_relaxed);
+}
+
+static inline void
+et_wakeup_listen(struct et_wakeup *wakeup)
+{
+	wakeup->rung = false;
+}
+
 #endif
