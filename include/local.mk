@@ -34,3 +34,8 @@ include_HEADERS += %D%/eventail.h
 event2_HEADERS += %D%/event2/tag.h %D%/event2/tag_compat.h
 event2_HEADERS += %D%/event2/rpc.h %D%/event2/rpc_compat.h %D%/event2/rpc_struct.h
 include_HEADERS += %D%/evrpc.h
+if LIBEV
+libevincludedir = $(includedir)/libev
+include_HEADERS += %D%/ev.h %D%/ev++.h
+libevinclude_HEADERS = %D%/libev/event.h
+endif

@@ -1,0 +1,142 @@
+/**
+ * @file libev/event.h
+ * The part of libevent 1.4's interface that libev.so.4 exports. Its structs and constants are not
+ * libevent's, so a program uses either this header with -lev or <event.h> with -levent.
+ */
+#ifndef EV_EVENT_H_
+#define EV_EVENT_H_
+
+#include <ev.h>
+#include <sys/time.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if !EV_COMPAT3
+#define EV_TIMEOUT EV_TIMER
+#define EVLOOP_NONBLOCK EVRUN_NOWAIT
+#endif
+/** For event_loop: return after one turn. */
+#define EVLOOP_ONCE EVRUN_ONCE
+
+/** The event stays added after a descriptor is ready. A timeout always deletes it. */
+#define EV_PERSIST 0x10
+/** Accepted, and ignored. */
+#define EV_ET 0x20
+
+/** @name The private bits of ev_flags @{ */
+#define EVLIST_TIMEOUT 0x01
+#define EVLIST_INSERTED 0x02
+#define EVLIST_SIGNAL 0x04
+#define EVLIST_ACTIVE 0x08
+#define EVLIST_INTERNAL 0x10
+#define EVLIST_INIT 0x80
+/** @} */
+
+/** A struct ev_loop under another name. */
+struct event_base;
+
+/** Gets the descriptor or signal number, the events that happened and the event's argument. */
+typedef void (*event_callback_fn)(int fd, short events, void *arg);
+
+/** An event, in the program's memory. The members that begin with ev_ may be read. */
+struct event {
+	union {
+		struct ev_io io;
+		struct ev_signal sig;
+	} iosig;
+	struct ev_timer to;
+	struct event_base *ev_base;
+	event_callback_fn ev_callback;
+	void *ev_arg;
+	int ev_fd;
+	int ev_pri;
+	int ev_res;
+	int ev_flags;
+	short ev_events;
+};
+
+/** "4.33". */
+const char *event_get_version(void);
+/** "libev". */
+const char *event_get_method(void);
+const char *event_base_get_method(const struct event_base *base);
+
+/** Makes a base the current one, and returns it: the default loop at first, later a new one. */
+void *event_init(void);
+/** A new base, or NULL. */
+struct event_base *event_base_new(void);
+/** Destroys a base, unless it is the default loop. */
+void event_base_free(struct event_base *base);
+
+/** Runs a base, or the current one. Returns 0 if events remain and 1 if none do. */
+int event_base_loop(struct event_base *base, int flags);
+int event_base_dispatch(struct event_base *base);
+int event_loop(int flags);
+int event_dispatch(void);
+
+/** Ends the loop after `delay`, or after its next turn if that is NULL. Returns 0. */
+int event_base_loopexit(struct event_base *base, struct timeval *delay);
+int event_loopexit(struct timeval *delay);
+
+/** Calls `callback` once, when `fd` is ready or `timeout` has passed. 0, or -1 without memory. */
+int event_base_once(struct event_base *base, int fd, short events, event_callback_fn callback,
+                    void *arg, struct timeval *timeout);
+int event_once(int fd, short events, event_callback_fn callback, void *arg,
+               struct timeval *timeout);
+
+/** Sets up an event on the current base. With EV_SIGNAL, `fd` is the signal's number. */
+void event_set(struct event *event, int fd, short events, event_callback_fn callback, void *arg);
+/** Moves an event that is not added to another base. Returns 0. */
+int event_base_set(struct event_base *base, struct event *event);
+/** Starts waiting. `timeout` replaces any earlier one, and NULL means none. Returns 0. */
+int event_add(struct event *event, struct timeval *timeout);
+/** Stops waiting, and cancels a callback that has not begun. Returns 0. */
+int event_del(struct event *event);
+/** Has the callback run as if `events` had happened. `calls` is ignored. */
+void event_active(struct event *event, int events, short calls);
+/** Which of `events` it waits for or is about to report. With EV_TIMEOUT among them, `deadline`
+ * gets the date unless it is NULL. */
+int event_pending(struct event *event, short events, struct timeval *deadline);
+/** The callback that event_set was given. */
+event_callback_fn event_get_callback(const struct event *event);
+
+/** These return 0 and change no order: this interface has one priority. */
+int event_base_priority_init(struct event_base *base, int count);
+int event_priority_init(int count);
+int event_priority_set(struct event *event, int priority);
+
+/** @name Short forms @{ */
+#define EVENT_FD(event) ((int)(event)->ev_fd)
+#define EVENT_SIGNAL(event) ((int)(event)->ev_fd)
+#define event_initialized(event) ((event)->ev_flags & EVLIST_INIT)
+#define evtimer_set(event, callback, arg) event_set(event, -1, 0, callback, arg)
+#define evtimer_add(event, timeout) event_add(event, timeout)
+#define evtimer_del(event) event_del(event)
+#define evtimer_pending(event, deadline) event_pending(event, EV_TIMEOUT, deadline)
+#define evtimer_initialized(event) event_initialized(event)
+#define timeout_set(event, callback, arg) event_set(event, -1, 0, callback, arg)
+#define timeout_add(event, timeout) event_add(event, timeout)
+#define timeout_del(event) event_del(event)
+#define timeout_pending(event, deadline) event_pending(event, EV_TIMEOUT, deadline)
+#define timeout_initialized(event) event_initialized(event)
+#define signal_set(event, number, callback, arg)                                                   \
+	event_set(event, number, EV_SIGNAL | EV_PERSIST, callback, arg)
+#define signal_add(event, timeout) event_add(event, timeout)
+#define signal_del(event) event_del(event)
+#define signal_pending(event, deadline) event_pending(event, EV_SIGNAL, deadline)
+#define signal_initialized(event) event_initialized(event)
+#define evsignal_set(event, number, callback, arg)                                                 \
+	event_set(event, number, EV_SIGNAL | EV_PERSIST, callback, arg)
+#define evsignal_add(event, timeout) event_add(event, timeout)
+#define evsignal_del(event) event_del(event)
+#define evsignal_pending(event, deadline) event_pending(event, EV_SIGNAL, deadline)
+#define evsignal_initialized(event) event_initialized(event)
+/** @} */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

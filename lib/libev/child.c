@@ -1,0 +1,66 @@
+/* ev_child. The default loop reaps every child of the process, watched or not. */
+#include <sys/wait.h>
+
+#include "libev/index.h"
+
+enum { ANY_CHILD = 0 };
+
+static ev_signal reaper;
+
+static void
+report(struct ev_loop *loop, pid_t wanted, pid_t pid, int status)
+{
+	bool ended = WIFEXITED(status) || WIFSIGNALED(status);
+	for (ev_watcher_list *next = et_ev_index_find(&loop->children_by_pid, wanted); next != NULL;
+	     next = next->next) {
+		ev_child *watcher = (ev_child *)next;
+		if (ended || watcher->flags) {
+			watcher->rpid = pid;
+			watcher->rstatus = status;
+			watcher->priority = EV_MAXPRI;
+			et_ev_feed(loop, watcher, EV_CHILD);
+		}
+	}
+}
+
+/* A watcher holds one status. So this takes one child, and queues itself behind its watchers. */
+static void
+reap_one(struct ev_loop *loop, ev_signal *watcher, int events)
+{
+	int status;
+	pid_t pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED);
+	if (pid <= 0)
+		return;
+	et_ev_feed(loop, watcher, EV_SIGNAL);
+	report(loop, pid, pid, status);
+	report(loop, ANY_CHILD, pid, status);
+}
+
+void
+et_ev_children_open(struct ev_loop *loop)
+{
+	ev_signal_init(&reaper, reap_one, SIGCHLD);
+	ev_set_priority(&reaper, EV_MAXPRI);
+	ev_signal_start(loop, &reaper);
+	ev_unref(loop);
+}
+
+void
+ev_child_start(struct ev_loop *loop, ev_child *watcher)
+{
+	et_ev_require(ev_is_default_loop(loop), "ev_child_start: this is not the default loop");
+	if (watcher->active)
+		return;
+	et_ev_index_add(&loop->children_by_pid, watcher->pid, watcher);
+	et_ev_activate(loop, watcher, 1);
+}
+
+void
+ev_child_stop(struct ev_loop *loop, ev_child *watcher)
+{
+	et_ev_unfeed(loop, watcher);
+	if (!watcher->active)
+		return;
+	et_ev_index_remove(&loop->children_by_pid, watcher->pid, watcher);
+	et_ev_deactivate(loop, watcher);
+}

@@ -1,0 +1,129 @@
+/* The loop's two times. Each turn reads the monotonic clock, and works the date out from it. */
+#include "libev/deadline.h"
+
+#ifdef HAVE_SYS_TIMERFD_H
+#include <sys/timerfd.h>
+#endif
+
+#define DATE_LIFETIME 0.5 /* How long the date is worked out before it is read again. */
+#define LEAST_JUMP 1.0    /* A smaller correction is drift, which moves no periodic. */
+
+static ev_tstamp
+seconds_on(clockid_t clock)
+{
+	return (ev_tstamp)et_clock_ns(clock) * 1e-9;
+}
+
+ev_tstamp
+ev_time(void)
+{
+	return seconds_on(ET_CLOCK_WALL);
+}
+
+void
+ev_sleep(ev_tstamp delay)
+{
+	if (delay > 0) {
+		int64_t ns = (int64_t)(ET_MIN(delay, INT32_MAX) * 1e9);
+		nanosleep(&(struct timespec){ ns / ET_NS_PER_S, ns % ET_NS_PER_S }, NULL);
+	}
+}
+
+static void
+set_times(struct ev_loop *loop, ev_tstamp uptime)
+{
+	loop->uptime = uptime;
+	loop->date = uptime + loop->date_offset;
+	loop->uptime_key = et_ev_key(loop->uptime);
+	loop->date_key = et_ev_key(loop->date);
+}
+
+/* The date is read first, so that a delay between the two makes no periodic early. */
+void
+et_ev_clock_init(struct ev_loop *loop)
+{
+	ev_tstamp date = ev_time();
+	loop->date_read_at = seconds_on(ET_CLOCK_PRECISE);
+	loop->date_offset = date - loop->date_read_at;
+	set_times(loop, loop->date_read_at);
+}
+
+static void
+read_date(struct ev_loop *loop)
+{
+	ev_tstamp old_offset = loop->date_offset;
+	et_ev_clock_init(loop);
+	if (fabs(loop->date_offset - old_offset) >= LEAST_JUMP)
+		et_ev_periodics_reschedule(loop);
+}
+
+void
+et_ev_clock_update(struct ev_loop *loop)
+{
+	set_times(loop, seconds_on(ET_CLOCK_PRECISE));
+	if (et_unlikely(loop->uptime - loop->date_read_at >= DATE_LIFETIME))
+		read_date(loop);
+}
+
+ev_tstamp
+ev_now(struct ev_loop *loop)
+{
+	return loop->date;
+}
+
+void
+ev_now_update(struct ev_loop *loop)
+{
+	et_ev_clock_update(loop);
+}
+
+void
+ev_suspend(struct ev_loop *loop)
+{
+	et_ev_clock_update(loop);
+}
+
+void
+ev_resume(struct ev_loop *loop)
+{
+	ev_tstamp suspended_at = loop->uptime;
+	et_ev_clock_update(loop);
+	et_ev_timers_postpone(loop, loop->uptime - suspended_at);
+	et_ev_periodics_reschedule(loop);
+}
+
+#ifdef HAVE_SYS_TIMERFD_H
+/* The timer is there to be cancelled. Setting it also clears the last cancellation. */
+static void
+set_alarm(int fd)
+{
+	struct itimerspec distant = { .it_value.tv_sec = (time_t)ev_time() + 365 * 86400 };
+	timerfd_settime(fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &distant, NULL);
+}
+
+static void
+on_date_set(struct ev_loop *loop, ev_io *alarm, int events)
+{
+	if (alarm->active)
+		set_alarm(alarm->fd);
+	read_date(loop);
+}
+
+/* Without it a jump is still noticed, at the next turn. */
+void
+et_ev_clock_open_alarm(struct ev_loop *loop)
+{
+	if (loop->flags & EVFLAG_NOTIMERFD)
+		return;
+	int fd = timerfd_create(ET_CLOCK_WALL, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (fd >= 0) {
+		set_alarm(fd);
+		et_ev_own_fd_open(loop, &loop->date_alarm, fd, on_date_set);
+	}
+}
+#else
+void
+et_ev_clock_open_alarm(struct ev_loop *loop)
+{
+}
+#endif

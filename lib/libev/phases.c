@@ -1,0 +1,109 @@
+/* The watchers that the loop feeds at fixed points: idle, prepare, check, fork and cleanup. */
+#include "libev/watcher.h"
+
+bool
+et_ev_enrol(struct ev_loop *loop, struct et_ev_roster *roster, void *watcher)
+{
+	if (ev_is_active(watcher))
+		return false;
+	et_ev_roster_add(roster, watcher);
+	et_ev_activate(loop, watcher, roster->count);
+	return true;
+}
+
+bool
+et_ev_withdraw(struct ev_loop *loop, struct et_ev_roster *roster, void *watcher)
+{
+	et_ev_unfeed(loop, watcher);
+	int place = ev_is_active(watcher);
+	if (place == 0)
+		return false;
+	ev_watcher *last = roster->members[--roster->count];
+	roster->members[place - 1] = last;
+	last->active = place;
+	et_ev_deactivate(loop, watcher);
+	return true;
+}
+
+static struct et_ev_roster *
+idles_like(struct ev_loop *loop, const ev_idle *watcher)
+{
+	return &loop->idles[et_ev_clamp_priority(watcher->priority) - EV_MINPRI];
+}
+
+void
+ev_idle_start(struct ev_loop *loop, ev_idle *watcher)
+{
+	loop->idle_count += et_ev_enrol(loop, idles_like(loop, watcher), watcher);
+}
+
+void
+ev_idle_stop(struct ev_loop *loop, ev_idle *watcher)
+{
+	struct et_ev_roster *idles = idles_like(loop, watcher);
+	et_ev_require(!watcher->active || et_ev_roster_has(idles, watcher),
+	              "ev_idle_stop: the watcher's priority was changed while it was active");
+	loop->idle_count -= et_ev_withdraw(loop, idles, watcher);
+}
+
+void
+et_ev_idles_feed(struct ev_loop *loop)
+{
+	for (int level = ET_EV_PRIORITIES - 1; level >= 0 && loop->queues[level].count == 0;
+	     level--) {
+		if (loop->idles[level].count > 0) {
+			et_ev_feed_all(loop, &loop->idles[level], EV_IDLE);
+			return;
+		}
+	}
+}
+
+void
+ev_prepare_start(struct ev_loop *loop, ev_prepare *watcher)
+{
+	et_ev_enrol(loop, &loop->prepares, watcher);
+}
+
+void
+ev_prepare_stop(struct ev_loop *loop, ev_prepare *watcher)
+{
+	et_ev_withdraw(loop, &loop->prepares, watcher);
+}
+
+void
+ev_check_start(struct ev_loop *loop, ev_check *watcher)
+{
+	et_ev_enrol(loop, &loop->checks, watcher);
+}
+
+void
+ev_check_stop(struct ev_loop *loop, ev_check *watcher)
+{
+	et_ev_withdraw(loop, &loop->checks, watcher);
+}
+
+void
+ev_fork_start(struct ev_loop *loop, ev_fork *watcher)
+{
+	et_ev_enrol(loop, &loop->forks, watcher);
+}
+
+void
+ev_fork_stop(struct ev_loop *loop, ev_fork *watcher)
+{
+	et_ev_withdraw(loop, &loop->forks, watcher);
+}
+
+void
+ev_cleanup_start(struct ev_loop *loop, ev_cleanup *watcher)
+{
+	if (et_ev_enrol(loop, &loop->cleanups, watcher))
+		ev_unref(loop);
+}
+
+void
+ev_cleanup_stop(struct ev_loop *loop, ev_cleanup *watcher)
+{
+	if (et_ev_withdraw(loop, &loop->cleanups, watcher))
+		ev_ref(loop);
+}

@@ -1,0 +1,95 @@
+/* ev_signal. The engine counts deliveries; here they merge into one event. */
+#include "libev/watcher.h"
+
+static bool
+is_signal(int number)
+{
+	return number > 0 && number < NSIG;
+}
+
+int
+et_ev_signals_open(struct ev_loop *loop)
+{
+	et_ev_leave_parent(loop);
+	int err = et_loop_open_signals(&loop->engine, loop->flags & EVFLAG_SIGNALFD);
+	if (err == 0)
+		loop->engine.signals->heritable = true;
+	return err;
+}
+
+static void
+subscribe(struct ev_loop *loop, int number)
+{
+	for (int err; (err = et_ev_signals_open(loop)) != 0;)
+		et_ev_system_error(err, "libev: cannot set up signals");
+
+	/* A signal that cannot be caught may still be watched, and fed. */
+	struct et_signals *signals = loop->engine.signals;
+	if (et_signals_subscribe(signals, number) == 0 && signals->fd < 0 &&
+	    !(loop->flags & EVFLAG_NOSIGMASK))
+		et_signals_change_mask(SIG_UNBLOCK, number);
+}
+
+void
+ev_signal_start(struct ev_loop *loop, ev_signal *watcher)
+{
+	if (watcher->active)
+		return;
+	et_ev_require(is_signal(watcher->signum), "ev_signal_start: there is no signal %d",
+	              watcher->signum);
+	if (loop->signals[watcher->signum] == NULL)
+		subscribe(loop, watcher->signum);
+	et_ev_list_add(&loop->signals[watcher->signum], watcher);
+	et_ev_activate(loop, watcher, 1);
+}
+
+void
+ev_signal_stop(struct ev_loop *loop, ev_signal *watcher)
+{
+	et_ev_unfeed(loop, watcher);
+	if (!watcher->active)
+		return;
+	int number = watcher->signum;
+	et_ev_list_remove(&loop->signals[number], watcher);
+	et_ev_deactivate(loop, watcher);
+	if (loop->signals[number] == NULL && loop->engine.signals->wanted[number])
+		et_signals_unsubscribe(loop->engine.signals, number);
+}
+
+void
+ev_feed_signal_event(struct ev_loop *loop, int signum)
+{
+	if (!is_signal(signum))
+		return;
+	for (ev_watcher_list *next = loop->signals[signum]; next != NULL; next = next->next)
+		et_ev_feed(loop, next, EV_SIGNAL);
+}
+
+void
+ev_feed_signal(int signum)
+{
+	if (is_signal(signum))
+		et_signals_catch(signum);
+}
+
+struct arrivals {
+	int numbers[NSIG], count;
+};
+
+static void
+note_arrival(void *arg, int number, unsigned times)
+{
+	struct arrivals *arrivals = arg;
+	arrivals->numbers[arrivals->count++] = number;
+}
+
+/* From the highest number down, so that the lowest runs first. */
+void
+et_ev_signals_feed(struct ev_loop *loop)
+{
+	struct arrivals arrivals;
+	arrivals.count = 0;
+	et_signals_collect(loop->engine.signals, note_arrival, &arrivals);
+	while (arrivals.count > 0)
+		ev_feed_signal_event(loop, arrivals.numbers[--arrivals.count]);
+}
