@@ -1,58 +1,12 @@
 #include "support/loop.h"
 
-#include <pthread.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
 
-struct record {
-	char current[1 << 16], taken[1 << 16];
-	size_t len;
-};
-
 struct event_base *base;
 
-static struct record words, log_lines;
-static pthread_mutex_t records_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void
-record(struct record *into, const char *separator, const char *text)
-{
-	pthread_mutex_lock(&records_lock);
-	char *end = into->current + into->len;
-	snprintf(end, sizeof into->current - into->len, "%s%s", into->len ? separator : "", text);
-	into->len += strlen(end);
-	pthread_mutex_unlock(&records_lock);
-}
-
-static const char *
-take(struct record *from)
-{
-	pthread_mutex_lock(&records_lock);
-	memcpy(from->taken, from->current, from->len);
-	from->taken[from->len] = '\0';
-	from->len = 0;
-	pthread_mutex_unlock(&records_lock);
-	return from->taken;
-}
-
-void
-note(const char *format, ...)
-{
-	char word[4096];
-	va_list values;
-	va_start(values, format);
-	vsnprintf(word, sizeof word, format, values);
-	va_end(values);
-	record(&words, " ", word);
-}
-
-const char *
-story(void)
-{
-	return take(&words);
-}
+static struct story_record log_lines;
 
 static void
 record_log_line(int severity, const char *text)
@@ -60,7 +14,7 @@ record_log_line(int severity, const char *text)
 	static const char *const labels[] = { "debug", "msg", "warn", "err" };
 	char line[1100];
 	snprintf(line, sizeof line, "%s: %s\n", labels[severity], text);
-	record(&log_lines, "", line);
+	story_add(&log_lines, "", line);
 }
 
 void
@@ -72,7 +26,7 @@ capture_log(void)
 const char *
 logged(void)
 {
-	return take(&log_lines);
+	return story_take(&log_lines);
 }
 
 void

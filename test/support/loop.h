@@ -5,6 +5,7 @@
 #include <event2/event.h>
 
 #include "support/fake_time.h"
+#include "support/story.h"
 #include "support/test.h"
 
 #define MS(ms) (&(struct timeval){ (ms) / 1000, (ms) % 1000 * 1000 })
@@ -28,10 +29,6 @@ void run_one_turn(void);
 
 /* Best under fake time, where it takes no real time. */
 void run_for_ms(int64_t ms);
-
-/* Adds a word to the test's story. story() returns the words since it was last called. */
-void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
-const char *story(void);
 
 /* logged() returns the lines since it was last called, each as "severity: text\n". */
 void capture_log(void);
