@@ -32,3 +32,4 @@ include %D%/dns/local.mk
 include %D%/buffer/local.mk
 include %D%/stream/local.mk
 include %D%/rpc/local.mk
+include %D%/watchers/local.mk

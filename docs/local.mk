@@ -21,3 +21,4 @@ clean-local:
 EXTRA_DIST += %D%/streams.md
 EXTRA_DIST += %D%/dns.md
 EXTRA_DIST += %D%/rpc.md
+EXTRA_DIST += %D%/libev.md

@@ -7,3 +7,11 @@ EXAMPLES += %D%/priorities
 %C%_priorities_CFLAGS = $(PROGRAM_CFLAGS)
 %C%_priorities_LDFLAGS = $(PROGRAM_LINKING)
 %C%_priorities_LDADD = libevent_core.la
+
+if LIBEV
+EXAMPLES += %D%/libev_priorities
+%C%_libev_priorities_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_libev_priorities_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_libev_priorities_LDFLAGS = $(PROGRAM_LINKING)
+%C%_libev_priorities_LDADD = libev.la
+endif

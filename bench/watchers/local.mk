@@ -1,0 +1,8 @@
+if SYSTEM_LIBEV
+BENCHMARKS += %D%/ev
+%C%_ev_SOURCES = %D%/ev.c
+%C%_ev_CPPFLAGS = $(BENCH_CPPFLAGS)
+%C%_ev_CFLAGS = $(BENCH_CFLAGS)
+%C%_ev_LDFLAGS = $(PROGRAM_LINKING)
+%C%_ev_LDADD = $(BENCH_EV_LIBS)
+endif

@@ -1,0 +1,147 @@
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "scene.h"
+
+static char folder[] = "/tmp/eventail-stat-XXXXXX", path[64];
+static ev_stat watcher;
+
+static void
+set_up(void)
+{
+	scene_set_up_with_fake_time();
+	ck_assert_ptr_nonnull(mkdtemp(folder));
+	ck_assert_int_eq(chdir(folder), 0);
+}
+
+static void
+tear_down(void)
+{
+	unlink("file");
+	unlink("inner/file");
+	rmdir("inner");
+	rmdir(folder);
+	scene_tear_down();
+}
+
+TEST_FIXTURE(set_up, tear_down)
+
+static void
+append(const char *name, const char *text)
+{
+	int fd = open(name, O_WRONLY | O_CREAT | O_APPEND, 0600);
+	ck_assert_int_eq(write(fd, text, strlen(text)), strlen(text));
+	close(fd);
+}
+
+static void
+note_size(struct ev_loop *loop, ev_stat *changed, int events)
+{
+	if (changed->attr.st_nlink == 0)
+		note("gone");
+	else
+		note("%ld", (long)changed->attr.st_size);
+}
+
+static void
+watch(ev_stat *stat, const char *name)
+{
+	snprintf(path, sizeof path, "%s/%s", folder, name);
+	ev_stat_init(stat, note_size, path, 10);
+	ev_stat_start(the_loop, stat);
+}
+
+TEST_EACH(a_path_is_followed_through_its_life, 2)
+{
+	ev_loop_destroy(the_loop);
+	the_loop = ev_default_loop(_i ? EVFLAG_NOENV | EVFLAG_NOINOTIFY : 0);
+	watch(&watcher, "file");
+	ck_assert_int_eq(watcher.attr.st_nlink, 0);
+	append("file", "a");
+	ck_assert_str_eq(next_story(), "1");
+	append("file", "b");
+	ck_assert_str_eq(next_story(), "2");
+	ck_assert_int_eq(watcher.prev.st_size, 1);
+	append("new", "abc");
+	rename("new", "file");
+	ck_assert_str_eq(next_story(), "3");
+	append("file", "d");
+	ck_assert_str_eq(next_story(), "4");
+	unlink("file");
+	ck_assert_str_eq(next_story(), "gone");
+	ASSERT_NEAR(elapsed(), _i ? 50 : 0);
+
+	ev_stat_stop(the_loop, &watcher);
+	ck_assert_int_eq(ev_run(the_loop, 0), 0);
+}
+END_TEST
+
+TEST(a_path_may_appear_with_its_folder)
+{
+	watch(&watcher, "inner/file");
+	mkdir("inner", 0700);
+	turn();
+	append("inner/file", "a");
+	ck_assert_str_eq(next_story(), "1");
+}
+END_TEST
+
+TEST(stat_takes_a_change_without_an_event)
+{
+	append("file", "a");
+	watch(&watcher, "file");
+	append("file", "b");
+	ev_stat_stat(the_loop, &watcher);
+	turn();
+	ck_assert_int_eq(watcher.attr.st_size, 2);
+	ASSERT_STORY("");
+}
+END_TEST
+
+TEST(stopping_one_watcher_of_a_file_leaves_the_other)
+{
+	ev_stat other;
+	append("file", "a");
+	watch(&watcher, "file");
+	watch(&other, "file");
+	ev_stat_stop(the_loop, &other);
+	turn();
+	append("file", "b");
+	ck_assert_str_eq(next_story(), "2");
+}
+END_TEST
+
+static void
+stop_in_the_child(void)
+{
+	ev_stat_stop(the_loop, &watcher);
+}
+
+TEST_OURS(watches_survive_a_fork_on_either_side)
+{
+	append("file", "a");
+	watch(&watcher, "file");
+	ck_assert_int_eq(status_of_child(stop_in_the_child), 0);
+	append("file", "b");
+	turn();
+	ASSERT_STORY("2");
+
+	ev_loop_fork(the_loop);
+	turn();
+	append("file", "c");
+	turn();
+	ASSERT_STORY("3");
+}
+END_TEST
+
+TEST_OURS(a_change_within_one_second_is_seen)
+{
+	append("file", "a");
+	utimensat(AT_FDCWD, "file", (struct timespec[]){ { 1000, 0 }, { 1000, 0 } }, 0);
+	watch(&watcher, "file");
+	utimensat(AT_FDCWD, "file", (struct timespec[]){ { 1000, 0 }, { 1000, 500000000 } }, 0);
+	ck_assert_str_eq(next_story(), "1");
+}
+END_TEST
