@@ -133,7 +133,7 @@ enum {
 #endif
 	EVFLAG_NOINOTIFY = 0x100000, /**< ev_stat only polls. */
 	EVFLAG_SIGNALFD = 0x200000,  /**< Block watched signals and read them from a signalfd. */
-	EVFLAG_NOSIGMASK = 0x400000, /**< Do not unblock a signal when a watcher starts. */
+	EVFLAG_NOSIGMASK = 0x400000, /**< Has no effect: only a signalfd changes the mask. */
 	EVFLAG_NOTIMERFD = 0x800000, /**< Spend no descriptor on noticing that the date was set. */
 	EVFLAG_NOENV = 0x1000000,    /**< Do not let LIBEV_FLAGS replace these flags. */
 	EVFLAG_FORKCHECK = 0x2000000 /**< Act as if ev_loop_fork followed every fork. */

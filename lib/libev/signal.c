@@ -24,10 +24,7 @@ subscribe(struct ev_loop *loop, int number)
 		et_ev_system_error(err, "libev: cannot set up signals");
 
 	/* A signal that cannot be caught may still be watched, and fed. */
-	struct et_signals *signals = loop->engine.signals;
-	if (et_signals_subscribe(signals, number) == 0 && signals->fd < 0 &&
-	    !(loop->flags & EVFLAG_NOSIGMASK))
-		et_signals_change_mask(SIG_UNBLOCK, number);
+	et_signals_subscribe(loop->engine.signals, number);
 }
 
 void

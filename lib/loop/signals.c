@@ -73,8 +73,8 @@ has_subscriber(int number, bool by_signalfd)
 	return false;
 }
 
-int
-et_signals_change_mask(int how, int number)
+static int
+change_mask(int how, int number)
 {
 	sigset_t only;
 	sigemptyset(&only);
@@ -130,7 +130,7 @@ take_over(struct et_signals *signals, int number)
 {
 	if (signals->fd < 0)
 		return install_handler(number);
-	int err = et_signals_change_mask(SIG_BLOCK, number);
+	int err = change_mask(SIG_BLOCK, number);
 	return err ? err : update_signalfd(signals);
 }
 
@@ -159,7 +159,7 @@ et_signals_unsubscribe(struct et_signals *signals, int number)
 		update_signalfd(signals);
 	if (!has_subscriber(number, by_signalfd)) {
 		if (by_signalfd)
-			et_signals_change_mask(SIG_UNBLOCK, number);
+			change_mask(SIG_UNBLOCK, number);
 		else
 			sigaction(number, &displaced[number], NULL);
 	}

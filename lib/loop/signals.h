@@ -34,9 +34,6 @@ void et_signals_unsubscribe(struct et_signals *signals, int number);
  */
 int et_signals_adopt(struct et_signals *signals);
 
-/* Blocks or unblocks one signal in this thread. 0 or -errno. */
-int et_signals_change_mask(int how, int number);
-
 /* The handler. It may be called from any thread to feign a signal. */
 void et_signals_catch(int number);
 

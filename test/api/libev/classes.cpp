@@ -48,7 +48,7 @@ throw_up(ev::idle &, int)
 
 TEST_FIXTURE(scene_set_up_with_fake_time, scene_tear_down)
 
-TEST(functions_methods_and_functors_are_callbacks)
+START_TEST(functions_methods_and_functors_are_callbacks)
 {
 	int fds[2];
 	socket_pair(fds);
@@ -78,7 +78,7 @@ TEST(functions_methods_and_functors_are_callbacks)
 }
 END_TEST
 
-TEST(every_class_stops_itself_when_destroyed)
+START_TEST(every_class_stops_itself_when_destroyed)
 {
 	ev::default_loop loop;
 	{
@@ -106,7 +106,7 @@ TEST(every_class_stops_itself_when_destroyed)
 }
 END_TEST
 
-TEST(exceptions_reach_the_caller)
+START_TEST(exceptions_reach_the_caller)
 {
 	ev::idle idle;
 	idle.set<throw_up>();
@@ -124,3 +124,12 @@ TEST(exceptions_reach_the_caller)
 	ASSERT_STORY("thrown bad_loop");
 }
 END_TEST
+
+/* TEST declares a variable twice, which C++ does not allow. */
+__attribute__((constructor)) static void
+register_tests()
+{
+	test_register(functions_methods_and_functors_are_callbacks, 1, false);
+	test_register(every_class_stops_itself_when_destroyed, 1, false);
+	test_register(exceptions_reach_the_caller, 1, false);
+}

@@ -51,15 +51,27 @@ TEST_EACH(deliveries_of_a_signal_merge, 2)
 }
 END_TEST
 
-TEST_EACH(a_start_unblocks_the_signal_unless_told_not_to, 2)
+static void
+assert_a_start_keeps_the_mask(unsigned flags)
 {
-	remake_loop(_i ? EVFLAG_NOSIGMASK : 0);
+	remake_loop(flags);
 	sigset_t mask;
 	sigemptyset(&mask);
 	sigaddset(&mask, SIGUSR1);
 	pthread_sigmask(SIG_BLOCK, &mask, NULL);
 	watch_signal(&usr1, SIGUSR1);
-	ck_assert_int_eq(is_blocked(SIGUSR1), _i);
+	ck_assert(is_blocked(SIGUSR1));
+}
+
+TEST(a_blocked_signal_stays_blocked)
+{
+	assert_a_start_keeps_the_mask(0);
+}
+END_TEST
+
+TEST_OURS(a_blocked_signal_stays_blocked_on_request_too)
+{
+	assert_a_start_keeps_the_mask(EVFLAG_NOSIGMASK);
 }
 END_TEST
 

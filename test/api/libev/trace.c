@@ -145,6 +145,12 @@ play(uint64_t seed, FILE *traces)
 	trace = traces;
 	actions = 0;
 	played = ev_loop_new(0);
+	/* libev's first periodic moves ev_now, so that is done before time passes. */
+	ev_periodic first;
+	ev_periodic_init(&first, NULL, 0, 0, NULL);
+	ev_periodic_start(played, &first);
+	ev_periodic_stop(played, &first);
+
 	fprintf(trace, "seed %ld:", (long)seed);
 	for (int i = 0; i < WATCHERS; i++) {
 		ev_init(&watchers[i].w, on_event);
