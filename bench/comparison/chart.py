@@ -27,8 +27,16 @@ class Panel:
         return ROW * (len(self.bars) + 1) + PANEL_GAP
 
 
-def _text(x: float, y: float, style: str, words: str) -> str:
+def text(x: float, y: float, style: str, words: str) -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" class="{style}">{escape(words)}</text>'
+
+
+def document(title: str, width: int, height: int, shapes: list[str]) -> str:
+    return "\n".join([
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" role="img">',
+        f"<title>{escape(title)}</title>", f"<style>{STYLE}</style>",
+        '<rect width="100%" height="100%" rx="6" fill="#fff"/>', *shapes, "</svg>", ""])
 
 
 def _panels(results: Results, targets: Targets) -> list[Panel]:
@@ -46,14 +54,14 @@ def _panels(results: Results, targets: Targets) -> list[Panel]:
 
 def _draw(panel: Panel, left: int, top: int, scale: float) -> list[str]:
     zero = left + LABEL_WIDTH
-    shapes = [_text(left, top + BAR, "group", panel.title)]
+    shapes = [text(left, top + BAR, "group", panel.title)]
     for row, (name, ratio) in enumerate(panel.bars, start=1):
         y = top + row * ROW + 3
         shapes += [
-            _text(zero - 8, y + BAR - 2, "label", name),
+            text(zero - 8, y + BAR - 2, "label", name),
             f'<rect x="{zero}" y="{y}" width="{ratio * scale:.1f}" height="{BAR}" '
             f'class="{"faster" if ratio >= 1 else "slower"}"/>',
-            _text(zero + max(ratio, 1) * scale + 6, y + BAR - 2, "note", format_ratio(ratio))]
+            text(zero + max(ratio, 1) * scale + 6, y + BAR - 2, "note", format_ratio(ratio))]
     shapes.append(
         f'<path d="M{zero + scale:.1f} {top + ROW} v{ROW * len(panel.bars)}" class="par"/>')
     return shapes
@@ -66,9 +74,9 @@ def svg(results: Results, targets: Targets) -> str:
 
     overall = targets.overall_mean(results)
     title = "Eventail's speed" + (f": {format_ratio(overall)} libevent overall" if overall else "")
-    shapes = [_text(MARGIN, 34, "title", title),
-              _text(MARGIN, 54, "note", "The other library's CPU time over Eventail's. Longer is "
-                    "faster; the line marks equal speed. Headings give geometric means.")]
+    shapes = [text(MARGIN, 34, "title", title),
+              text(MARGIN, 54, "note", "The other library's CPU time over Eventail's. Longer is "
+                   "faster; the line marks equal speed. Headings give geometric means.")]
 
     # The panels fill the left column to about half of their height, then the right.
     half = sum(panel.height for panel in panels) / 2
@@ -79,9 +87,4 @@ def svg(results: Results, targets: Targets) -> str:
         shapes += _draw(panel, MARGIN + column * PANEL_WIDTH, HEADING + heights[column], scale)
         heights[column] += panel.height
 
-    width, height = 2 * (MARGIN + PANEL_WIDTH), HEADING + max(heights)
-    return "\n".join([
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" role="img">',
-        f"<title>{escape(title)}</title>", f"<style>{STYLE}</style>",
-        '<rect width="100%" height="100%" rx="6" fill="#fff"/>', *shapes, "</svg>", ""])
+    return document(title, 2 * (MARGIN + PANEL_WIDTH), HEADING + max(heights), shapes)

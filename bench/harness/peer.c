@@ -24,9 +24,11 @@ open_socket(int type, int flags)
 {
 	int fd = socket(AF_INET, type | flags, 0);
 	bench_check(fd >= 0);
-	if (type == SOCK_STREAM)
-		bench_check(setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) ==
-		            0);
+	if (type != SOCK_STREAM)
+		return fd;
+	bench_check(setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) == 0);
+	/* Where BBR is the default, its pacing timers can cost more than the transfer. */
+	bench_check(setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof("reno")) == 0);
 	return fd;
 }
 
