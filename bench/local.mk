@@ -33,3 +33,4 @@ include %D%/buffer/local.mk
 include %D%/stream/local.mk
 include %D%/rpc/local.mk
 include %D%/watchers/local.mk
+include %D%/http/local.mk
