@@ -66,7 +66,7 @@ AC_SEARCH_LIBS([pthread_key_create], [pthread])
 AC_SEARCH_LIBS([dladdr], [dl])
 AC_CHECK_HEADERS([linux/futex.h sys/single_threaded.h sys/epoll.h sys/eventfd.h sys/inotify.h sys/sendfile.h
 	sys/signalfd.h sys/timerfd.h])
-AC_CHECK_FUNCS([accept4 recvmmsg sendmmsg])
+AC_CHECK_FUNCS([accept4 malloc_usable_size recvmmsg sendmmsg])
 m4_include([include/event-config.m4])
 
 dnl ET_TRY_FLAGS(variable, flags) appends each flag that the toolchain takes.

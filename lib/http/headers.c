@@ -6,14 +6,16 @@
 #include "sys/alloc.h"
 #include "wire/http_head.h"
 
+enum { CACHED_HEADERS = 2048 };
+
 int
 et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span value)
 {
-	struct evkeyval *header = et_malloc(sizeof *header);
+	struct evkeyval *header = et_cache_take(ET_SHELF_HEADERS, sizeof *header);
 	if (header == NULL)
 		return -ENOMEM;
-	header->key = et_strmemdup(key.data, key.len);
-	header->value = et_strmemdup(value.data, value.len);
+	header->key = et_text_new(key);
+	header->value = et_text_new(value);
 	TAILQ_INSERT_TAIL(headers, header, next);
 	if (header->key == NULL || header->value == NULL) {
 		et_header_free(headers, header);
@@ -25,9 +27,9 @@ et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span v
 static void
 free_blocks(struct evkeyval *header)
 {
-	et_free(header->key);
-	et_free(header->value);
-	et_free(header);
+	et_text_free(header->key);
+	et_text_free(header->value);
+	et_cache_give(ET_SHELF_HEADERS, header, CACHED_HEADERS);
 }
 
 void

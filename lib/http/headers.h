@@ -5,16 +5,8 @@
 #include "sys/queue.h"
 
 #include <event2/keyvalq_struct.h>
-#include <string.h>
 
-#include "sys/compiler.h"
-#include "wire/span.h"
-
-static inline struct et_span
-et_http_text(const char *text)
-{
-	return (struct et_span){ text, strlen(text) };
-}
+#include "http/text.h"
 
 /* Copies both, unchecked. */
 int et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span value);

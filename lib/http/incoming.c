@@ -56,7 +56,7 @@ static struct evhttp_request *
 add_request(struct evhttp_connection *conn)
 {
 	struct evhttp_request *req = evhttp_request_new(NULL, conn->incoming.server);
-	if (req == NULL || (req->remote_host = et_strdup(conn->address)) == NULL) {
+	if (req == NULL || (req->remote_host = et_text_new(et_http_text(conn->address))) == NULL) {
 		if (req != NULL)
 			et_request_free(req);
 		evhttp_connection_free(conn);
@@ -458,6 +458,7 @@ et_http_serve(struct evhttp *http, struct bufferevent *bev, evutil_socket_t fd,
 	char name[NI_MAXHOST];
 	ev_uint16_t port = name_peer(peer, peer_size, name);
 	struct evhttp_connection *conn = NULL;
+	bufferevent_disable(bev, EV_WRITE);
 	if (bufferevent_setfd(bev, fd) == 0)
 		conn = et_http_connection_new(&server_role, http->base, bev, name, port);
 	if (conn == NULL) {

@@ -6,6 +6,8 @@
 #include "http/connection.h"
 #include "sys/alloc.h"
 
+enum { CACHED_REQUESTS = 256 };
+
 static void
 destroy(struct evhttp_request *req)
 {
@@ -17,17 +19,17 @@ destroy(struct evhttp_request *req)
 		evbuffer_free(req->output_buffer);
 	if (req->uri_elems != NULL)
 		evhttp_uri_free(req->uri_elems);
-	et_free(req->uri);
-	et_free(req->remote_host);
+	et_text_free(req->uri);
+	et_text_free(req->remote_host);
 	et_free(req->host_cache);
-	et_free(req->response_code_line);
-	et_free(et_request_of(req));
+	et_text_free(req->response_code_line);
+	et_cache_give(ET_SHELF_REQUESTS, et_request_of(req), CACHED_REQUESTS);
 }
 
 struct evhttp_request *
 evhttp_request_new(void (*cb)(struct evhttp_request *, void *), void *arg)
 {
-	struct et_request *whole = et_malloc(sizeof *whole);
+	struct et_request *whole = et_cache_take(ET_SHELF_REQUESTS, sizeof *whole);
 	if (whole == NULL)
 		return NULL;
 	*whole = (struct et_request){
@@ -128,7 +130,7 @@ evhttp_request_free(struct evhttp_request *req)
 int
 et_request_set_status(struct evhttp_request *req, int code, struct et_span reason)
 {
-	char *copy = et_strmemdup(reason.data, reason.len);
+	char *copy = et_text_new(reason);
 	if (copy == NULL)
 		return -ENOMEM;
 	et_free(req->response_code_line);

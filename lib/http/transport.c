@@ -110,8 +110,6 @@ et_http_claim_transport(struct evhttp_connection *conn)
 {
 	if (et_http_was_taken_over(conn))
 		bufferevent_setcb(conn->bev, on_read, on_write, on_event, conn);
-	if (!(conn->bev->enabled & EV_WRITE))
-		bufferevent_enable(conn->bev, EV_WRITE);
 }
 
 void
@@ -124,6 +122,10 @@ et_http_begin_output(struct evhttp_connection *conn)
 void
 et_http_end_output(struct evhttp_connection *conn)
 {
+	/* Not before: with nothing to write, that would ask the poller for room. */
+	if (!(conn->bev->enabled & EV_WRITE) && !conn->incoming.broken &&
+	    bufferevent_enable(conn->bev, EV_WRITE) != 0)
+		bufferevent_trigger_event(conn->bev, BEV_EVENT_WRITING | BEV_EVENT_ERROR, LATER);
 	if (conn->drained_while_appending)
 		bufferevent_trigger(conn->bev, EV_WRITE, LATER);
 	conn->appending = conn->drained_while_appending = false;

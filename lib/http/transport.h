@@ -6,7 +6,7 @@
 
 #include "http/connection.h"
 
-/* Installs the connection's callbacks, which a program may have replaced, and enables writing. */
+/* Installs the connection's callbacks, which a program may have replaced. */
 void et_http_claim_transport(struct evhttp_connection *conn);
 
 bool et_http_was_taken_over(const struct evhttp_connection *conn);

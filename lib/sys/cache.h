@@ -1,4 +1,4 @@
-/* Per-thread shelves of freed blocks, for libevent_core's busiest allocations.
+/* Per-thread shelves of freed blocks, for the busiest allocations.
  *
  * Every block is an ordinary et_malloc block, so it may be taken on one thread and given back or
  * et_free'd on another. A shelf holds blocks of one size, which its user keeps constant. */
@@ -9,8 +9,11 @@
 
 enum {
 	ET_SHELF_EVENTS,
-	ET_SHELF_CHAINS, /* The first of those that lib/buffer shares out among its sizes. */
-	ET_SHELF_COUNT = 16,
+	ET_SHELF_REQUESTS,
+	ET_SHELF_HEADERS,
+	ET_SHELF_TEXTS, /* The first of four sizes of string. */
+	ET_SHELF_CHAINS = ET_SHELF_TEXTS + 4, /* The first of those that lib/buffer shares out among its sizes. */
+	ET_SHELF_COUNT = 20,
 };
 
 struct et_shelved {
@@ -30,10 +33,10 @@ struct et_cache {
 #define ET_THREAD_LOCAL _Thread_local
 #endif
 
-extern ET_THREAD_LOCAL struct et_cache et_cache;
+ET_PRIVATE_EXPORT extern ET_THREAD_LOCAL struct et_cache et_cache;
 
 /* Starts this thread's cache if it never had one, and frees `block`. */
-void et_cache_open_and_free(void *block);
+ET_PRIVATE_EXPORT void et_cache_open_and_free(void *block);
 
 /* Frees all that the calling thread has shelved. */
 void et_cache_empty(void);

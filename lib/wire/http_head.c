@@ -40,7 +40,7 @@ trimmed(struct et_span text)
 	return text;
 }
 
-static size_t
+static inline size_t
 token_length(struct et_span text)
 {
 	size_t len = 0;
@@ -55,37 +55,42 @@ et_http_is_token(struct et_span text)
 	return text.len > 0 && token_length(text) == text.len;
 }
 
-/* Whether any of eight bytes is CR or below. Only such a byte borrows into its own clear top
- * bit. */
-static bool
-has_low_byte(const char *bytes)
+/* How many bytes come before the first that is CR or below, looking at eight at a time. */
+static inline size_t
+skip_high_bytes(struct et_span text, size_t len)
 {
 	const uint64_t each = UINT64_MAX / 255;
-	uint64_t word;
-	memcpy(&word, bytes, sizeof word);
-	return ((word - each * ('\r' + 1)) & ~word & each * 0x80) != 0;
+	for (uint64_t word; text.len - len >= sizeof word; len += sizeof word) {
+		memcpy(&word, text.data + len, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+		word = __builtin_bswap64(word);
+#endif
+		/* The first low byte is the first to borrow into its own clear top bit. */
+		uint64_t low = (word - each * ('\r' + 1)) & ~word & each * 0x80;
+		if (low != 0)
+			return len + (size_t)__builtin_ctzll(low) / 8;
+	}
+	while (len < text.len && (unsigned char)text.data[len] > '\r')
+		len++;
+	return len;
 }
 
-size_t
-et_http_text_length(struct et_span text)
+/* How many bytes come before the first CR, LF or NUL. */
+static inline size_t
+text_length(struct et_span text)
 {
-	size_t len = 0;
-	while (len < text.len) {
-		while (text.len - len > 8 && !has_low_byte(text.data + len))
-			len += 8;
-		for (size_t stop = text.len - len > 8 ? len + 8 : text.len; len < stop; len++) {
-			unsigned char c = text.data[len];
-			if (c <= '\r' && (c == '\r' || c == '\n' || c == '\0'))
-				return len;
-		}
+	for (size_t len = 0;; len++) {
+		len = skip_high_bytes(text, len);
+		if (len == text.len || text.data[len] == '\r' || text.data[len] == '\n' ||
+		    text.data[len] == '\0')
+			return len;
 	}
-	return len;
 }
 
 enum et_parse
 et_http_take_line(struct et_span *in, struct et_span *line)
 {
-	size_t len = et_http_text_length(*in);
+	size_t len = text_length(*in);
 	size_t lf = len + (len < in->len && in->data[len] == '\r');
 	if (lf == in->len)
 		return ET_NEED_MORE;

@@ -28,9 +28,6 @@ struct et_http_field {
 	struct et_span name, value;
 };
 
-/* How many bytes come before the first CR, LF or NUL. */
-size_t et_http_text_length(struct et_span text);
-
 /* Takes one line off the front of `in`, without its CRLF or LF. A NUL or a lone CR is malformed.
  * `in` moves only on ET_DONE. */
 enum et_parse et_http_take_line(struct et_span *in, struct et_span *line);
