@@ -19,6 +19,15 @@
 /* A function as a program's own calls would find it. */
 #define BOUND(function) ((__typeof__(function) *)bound(#function))
 
+/* Both libraries define et_hooks, as they are meant to. */
+const char *__asan_default_options(void);
+
+const char *
+__asan_default_options(void)
+{
+	return "detect_odr_violation=1";
+}
+
 static void *
 bound(const char *name)
 {

@@ -78,7 +78,7 @@ TEST(server_on_the_other_library_returns_every_field)
 	evrpc_pool_add_connection(
 		pool, evhttp_connection_base_new(base, NULL, "127.0.0.1", ntohs(address.sin_port)));
 	struct record *request = new_example(), *reply = record_new();
-	int error = -1;
+	static int error = -1;
 	EVRPC_MAKE_REQUEST(Bounce, pool, request, reply, keep_outcome, &error);
 	RUN_UNTIL(error != -1);
 	kill(child, SIGKILL);
