@@ -18,12 +18,14 @@ if THREADS
 threads_library = libevent_pthreads.la
 endif
 
+.PHONY: fuzz
 if TESTING
 TESTS += $(check_PROGRAMS) %D%/trace_memcached.py
 include %D%/support/local.mk
 include %D%/backend/local.mk
 include %D%/abi/local.mk
 include %D%/unit/local.mk
+include %D%/fuzz/local.mk
 include %D%/api/util/local.mk
 include %D%/api/event/local.mk
 include %D%/api/tuning/local.mk

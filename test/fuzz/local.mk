@@ -1,0 +1,24 @@
+fuzz_targets = %D%/fuzz.c %D%/fuzz.h test/support/fake_time.c
+fuzz_targets += %D%/address.c
+
+fuzz_libs = $(extra_parts) $(core_parts) $(plumbing)
+EXTRA_DIST += %D%/run %D%/corpus
+
+check_PROGRAMS += %D%/replay
+%C%_replay_SOURCES = %D%/replay.c $(fuzz_targets)
+%C%_replay_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
+%C%_replay_CFLAGS = $(TEST_CFLAGS)
+%C%_replay_LDFLAGS = $(TEST_LINKING)
+%C%_replay_LDADD = $(fuzz_libs)
+
+EXTRA_PROGRAMS += %D%/fuzzer
+%C%_fuzzer_SOURCES = %D%/libfuzzer.c $(fuzz_targets)
+%C%_fuzzer_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
+%C%_fuzzer_CFLAGS = $(TEST_CFLAGS)
+%C%_fuzzer_LDFLAGS = $(TEST_LINKING) -fsanitize=fuzzer
+%C%_fuzzer_LDADD = $(fuzz_libs)
+
+# make fuzz FUZZ_SECONDS=60 FUZZ_TARGETS='address uri'
+FUZZ_SECONDS = 600
+fuzz:
+	$(srcdir)/%D%/run $(FUZZ_SECONDS) $(FUZZ_TARGETS)
