@@ -48,7 +48,7 @@ def _print_table(heading: list[str], rows: list[list[str]]) -> None:
 def _chart(latencies: dict[str, Figures]) -> str:
     title = "Latency while the level between urgent and background work is saturated"
     shapes = [text(MARGIN, 34, "title", title),
-              text(MARGIN, 54, "note", "Shorter is better. The scale is logarithmic, from 0.01 ms.")]
+              text(MARGIN, 54, "note", "Shorter is better. Logarithmic scale, from 0.01 ms.")]
     for column, kind in enumerate(CLASSES):
         left, y = MARGIN + column * (PANEL_WIDTH + MARGIN), HEADING
         shapes.append(text(left, y + BAR, "group", f"{kind} work"))
@@ -80,10 +80,10 @@ def _compare_latencies(build: Path, rounds: int) -> dict[str, Figures]:
 
 
 def _compare_costs(build: Path, rounds: int, scratch: str) -> None:
-    settings = {"nothing": {}, "drain": {"EVENTAIL_POLICY": "drain"},
-                "fair": {"EVENTAIL_POLICY": "fair"}, "statistics": {"EVENTAIL_STATS": "1000"},
-                "slow log": {"EVENTAIL_SLOW_MS": "1000"},
-                "timeline": {"EVENTAIL_TRACE": f"{scratch}/trace", "EVENTAIL_TRACE_MB": "1000"}}
+    settings: dict[str, dict[str, str]] = {
+        "nothing": {}, "drain": {"EVENTAIL_POLICY": "drain"}, "fair": {"EVENTAIL_POLICY": "fair"},
+        "statistics": {"EVENTAIL_STATS": "1000"}, "slow log": {"EVENTAIL_SLOW_MS": "1000"},
+        "timeline": {"EVENTAIL_TRACE": f"{scratch}/trace", "EVENTAIL_TRACE_MB": "1000"}}
     programs = {w.name: w.programs[EVENTAIL] for w in find_workloads(build)}
     costs = {name: _medians({on: (programs[name], variables) for on, variables in settings.items()},
                             rounds, name) for name in COSTED_WORKLOADS}

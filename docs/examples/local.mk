@@ -8,6 +8,12 @@ EXAMPLES += %D%/priorities
 %C%_priorities_LDFLAGS = $(PROGRAM_LINKING)
 %C%_priorities_LDADD = libevent_core.la
 
+EXAMPLES += %D%/starvation
+%C%_starvation_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_starvation_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_starvation_LDFLAGS = $(PROGRAM_LINKING)
+%C%_starvation_LDADD = libevent_core.la
+
 if LIBEV
 EXAMPLES += %D%/libev_priorities
 %C%_libev_priorities_CPPFLAGS = $(PUBLIC_CPPFLAGS)
