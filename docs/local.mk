@@ -22,3 +22,4 @@ EXTRA_DIST += %D%/streams.md
 EXTRA_DIST += %D%/dns.md
 EXTRA_DIST += %D%/rpc.md
 EXTRA_DIST += %D%/libev.md
+EXTRA_DIST += %D%/uri.md

@@ -116,7 +116,9 @@ static int
 keep_meta(void *rpc, struct evhttp_request *request, struct evbuffer *body, void *arg)
 {
 	char text[] = "first";
-	evrpc_hook_add_meta(rpc, "key", text, sizeof text);
+	ck_assert_int_eq(evrpc_hook_add_meta(rpc, "key", text, sizeof text), 0);
+	if (!on_reference())
+		ck_assert_int_eq(evrpc_hook_add_meta(rpc, "too large", text, SIZE_MAX), 1);
 	strcpy(text, "other");
 	evrpc_hook_add_meta(rpc, "key", text, sizeof text);
 	return EVRPC_CONTINUE;
