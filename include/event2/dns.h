@@ -277,7 +277,8 @@ EVENT2_EXPORT_SYMBOL struct evdns_server_port *
 evdns_add_server_port_with_base(struct event_base *base, evutil_socket_t socket, int flags,
                                 evdns_request_callback_fn_type callback, void *user_data);
 
-/** The same over TCP. The port takes over the listener and its callback. */
+/** The same over TCP. The port takes over the listener and its callback. To close the port from
+ * outside the loop's thread, make the listener with LEV_OPT_THREADSAFE. */
 EVENT2_EXPORT_SYMBOL struct evdns_server_port *
 evdns_add_server_port_with_listener(struct event_base *base, struct evconnlistener *listener,
                                     int flags, evdns_request_callback_fn_type callback,

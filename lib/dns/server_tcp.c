@@ -22,6 +22,7 @@ TAILQ_HEAD(client_list, et_dns_client);
 struct tcp_port {
 	struct evdns_server_port port;
 	struct evconnlistener *listener;
+	struct et_deferred listener_gone;
 	struct client_list clients;
 	size_t client_count, max_clients;
 	int64_t idle_timeout_ns; /* 0: none. */
@@ -218,6 +219,15 @@ on_request_ended(struct et_dns_request *request)
 	release_client(client);
 }
 
+/* A listener that another thread frees may still be on its way into on_accept. */
+static void
+on_listener_gone(void *arg, bool abandoned)
+{
+	struct evdns_server_port *port = arg;
+	et_lock(port->lock);
+	et_dns_port_leave(port);
+}
+
 static void
 close_port(struct evdns_server_port *port)
 {
@@ -238,6 +248,10 @@ close_port(struct evdns_server_port *port)
 
 	TAILQ_FOREACH_SAFE(client, &dropped, link, next)
 		release_client(client);
+	port->references++;
+	et_defer_init(&self->listener_gone, et_default_priority(port->events), on_listener_gone,
+	              port);
+	et_defer(port->events, &self->listener_gone);
 }
 
 static void

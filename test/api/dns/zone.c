@@ -49,7 +49,8 @@ open_zone(struct zone *zone)
 	if (on_reference())
 		return zone->udp != NULL;
 
-	listener = evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE, 16, sockets.tcp);
+	listener = evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_THREADSAFE,
+	                              16, sockets.tcp);
 	zone->tcp = evdns_add_server_port_with_listener(base, listener, 0, serve_zone, NULL);
 	if (listener == NULL)
 		close(sockets.tcp);
