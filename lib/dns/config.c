@@ -12,12 +12,6 @@
 
 enum { MAX_RESOLV_CONF_SIZE = 1 << 20, MAX_HOSTS_SIZE = 1 << 28, MAX_WORD = 255 };
 
-static struct et_span
-span_of(const char *text)
-{
-	return (struct et_span){ text, strlen(text) };
-}
-
 /* Like et_read_file. A file with NULs in it, as UTF-16 has, would be misread in silence. */
 static enum et_file_result
 read_text(const char *path, size_t limit, char **text, size_t *len)
@@ -67,7 +61,7 @@ void
 evdns_base_search_add(struct evdns_base *dns, const char *domain)
 {
 	et_lock(dns->lock);
-	if (!et_dns_domain_insert(&dns->search_list, span_of(domain)))
+	if (!et_dns_domain_insert(&dns->search_list, et_span_of(domain)))
 		et_dns_log(ET_LOG_WARN, "evdns_base_search_add: out of memory");
 	et_dns_cache_forget_learned(&dns->cache);
 	et_unlock(dns->lock);
@@ -87,7 +81,7 @@ evdns_base_search_ndots_set(struct evdns_base *dns, const int ndots)
 int
 evdns_base_load_hosts(struct evdns_base *dns, const char *hosts_fname)
 {
-	struct et_span text = span_of("127.0.0.1 localhost\n::1 localhost\n");
+	struct et_span text = et_span_of("127.0.0.1 localhost\n::1 localhost\n");
 	char *contents = NULL;
 	bool was_read = hosts_fname == NULL ||
 	                read_text(hosts_fname, MAX_HOSTS_SIZE, &contents, &text.len) == ET_FILE_OK;
@@ -190,7 +184,7 @@ search_own_domain(struct parse *parse)
 {
 	char host[ET_DNS_MAX_NAME + 1] = "";
 	if (gethostname(host, sizeof host - 1) == 0 && strchr(host, '.') != NULL)
-		set_search_list(parse, span_of(strchr(host, '.')));
+		set_search_list(parse, et_span_of(strchr(host, '.')));
 }
 
 /* A file that would not open counts as an empty one, but for the result. */

@@ -350,7 +350,7 @@ const struct et_resolver et_dns_resolver = { start_for_stream, evdns_getaddrinfo
 void
 evdns_cache_write(struct evdns_base *dns, char *nodename, struct evutil_addrinfo *res, int ttl)
 {
-	struct et_dns_cache_key key = { { nodename, strlen(nodename) }, AF_UNSPEC };
+	struct et_dns_cache_key key = { et_span_of(nodename), AF_UNSPEC };
 	struct et_dns_cache_value value = { res, res ? res->ai_canonname : NULL, ttl, false };
 	et_lock(dns->lock);
 	et_dns_cache_forget(&dns->cache, key.name);
@@ -367,7 +367,7 @@ evdns_cache_lookup(struct evdns_base *dns, const char *nodename, struct evutil_a
 		return ET_DNS_CACHE_MISS;
 	wish.port = port;
 	et_lock(dns->lock);
-	int result = find_in_cache(dns, (struct et_span){ nodename, strlen(nodename) }, &wish, res);
+	int result = find_in_cache(dns, et_span_of(nodename), &wish, res);
 	et_unlock(dns->lock);
 	return result;
 }

@@ -71,11 +71,10 @@ on_probe_failed(struct et_dns_query *probe, int result)
 void
 et_dns_on_probe_due(struct et_dns_deadline *due)
 {
-	static const char name[] = "google.com";
 	struct et_dns_nameserver *server =
 		ET_CONTAINER_OF(due, struct et_dns_nameserver, probe_due);
-	et_dns_query_init(&server->probe, server->dns, (struct et_span){ name, sizeof name - 1 },
-	                  ET_DNS_A, DNS_QUERY_NO_SEARCH, on_probe_failed);
+	et_dns_query_init(&server->probe, server->dns, et_span_of("google.com"), ET_DNS_A,
+	                  DNS_QUERY_NO_SEARCH, on_probe_failed);
 	et_dns_query_start_probe(&server->probe, server);
 }
 

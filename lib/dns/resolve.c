@@ -1,6 +1,4 @@
 /* Lookups of one record type. */
-#include <string.h>
-
 #include "dns/query.h"
 #include "sys/alloc.h"
 
@@ -62,7 +60,7 @@ static struct evdns_request *
 resolve(struct evdns_base *dns, const char *text, uint16_t type, int flags,
         evdns_callback_type callback, void *arg)
 {
-	struct et_span name = { text, strlen(text) };
+	struct et_span name = et_span_of(text);
 	struct evdns_request *request = et_malloc(sizeof *request);
 	if (request == NULL)
 		return NULL;

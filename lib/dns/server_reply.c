@@ -50,7 +50,7 @@ make_room(struct et_dns_request *request, size_t size)
 static bool
 name_from_string(struct et_dns_name *name, const char *text)
 {
-	return text != NULL && et_dns_name_from_text(name, (struct et_span){ text, strlen(text) });
+	return text != NULL && et_dns_name_from_text(name, et_span_of(text));
 }
 
 /* `fields` lacks only the length of the owner. */

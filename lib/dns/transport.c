@@ -294,12 +294,9 @@ send_over_tcp(struct et_dns_query *query, const uint8_t *message, size_t len)
 static void
 randomize_case(struct evdns_base *dns, uint8_t *name, size_t len)
 {
-	uint8_t bits[(ET_DNS_MAX_NAME + 7) / 8];
-	et_random_draw(&dns->random, bits, (len + 7) / 8);
-	for (size_t i = 0; i < len; i++) {
-		unsigned is_letter = (uint8_t)((name[i] | 0x20) - 'a') < 26;
-		name[i] ^= (bits[i / 8] >> i % 8 & is_letter) << 5;
-	}
+	uint64_t random[(ET_DNS_MAX_NAME + 63) / 64];
+	et_random_draw(&dns->random, random, (len + 63) / 64 * sizeof *random);
+	et_dns_mix_case(name, len, random);
 }
 
 void

@@ -7,12 +7,6 @@
 
 #include "wire/address.h"
 
-static struct et_span
-span_of(const char *text)
-{
-	return (struct et_span){ text, strlen(text) };
-}
-
 /* An interface's name may be all digits, so names come first. */
 static bool
 find_interface(struct et_span zone, unsigned *index)
@@ -52,10 +46,10 @@ int
 evutil_inet_pton(int af, const char *src, void *dst)
 {
 	if (af == AF_INET)
-		return et_parse_ipv4(span_of(src), dst);
+		return et_parse_ipv4(et_span_of(src), dst);
 	if (af == AF_INET6) /* Strict text, the usual kind, needs no copy made for libc. */
 		return strchr(src, ':') &&
-		       (inet_pton(af, src, dst) == 1 || et_parse_ipv6(span_of(src), dst));
+		       (inet_pton(af, src, dst) == 1 || et_parse_ipv6(et_span_of(src), dst));
 	errno = EAFNOSUPPORT;
 	return -1;
 }
@@ -67,7 +61,7 @@ evutil_inet_pton_scope(int af, const char *src, void *dst, unsigned *index)
 	if (af != AF_INET6)
 		return evutil_inet_pton(af, src, dst);
 
-	struct et_span address = span_of(src);
+	struct et_span address = et_span_of(src);
 	return find_interface(et_take_zone(&address), index) && et_parse_ipv6(address, dst);
 }
 
@@ -75,7 +69,7 @@ int
 evutil_parse_sockaddr_port(const char *text, struct sockaddr *out, int *outlen)
 {
 	struct et_endpoint endpoint;
-	if (!et_parse_endpoint(span_of(text), &endpoint) || *outlen < (int)endpoint.size)
+	if (!et_parse_endpoint(et_span_of(text), &endpoint) || *outlen < (int)endpoint.size)
 		return -1;
 	if (endpoint.zone.len > 0 && !find_interface(endpoint.zone, &endpoint.v6.sin6_scope_id))
 		return -1;

@@ -3,16 +3,40 @@
 #include <stdio.h>
 #include <string.h>
 
-/* et_dns_fold on eight bytes at once. */
+#define IN_EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
+
+enum { CASE_BIT = 0x20 };
+
+/* CASE_BIT in each of the eight bytes that is an ASCII letter. */
+static uint64_t
+letters_in(uint64_t word)
+{
+	uint64_t lower = (word | IN_EACH_BYTE(CASE_BIT)) & IN_EACH_BYTE(0x7f);
+	uint64_t from_a = lower + IN_EACH_BYTE(0x80 - 'a'),
+		 past_z = lower + IN_EACH_BYTE(0x7f - 'z');
+	return (from_a & ~past_z & ~word & IN_EACH_BYTE(0x80)) >> 2;
+}
+
 static uint64_t
 fold_word(const uint8_t *bytes)
 {
-	const uint64_t each = 0x0101010101010101;
 	uint64_t word;
 	memcpy(&word, bytes, sizeof word);
-	uint64_t low_bits = word & 0x7f * each;
-	uint64_t from_a = low_bits + (0x80 - 'A') * each, past_z = low_bits + (0x7f - 'Z') * each;
-	return word | (from_a & ~past_z & ~word & 0x80 * each) >> 2;
+	return word | letters_in(word);
+}
+
+void
+et_dns_mix_case(uint8_t *name, size_t len, const uint64_t *random)
+{
+	size_t i = 0;
+	for (; len - i >= sizeof(uint64_t); i += sizeof(uint64_t)) {
+		uint64_t word, bits = random[i / 64] >> i / 8 % 8 & IN_EACH_BYTE(1);
+		memcpy(&word, name + i, sizeof word);
+		word ^= bits * CASE_BIT & letters_in(word);
+		memcpy(name + i, &word, sizeof word);
+	}
+	for (; i < len; i++)
+		name[i] ^= (random[i / 64] >> (i % 8 * 8 + i / 8 % 8) & 1) * letters_in(name[i]);
 }
 
 bool
@@ -37,18 +61,19 @@ et_dns_name_from_text(struct et_dns_name *name, struct et_span text)
 	if (text.len + 2 > ET_DNS_MAX_NAME)
 		return false;
 
-	size_t len = 0; /* Each label lands one byte later than it stands in the text. */
-	while (text.len > 0 && len <= text.len) {
-		size_t end = len;
-		for (; end < text.len && text.data[end] != '.'; end++)
-			name->bytes[end + 1] = (uint8_t)text.data[end];
-		if (end == len || end - len > ET_DNS_MAX_LABEL)
+	/* One byte later, each dot stands where the length of the label after it belongs. */
+	size_t at = 0;
+	memmove(name->bytes + 1, text.data, text.len);
+	while (text.len > 0 && at <= text.len) {
+		const char *dot = memchr(text.data + at, '.', text.len - at);
+		size_t label = (dot ? (size_t)(dot - text.data) : text.len) - at;
+		if (label == 0 || label > ET_DNS_MAX_LABEL)
 			return false;
-		name->bytes[len] = (uint8_t)(end - len);
-		len = end + 1;
+		name->bytes[at] = (uint8_t)label;
+		at += 1 + label;
 	}
-	name->bytes[len] = 0;
-	name->len = len + 1;
+	name->bytes[at] = 0;
+	name->len = at + 1;
 	return true;
 }
 

@@ -34,6 +34,9 @@ et_dns_same_name(const struct et_dns_name *a, const struct et_dns_name *b)
 	return a->len == b->len && et_dns_same_bytes(a->bytes, b->bytes, a->len);
 }
 
+/* Flips the case of letters by a bit each of `random`, which has a word for every 64 bytes. */
+void et_dns_mix_case(uint8_t *name, size_t len, const uint64_t *random);
+
 /* A final dot is optional. False for an empty label, or a label or name that is too long. */
 bool et_dns_name_from_text(struct et_dns_name *name, struct et_span text);
 

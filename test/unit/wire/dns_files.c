@@ -11,7 +11,7 @@ static char seen[512];
 static const char *
 statements_of(const char *file)
 {
-	struct et_config_text text = { .rest = { file, strlen(file) } };
+	struct et_config_text text = { .rest = et_span_of(file) };
 	struct et_resolv_statement statement;
 	struct et_span word;
 	char *end = seen;
@@ -27,7 +27,7 @@ statements_of(const char *file)
 static const char *
 names_of(const char *file)
 {
-	struct et_hosts_reader reader = { .text.rest = { file, strlen(file) } };
+	struct et_hosts_reader reader = { .text.rest = et_span_of(file) };
 	struct et_span name;
 	char *end = seen;
 	*end = '\0';

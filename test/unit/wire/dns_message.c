@@ -10,7 +10,7 @@
 static bool
 make_name(struct et_dns_name *name, const char *text)
 {
-	return et_dns_name_from_text(name, (struct et_span){ text, strlen(text) });
+	return et_dns_name_from_text(name, et_span_of(text));
 }
 
 static struct et_dns_name
@@ -56,6 +56,24 @@ TEST(only_ascii_letters_compare_without_case)
 			wrong += et_dns_same_bytes(left, right, 11) != (tolower(a) == tolower(b));
 		}
 	}
+	ck_assert_int_eq(wrong, 0);
+}
+
+TEST(mixing_flips_each_letter_by_one_bit_and_nothing_else)
+{
+	uint8_t bytes[ET_DNS_MAX_NAME], flips[ET_DNS_MAX_NAME] = { 0 };
+	int wrong = 0;
+	for (int bit = 0; bit < 256; bit++) {
+		uint64_t random[4] = { 0 };
+		random[bit / 64] = UINT64_C(1) << bit % 64;
+		for (int i = 0; i < COUNT(bytes); i++)
+			bytes[i] = i;
+		et_dns_mix_case(bytes, sizeof bytes, random);
+		for (int i = 0; i < COUNT(bytes); i++)
+			flips[i] += bytes[i] ^ i;
+	}
+	for (int i = 0; i < COUNT(bytes); i++)
+		wrong += flips[i] != (isalpha(i) ? 'a' ^ 'A' : 0);
 	ck_assert_int_eq(wrong, 0);
 }
 
