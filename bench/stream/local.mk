@@ -16,7 +16,7 @@ BENCHMARKS += %D%/ev
 %C%_ev_SOURCES = %D%/ev.c
 %C%_ev_CPPFLAGS = $(BENCH_CPPFLAGS)
 %C%_ev_CFLAGS = $(BENCH_CFLAGS)
-%C%_ev_LDADD = $(BENCH_LIBS) -lev
+%C%_ev_LDADD = $(BENCH_EV_LIBS)
 endif
 
 if LIBUV
