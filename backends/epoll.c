@@ -75,6 +75,16 @@ arm_timer(struct et_poller *poller, int64_t timeout_ns)
 	return -1;
 }
 
+static uint8_t
+mask_of(uint32_t events)
+{
+	if (et_likely(events == EPOLLIN))
+		return ET_IN;
+	return (events & EPOLLIN ? ET_IN : 0) | (events & EPOLLOUT ? ET_OUT : 0) |
+	       (events & EPOLLRDHUP ? ET_RDHUP : 0) | (events & EPOLLHUP ? ET_HUP : 0) |
+	       (events & EPOLLERR ? ET_ERR : 0);
+}
+
 static int
 epoll_wait_for(struct et_poller *poller, int64_t timeout_ns, const struct et_ready **batch)
 {
@@ -86,13 +96,10 @@ epoll_wait_for(struct et_poller *poller, int64_t timeout_ns, const struct et_rea
 	int count = 0;
 	for (int i = 0; i < ready; i++) {
 		uint64_t tag = poller->events[i].data.u64;
-		uint32_t events = poller->events[i].events;
 		poller->batch.reports[count] = (struct et_ready){
 			.fd = (int)(uint32_t)tag,
 			.generation = tag >> 32,
-			.mask = (events & EPOLLIN ? ET_IN : 0) | (events & EPOLLOUT ? ET_OUT : 0) |
-			        (events & EPOLLRDHUP ? ET_RDHUP : 0) |
-			        (events & EPOLLHUP ? ET_HUP : 0) | (events & EPOLLERR ? ET_ERR : 0),
+			.mask = mask_of(poller->events[i].events),
 		};
 		count += (int)(uint32_t)tag != poller->timer_fd;
 	}

@@ -112,31 +112,6 @@ tell_poller(struct et_fdtable *table, int fd, unsigned mask)
 	return 0;
 }
 
-static void
-set_wanted(struct et_fdtable *table, struct et_fd *slot, unsigned mask)
-{
-	table->watched += (mask != 0) - (slot->wanted != 0);
-	slot->wanted = mask;
-}
-
-void
-et_fdtable_queue(struct et_fdtable *table, int fd, unsigned mask, bool refresh)
-{
-	struct et_fd *slot = &table->slots[fd];
-	set_wanted(table, slot, mask);
-	slot->refresh |= refresh;
-	if (slot->changed)
-		return;
-
-	slot->changed = true;
-	slot->next_changed = -1;
-	if (table->first_changed < 0)
-		table->first_changed = fd;
-	else
-		table->slots[table->last_changed].next_changed = fd;
-	table->last_changed = fd;
-}
-
 int
 et_fdtable_set(struct et_fdtable *table, int fd, unsigned mask)
 {
@@ -146,11 +121,11 @@ et_fdtable_set(struct et_fdtable *table, int fd, unsigned mask)
 	}
 	int err = tell_poller(table, fd, mask);
 	if (err == 0)
-		set_wanted(table, &table->slots[fd], mask);
+		et_fdtable_want(table, &table->slots[fd], mask);
 	return err;
 }
 
-static bool
+static inline bool
 is_up_to_date(const struct et_fdtable *table, const struct et_fd *slot)
 {
 	if (slot->wanted == 0)
@@ -184,23 +159,9 @@ et_fdtable_flush(struct et_fdtable *table)
 		int fd = table->first_changed;
 		table->first_changed = table->slots[fd].next_changed;
 		table->slots[fd].changed = false;
-		et_fdtable_flush_fd(table, fd);
+		if (!is_up_to_date(table, &table->slots[fd]))
+			et_fdtable_flush_fd(table, fd);
 	}
-}
-
-void
-et_fdtable_report(struct et_fdtable *table, const struct et_ready *report)
-{
-	struct et_fd *slot = report->fd < table->room ? &table->slots[report->fd] : NULL;
-	if (et_unlikely(slot == NULL || slot->generation != report->generation)) {
-		if (!table->changed_while_waiting)
-			table->needs_rebuild = table->delete_at_once = true;
-		return;
-	}
-	slot->spent = slot->registered & ET_ONESHOT;
-	/* A queued refresh means that this may be news of the number's previous file. */
-	if (et_likely(!slot->refresh || !slot->changed))
-		table->handlers->ready(table->owner, slot, report->mask);
 }
 
 void

@@ -10,10 +10,12 @@ struct et_fd {
 	                      */
 	int next_changed;
 	uint16_t tally[3]; /* The front end's too. */
-	unsigned wanted : 5, registered : 5;
+	/* Two whole bytes, since a field across both would stall on a store to either. */
+	uint8_t wanted : 5;
 	bool changed : 1;
 	bool refresh : 1; /* The number may stand for another file now: tell the poller regardless.
 	                   */
+	uint8_t : 0, registered : 5;
 	bool spent : 1;   /* Registered as ET_ONESHOT and reported since, so silent. */
 	bool is_file : 1; /* The poller refused it, because it is always ready. */
 	bool in_files : 1;
@@ -69,10 +71,6 @@ int et_fdtable_watch_own(struct et_fdtable *table, enum et_own_fd which, int fd)
 /* Gives `fd` a slot. The calls below are for descriptors that have one. */
 int et_fdtable_reserve(struct et_fdtable *table, int fd);
 
-/* Sets what is wanted, to be passed on before the next wait. Changes that cancel out cost nothing,
- * unless one of them asks for a refresh. */
-void et_fdtable_queue(struct et_fdtable *table, int fd, unsigned mask, bool refresh);
-
 /* Sets what is wanted and refreshes it now, or changes nothing. While another thread waits in a
  * poller without live updates, it is queued. */
 int et_fdtable_set(struct et_fdtable *table, int fd, unsigned mask);
@@ -81,9 +79,52 @@ int et_fdtable_set(struct et_fdtable *table, int fd, unsigned mask);
 void et_fdtable_flush_fd(struct et_fdtable *table, int fd);
 void et_fdtable_flush(struct et_fdtable *table);
 
-/* Hands a report to the front end, unless it is out of date. */
-void et_fdtable_report(struct et_fdtable *table, const struct et_ready *report);
 void et_fdtable_report_files(struct et_fdtable *table);
+
+static inline void
+et_fdtable_want(struct et_fdtable *table, struct et_fd *slot, unsigned mask)
+{
+	table->watched += (mask != 0) - (slot->wanted != 0);
+	slot->wanted = mask;
+}
+
+/* Sets what is wanted, to be passed on before the next wait. Changes that cancel out cost nothing,
+ * unless one of them asks for a refresh. */
+static inline void
+et_fdtable_queue(struct et_fdtable *table, int fd, unsigned mask, bool refresh)
+{
+	struct et_fd *slot = &table->slots[fd];
+	et_fdtable_want(table, slot, mask);
+	if (refresh)
+		slot->refresh = true;
+	if (slot->changed)
+		return;
+
+	slot->changed = true;
+	slot->next_changed = -1;
+	if (table->first_changed < 0)
+		table->first_changed = fd;
+	else
+		table->slots[table->last_changed].next_changed = fd;
+	table->last_changed = fd;
+}
+
+/* Hands a report to the front end, unless it is out of date. */
+static inline void
+et_fdtable_report(struct et_fdtable *table, const struct et_ready *report)
+{
+	struct et_fd *slot = report->fd < table->room ? &table->slots[report->fd] : NULL;
+	if (et_unlikely(slot == NULL || slot->generation != report->generation)) {
+		if (!table->changed_while_waiting)
+			table->needs_rebuild = table->delete_at_once = true;
+		return;
+	}
+	if (slot->registered & ET_ONESHOT)
+		slot->spent = true;
+	/* A queued refresh means that this may be news of the number's previous file. */
+	if (et_likely(!slot->refresh || !slot->changed))
+		table->handlers->ready(table->owner, slot, report->mask);
+}
 
 static inline bool
 et_fdtable_has_changes(const struct et_fdtable *table)

@@ -113,9 +113,9 @@ report(struct et_loop *loop, const struct et_ready *batch, int count)
 	struct et_fdtable *fds = &loop->fds;
 	for (int i = first_to_report(loop, count), end = i + count; i < end; i++) {
 		const struct et_ready *ready = &batch[i < count ? i : i - count];
-		if (ready->fd == fds->own[ET_OWN_WAKEUP] && ready->generation == 0)
+		if (ready->generation == 0 && ready->fd == fds->own[ET_OWN_WAKEUP])
 			et_wakeup_heard(&loop->wakeup, fds->backend->features & ET_FEATURE_EDGE);
-		else if (ready->fd == fds->own[ET_OWN_SIGNALFD] && ready->generation == 0)
+		else if (ready->generation == 0 && ready->fd == fds->own[ET_OWN_SIGNALFD])
 			et_signals_read(loop->signals);
 		else
 			et_fdtable_report(fds, ready);
