@@ -19,7 +19,8 @@ count_call(struct ev_loop *loop, ev_watcher *watcher, int events)
 	calls++;
 }
 
-/* `arm` starts one watcher. Each operation of `batch` must lead to `calls_each` callbacks. */
+/* `arm`, if any, starts one watcher. Each operation of `batch` must lead to `calls_each` callbacks.
+ */
 static void
 measure(const struct bench_workload *workload, void (*arm)(union ev_any_watcher *),
         long (*batch)(void *), long calls_each)
@@ -34,7 +35,7 @@ measure(const struct bench_workload *workload, void (*arm)(union ev_any_watcher 
 	}
 	size = workload->size;
 	watchers = bench_alloc((size_t)size + 1, sizeof *watchers);
-	for (long i = 0; i < size; i++) {
+	for (long i = 0; arm != NULL && i < size; i++) {
 		ev_init(&watchers[i].w, count_call);
 		arm(&watchers[i]);
 	}

@@ -7,8 +7,7 @@ ev_async_start(struct ev_loop *loop, ev_async *watcher)
 	if (watcher->active)
 		return;
 	if (et_unlikely(loop->engine.wakeup.read_fd < 0)) {
-		et_ev_leave_parent(loop);
-		for (int err; (err = et_loop_open_wakeup(&loop->engine)) != 0;)
+		for (int err; (err = et_ev_wakeup_open(loop)) != 0;)
 			et_ev_system_error(err, "libev: cannot set up wake-ups");
 	}
 	__atomic_store_n(&watcher->sent, 0, __ATOMIC_RELAXED);

@@ -36,6 +36,8 @@ renew_kernel_objects(struct ev_loop *loop)
 		et_ev_clock_open_alarm(loop);
 	if (had_inotify)
 		et_ev_stats_rewatch(loop);
+	et_wakeup_mute(&loop->engine.wakeup);
+	loop->stay_awake |= ev_pending_count(loop) > 0;
 }
 
 void
@@ -43,6 +45,16 @@ et_ev_leave_parent(struct ev_loop *loop)
 {
 	if (et_loop_is_inherited(&loop->engine))
 		renew_kernel_objects(loop);
+}
+
+int
+et_ev_wakeup_open(struct ev_loop *loop)
+{
+	et_ev_leave_parent(loop);
+	int err = et_loop_open_wakeup(&loop->engine);
+	if (!loop->engine.fds.waiting)
+		et_wakeup_mute(&loop->engine.wakeup);
+	return err;
 }
 
 static bool
@@ -80,7 +92,8 @@ plan_wait(struct ev_loop *loop)
 		left -= pause;
 	}
 	/* A deadline has to be passed, not just reached. */
-	return left < 0 ? 0 : (int64_t)(ET_MIN(left, LONGEST_SLEEP) * 1e9) + 1;
+	return left < 0 ? 0
+	                : (int64_t)((ET_MIN(left, LONGEST_SLEEP) + 2 / ET_EV_TICKS_PER_S) * 1e9);
 }
 
 static void

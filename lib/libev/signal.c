@@ -10,8 +10,9 @@ is_signal(int number)
 int
 et_ev_signals_open(struct ev_loop *loop)
 {
-	et_ev_leave_parent(loop);
-	int err = et_loop_open_signals(&loop->engine, loop->flags & EVFLAG_SIGNALFD);
+	int err = et_ev_wakeup_open(loop);
+	if (err == 0)
+		err = et_loop_open_signals(&loop->engine, loop->flags & EVFLAG_SIGNALFD);
 	if (err == 0)
 		loop->engine.signals->heritable = true;
 	return err;

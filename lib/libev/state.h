@@ -83,8 +83,11 @@ ET_COLD void et_ev_system_error(int err, const char *message);
 #define et_ev_require(condition, ...)                                                              \
 	(et_likely(condition) ? (void)0 : et_fatal(ET_ABORT, __VA_ARGS__))
 
-/* run.c: renews what a fork shares with the parent, if there was one. */
+/* run.c */
+
+/* Renews what a fork shares with the parent, if there was one. */
 void et_ev_leave_parent(struct ev_loop *loop);
+int et_ev_wakeup_open(struct ev_loop *loop); /* 0 or -errno. */
 
 /* clock.c */
 void et_ev_clock_init(struct ev_loop *loop);

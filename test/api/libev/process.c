@@ -75,6 +75,30 @@ TEST_OURS(a_blocked_signal_stays_blocked_on_request_too)
 }
 END_TEST
 
+TEST_OURS(two_loops_both_get_a_signal)
+{
+	struct ev_loop *other = ev_loop_new(0);
+	watch_signal(&usr1, SIGUSR1);
+	NAMED(&usr2, "other");
+	ev_signal_set(&usr2, SIGUSR1);
+	ev_signal_start(other, &usr2);
+	raise(SIGUSR1);
+	turn();
+	ev_run(other, EVRUN_NOWAIT);
+	ASSERT_STORY("usr1 other");
+	ev_loop_destroy(other);
+}
+END_TEST
+
+TEST_OURS(the_last_stop_restores_the_earlier_action)
+{
+	signal(SIGUSR1, SIG_IGN);
+	watch_signal(&usr1, SIGUSR1);
+	ev_signal_stop(the_loop, &usr1);
+	ck_assert(signal(SIGUSR1, SIG_DFL) == SIG_IGN);
+}
+END_TEST
+
 TEST(signals_can_be_fed)
 {
 	watch_signal(&usr1, SIGUSR1);
@@ -208,6 +232,23 @@ TEST(sends_merge_and_are_pending_until_noticed)
 	ck_assert(!ev_async_pending(&async));
 	ev_async_stop(the_loop, &async);
 	ck_assert_int_eq(ev_run(the_loop, 0), 0);
+}
+END_TEST
+
+TEST(a_send_that_was_served_does_not_cut_the_next_sleep_short)
+{
+	ev_timer timer;
+	NAMED(&async, "async");
+	ev_async_start(the_loop, &async);
+	ev_async_send(the_loop, &async);
+	turn();
+	fake_time_start();
+	NAMED(&timer, "timer");
+	ev_now_update(the_loop);
+	ev_timer_set(&timer, 1.0005, 0);
+	ev_timer_start(the_loop, &timer);
+	ev_run(the_loop, EVRUN_ONCE);
+	ASSERT_STORY("async timer");
 }
 END_TEST
 
