@@ -48,6 +48,27 @@ plan_wait(struct event_base *base, int flags, int64_t *until)
 	return deadline == ET_NEVER ? WAIT_FOREVER : ET_MIN(deadline - now, LONGEST_WAIT_US);
 }
 
+static inline ET_ALWAYS_INLINE int
+poll_for(struct event_base *base, int64_t wait_us, int64_t until)
+{
+	base->cached_now = 0;
+	base->sleeping_until = until;
+	int err = et_loop_wait(&base->loop, wait_us < 0 ? ET_WAIT_FOREVER : wait_us * ET_NS_PER_US,
+	                       base->lock);
+	base->sleeping_until = 0;
+	base->wake_on_unlock = false; /* The wait's own reports have asked for it. */
+	return err;
+}
+
+static ET_NOINLINE int
+poll_observed(struct event_base *base, int64_t wait_us, int64_t until)
+{
+	int64_t began = et_observe_poll_begin(base, wait_us != 0);
+	int err = poll_for(base, wait_us, until);
+	et_observe_poll_end(base, began);
+	return err;
+}
+
 static inline int
 wait_for_descriptors(struct event_base *base, int flags)
 {
@@ -63,17 +84,8 @@ wait_for_descriptors(struct event_base *base, int flags)
 	int err = et_base_own(base);
 	if (err)
 		return err;
-
-	int64_t began = et_unlikely(base->observed) ? et_observe_poll_begin(base, wait_us != 0) : 0;
-	base->cached_now = 0;
-	base->sleeping_until = until;
-	err = et_loop_wait(&base->loop, wait_us < 0 ? ET_WAIT_FOREVER : wait_us * ET_NS_PER_US,
-	                   base->lock);
-	base->sleeping_until = 0;
-	base->wake_on_unlock = false; /* The wait's own reports have asked for it. */
-	if (et_unlikely(began != 0))
-		et_observe_poll_end(base, began);
-	return err;
+	return et_unlikely(base->observed) ? poll_observed(base, wait_us, until)
+	                                   : poll_for(base, wait_us, until);
 }
 
 /* Polls, and activates all that is ready or due. */
