@@ -23,3 +23,4 @@ EXTRA_DIST += %D%/dns.md
 EXTRA_DIST += %D%/rpc.md
 EXTRA_DIST += %D%/libev.md
 EXTRA_DIST += %D%/uri.md
+EXTRA_DIST += %D%/priorities.md %D%/priorities.svg

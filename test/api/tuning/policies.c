@@ -189,3 +189,13 @@ TEST_OURS(fair_runs_nothing_more_after_a_break)
 	activate("low", 1);
 	ck_assert_str_eq(story_under(EVENTAIL_POLICY_FAIR, 1), "| H | H");
 }
+
+TEST_OURS(the_manuals_worked_example_holds)
+{
+	activate("low", 3);
+	activate("first", 2);
+	activate("second", 2)->then = new_job("urgent", 0, -1, 0);
+	activate("high", 1);
+	ck_assert_int_eq(event_base_loop(base, EVLOOP_ONCE), 0);
+	ck_assert_str_eq(story(), "| high | first second | urgent | low");
+}
