@@ -6,9 +6,6 @@
 #ifndef EVENT2_DNS_COMPAT_H_INCLUDED_
 #define EVENT2_DNS_COMPAT_H_INCLUDED_
 
-#include <sys/time.h>
-#include <sys/types.h>
-
 #include <event2/dns.h>
 #include <event2/event-config.h>
 #include <event2/util.h>
