@@ -7,10 +7,11 @@
 #ifndef EVENT2_BUFFEREVENT_H_INCLUDED_
 #define EVENT2_BUFFEREVENT_H_INCLUDED_
 
+#include <event2/event-config.h>
+
 #include <sys/time.h>
 #include <sys/types.h>
 
-#include <event2/event-config.h>
 #include <event2/util.h>
 #include <event2/visibility.h>
 

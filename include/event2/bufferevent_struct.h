@@ -4,11 +4,12 @@
 #ifndef EVENT2_BUFFEREVENT_STRUCT_H_INCLUDED_
 #define EVENT2_BUFFEREVENT_STRUCT_H_INCLUDED_
 
+#include <event2/event-config.h>
+
 #include <sys/time.h>
 #include <sys/types.h>
 
 #include <event2/bufferevent.h>
-#include <event2/event-config.h>
 #include <event2/event_struct.h>
 #include <event2/util.h>
 
