@@ -1,6 +1,7 @@
 EXTRA_DIST += %D%/threads.md
 EXTRA_DIST += %D%/architecture.md %D%/loop.md
 EXTRA_DIST += %D%/buffers.md
+EXTRA_DIST += %D%/http.md
 EXTRA_DIST += %D%/benchmarks.md %D%/demo
 
 if SAMPLES

@@ -21,3 +21,15 @@ EXAMPLES += %D%/libev_priorities
 %C%_libev_priorities_LDFLAGS = $(PROGRAM_LINKING)
 %C%_libev_priorities_LDADD = libev.la
 endif
+
+EXAMPLES += %D%/http_upload
+%C%_http_upload_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_http_upload_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_http_upload_LDFLAGS = $(PROGRAM_LINKING)
+%C%_http_upload_LDADD = libevent_extra.la libevent_core.la
+
+EXAMPLES += %D%/http_gone
+%C%_http_gone_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_http_gone_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_http_gone_LDFLAGS = $(PROGRAM_LINKING)
+%C%_http_gone_LDADD = libevent_extra.la libevent_core.la

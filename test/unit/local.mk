@@ -19,3 +19,10 @@ check_PROGRAMS += %D%/wire/dns
 %C%_wire_dns_CFLAGS = $(TEST_CFLAGS)
 %C%_wire_dns_LDFLAGS = $(TEST_LINKING)
 %C%_wire_dns_LDADD = lib/wire/libwire.la $(UNIT_TEST_LIBS)
+
+check_PROGRAMS += %D%/wire/http
+%C%_wire_http_SOURCES = %D%/wire/http.c
+%C%_wire_http_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
+%C%_wire_http_CFLAGS = $(TEST_CFLAGS)
+%C%_wire_http_LDFLAGS = $(TEST_LINKING)
+%C%_wire_http_LDADD = lib/wire/libwire.la $(UNIT_TEST_LIBS)
