@@ -107,7 +107,7 @@ search_locked(struct evbuffer *buf, const char *what, size_t len, const struct e
 		return ET_NO_POSITION;
 	if (len == 0)
 		return et_cursor_to_ptr(at);
-	size_t end = stop != NULL ? ET_MIN((size_t)stop->pos, buf->length) : buf->length;
+	size_t end = stop != NULL ? ET_MIN((size_t)ET_MAX(stop->pos, 0), buf->length) : buf->length;
 	if (end < at.pos || end - at.pos < len || et_buffer_load(buf, end) != 0)
 		return ET_NO_POSITION;
 

@@ -62,6 +62,14 @@ TEST(a_match_crosses_extents_and_ends_inside_the_range)
 }
 END_TEST
 
+TEST(a_range_that_ends_at_a_failed_search_holds_nothing)
+{
+	add_text(buf, "name: half a li");
+	struct evbuffer_ptr no_end = evbuffer_search_eol(buf, NULL, NULL, EVBUFFER_EOL_LF);
+	ck_assert_int_eq(evbuffer_search_range(buf, ":", 1, NULL, &no_end).pos, -1);
+}
+END_TEST
+
 TEST(a_match_is_found_at_every_offset_among_near_misses)
 {
 	static const char *const patterns[] = { "ba", "ab", "aab", "aba",
