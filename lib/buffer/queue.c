@@ -28,7 +28,7 @@ et_queue_make_new_room(struct evbuffer *buf, size_t size)
 {
 	/* A program that asks for much and uses little would leave each chain nearly empty. */
 	struct et_chain *last = buf->last;
-	if (buf->spare == NULL && et_chain_room(last) > size / 2 && last->capacity >= size)
+	if (et_chain_room(last) > size / 2)
 		size *= 2;
 
 	if (et_queue_make_spare(buf, size) != 0)

@@ -68,6 +68,30 @@ TEST_EACH(small_commits_of_large_reservations_waste_little, 3)
 }
 END_TEST
 
+TEST(reserving_with_one_vector_and_two_by_turns_wastes_little)
+{
+	struct iovec room[2];
+	for (int i = 0; i < 5000; i++) {
+		evbuffer_reserve_space(buf, 65536, room, 1 + i % 2);
+		room[0].iov_len = room[0].iov_len < 100 ? room[0].iov_len : 100;
+		evbuffer_commit_space(buf, room, 1);
+	}
+	ck_assert_int_lt(live_bytes(), 4 * evbuffer_get_length(buf));
+}
+END_TEST
+
+/* Some programs take the argument to be the size of the whole buffer. */
+TEST(expanding_by_the_length_before_each_add_wastes_little)
+{
+	evbuffer_add(buf, sample(300000), 300000);
+	for (int i = 0; i < 200; i++) {
+		evbuffer_expand(buf, evbuffer_get_length(buf) + 10);
+		evbuffer_add(buf, sample(10), 10);
+	}
+	ck_assert_int_lt(live_bytes(), 5 * 300000);
+}
+END_TEST
+
 static bool
 configure_a_buffer(void)
 {
