@@ -53,9 +53,8 @@ evbuffer_add_iovec(struct evbuffer *buffer, struct evbuffer_iovec *vec, int n_ve
 static int
 add_formatted_locked(struct evbuffer *buf, const char *format, va_list values)
 {
-	enum { USUAL_TEXT = 64 };
 	int err = et_buffer_check_append(buf, 0);
-	for (size_t size = USUAL_TEXT; err == 0;) {
+	for (size_t size = 1; err == 0;) {
 		struct et_chain *chain = et_queue_make_room(buf, size);
 		if (chain == NULL)
 			return -ENOMEM;
@@ -120,7 +119,7 @@ prepend_locked(struct evbuffer *buf, const char *data, size_t len)
 	size_t headroom = et_chain_headroom(buf->first), rest = len;
 	if (len > headroom) {
 		rest -= headroom;
-		struct et_chain *chain = et_chain_new(et_queue_next_size(buf->first, rest));
+		struct et_chain *chain = et_chain_new_beside(buf->first, rest);
 		if (chain == NULL)
 			return -ENOMEM;
 		if (headroom > 0)

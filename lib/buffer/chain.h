@@ -19,8 +19,9 @@ struct et_chain {
 	struct et_chain *next;
 	unsigned char *bytes;
 	size_t start, end, capacity; /* The contents are bytes[start] to bytes[end - 1]. */
-	uint16_t kind;
-	uint16_t shelf;
+	uint8_t kind;
+	uint8_t shelf;
+	uint8_t growth; /* How many chains running have overflowed into this one, up to a limit. */
 	atomic_uint holders; /* 0 until it first has a view; then its views, and its buffer. */
 };
 
@@ -132,6 +133,21 @@ et_chain_new(size_t size)
 		*chain = (struct et_chain){ .bytes = (unsigned char *)(chain + 1),
 			                    .capacity = size,
 			                    .shelf = shelf };
+	return chain;
+}
+
+/* The same, for bytes that overflow `neighbour`, which may be NULL. A run of small additions gets
+ * ever larger chains; a header or trailer around a large one gets the smallest. */
+static inline struct et_chain *
+et_chain_new_beside(const struct et_chain *neighbour, size_t size)
+{
+	enum { MOST_GROWTH = 4 };
+	if (neighbour == NULL)
+		return et_chain_new(size);
+	size_t grown = (size_t)ET_CHAIN_SMALLEST << neighbour->growth;
+	struct et_chain *chain = et_chain_new(ET_MAX(size, grown));
+	if (chain != NULL)
+		chain->growth = ET_MIN(neighbour->growth + 1, MOST_GROWTH);
 	return chain;
 }
 

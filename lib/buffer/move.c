@@ -31,7 +31,7 @@ new_overflow(const struct et_chain *tail, struct et_chain *split, size_t len)
 	if (et_chain_is_unloaded(split))
 		return et_segment_chain_prefix(split, len);
 	size_t room = et_chain_room(tail);
-	struct et_chain *chain = et_chain_new(et_queue_next_size(tail, len - room));
+	struct et_chain *chain = et_chain_new_beside(tail, len - room);
 	if (chain != NULL) {
 		chain->end = len - room;
 		et_copy(chain->bytes, et_chain_data(split) + room, len - room);

@@ -15,7 +15,7 @@ et_queue_make_spare(struct evbuffer *buf, size_t size)
 {
 	if (buf->spare != NULL && et_chain_room(buf->spare) >= size)
 		return 0;
-	struct et_chain *chain = et_chain_new(et_queue_next_size(buf->last, size));
+	struct et_chain *chain = et_chain_new_beside(buf->last, size);
 	if (chain == NULL)
 		return -ENOMEM;
 	et_queue_drop_spare(buf);
@@ -44,7 +44,7 @@ et_queue_append_overflow(struct evbuffer *buf, const void *data, size_t len)
 	size_t room = et_chain_room(buf->last), rest = len - room;
 	struct et_chain *chain = buf->spare;
 	if (et_likely(et_chain_room(chain) < rest))
-		chain = et_chain_new(et_queue_next_size(buf->last, rest));
+		chain = et_chain_new_beside(buf->last, rest);
 	else
 		buf->spare = NULL;
 	if (chain == NULL)

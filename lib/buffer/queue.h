@@ -29,18 +29,6 @@ et_copy(void *to, const void *from, size_t len)
 	}
 }
 
-/* How large to make a chain for `size` bytes that overflow `neighbour`, which may be NULL. A run of
- * small additions gets ever larger chains; one between two references gets the smallest. */
-static inline size_t
-et_queue_next_size(const struct et_chain *neighbour, size_t size)
-{
-	enum { GROWTH_LIMIT = 16 * 1024 };
-	if (neighbour == NULL || neighbour->kind != ET_CHAIN_OWN)
-		return size;
-	size_t grown = ET_MIN(2 * et_chain_len(neighbour), GROWTH_LIMIT);
-	return ET_MAX(size, grown);
-}
-
 static inline void
 et_queue_drop_spare(struct evbuffer *buf)
 {

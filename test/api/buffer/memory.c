@@ -92,6 +92,26 @@ TEST(expanding_by_the_length_before_each_add_wastes_little)
 }
 END_TEST
 
+TEST(a_header_and_trailer_take_little_beside_a_large_body)
+{
+	for (int i = 0; i < 100; i++) {
+		evbuffer_add(other, sample(8192), 8192);
+		evbuffer_prepend(other, "2000\r\n", 6);
+		evbuffer_add_printf(other, "\r\n");
+		evbuffer_add_buffer(buf, other);
+	}
+	ck_assert_int_lt(live_bytes(), 5 * evbuffer_get_length(buf) / 2);
+}
+END_TEST
+
+TEST(formatted_text_that_fits_joins_the_last_extent)
+{
+	evbuffer_add(buf, sample(970), 970);
+	evbuffer_add_printf(buf, "%d", 42);
+	ck_assert_uint_eq(evbuffer_get_contiguous_space(buf), 972);
+}
+END_TEST
+
 static bool
 configure_a_buffer(void)
 {
