@@ -42,11 +42,12 @@ struct et_foreign_chain {
 };
 
 /* Capacities are powers of two between these, each with its shelf in the cache; or larger, exact
- * and never cached. */
+ * and never cached. The smallest leaves room for its header, since glibc is twice as slow with
+ * blocks over 1 KiB. */
 enum {
 	ET_CHAIN_SMALLEST_LOG = 10,
 	ET_CHAIN_LARGEST_LOG = 18,
-	ET_CHAIN_SMALLEST = 1 << ET_CHAIN_SMALLEST_LOG,
+	ET_CHAIN_SMALLEST = (1 << ET_CHAIN_SMALLEST_LOG) - sizeof(struct et_chain),
 	ET_CHAIN_LARGEST = 1 << ET_CHAIN_LARGEST_LOG,
 
 	ET_SHELF_BUFFERS = ET_SHELF_CHAINS,
@@ -121,8 +122,12 @@ et_chain_new(size_t size)
 {
 	unsigned shelf = ET_SHELF_NONE;
 	struct et_chain *chain = NULL;
-	if (et_likely(size <= ET_CHAIN_LARGEST)) {
-		int log = 32 - __builtin_clz((unsigned)ET_MAX(size, ET_CHAIN_SMALLEST) - 1);
+	if (et_likely(size <= ET_CHAIN_SMALLEST)) {
+		shelf = ET_SHELF_SMALLEST;
+		size = ET_CHAIN_SMALLEST;
+		chain = et_cache_take(shelf, sizeof *chain + size);
+	} else if (et_likely(size <= ET_CHAIN_LARGEST)) {
+		int log = 32 - __builtin_clz(((unsigned)size - 1) | 1U << ET_CHAIN_SMALLEST_LOG);
 		shelf = ET_SHELF_SMALLEST + log - ET_CHAIN_SMALLEST_LOG;
 		size = (size_t)1 << log;
 		chain = et_cache_take(shelf, sizeof *chain + size);
@@ -174,7 +179,7 @@ et_chain_free_own(struct et_chain *chain)
 		et_free(chain);
 		return;
 	}
-	unsigned depth = ET_SHELF_MAX_BYTES / ET_CHAIN_SMALLEST >> (shelf - ET_SHELF_SMALLEST);
+	unsigned depth = ET_SHELF_MAX_BYTES >> ET_CHAIN_SMALLEST_LOG >> (shelf - ET_SHELF_SMALLEST);
 	et_cache_give(shelf, chain, ET_MIN(depth, ET_SHELF_MAX_DEPTH));
 }
 

@@ -27,7 +27,7 @@ pick_size(void)
 {
 	static const size_t bounds[] = { 2, 4, 4, 20, 20, 100, 1100, 5000, LARGEST_PIECE };
 	if (world.run % 2 == 1 && pick(10) == 0)
-		return (1024 << pick(3)) - 2 + pick(5);
+		return (size_t[]){ 976, 2048, 4096 }[pick(3)] - 2 + pick(5);
 	return pick(bounds[pick(world.run % 2 == 1 ? COUNT(bounds) : 6)]) + !world.everything;
 }
 
