@@ -17,14 +17,15 @@ read_into_room(struct et_chain *chain, int fd, size_t limit, enum et_buffer_io h
 	return got < 0 ? -errno : got;
 }
 
-/* Takes over a chain that was read into. If that is mostly empty the bytes are copied and it goes
- * back to the cache, so that the next read finds it there, warm. */
+/* Takes over a chain that was read into. If a copy saves much memory the chain goes back to the
+ * cache instead, and the next read finds it there, warm. */
 static void
 adopt(struct evbuffer *buf, struct et_chain *chain)
 {
 	size_t len = et_chain_len(chain);
-	bool wasteful = len < chain->capacity / 4 &&
-	                (chain->capacity > ET_CHAIN_SMALLEST || len <= et_chain_room(buf->last));
+	bool wasteful = len <= et_chain_room(buf->last)
+	                        ? len <= chain->capacity / 2
+	                        : len < chain->capacity / 4 && chain->capacity > ET_CHAIN_SMALLEST;
 	if (len == 0 || (wasteful && et_queue_append(buf, chain->bytes, len) == 0))
 		et_chain_free_own(chain);
 	else
@@ -36,18 +37,20 @@ et_buffer_read(struct evbuffer *buf, evutil_socket_t fd, size_t limit, enum et_b
 {
 	if (limit > EV_SSIZE_MAX - buf->length)
 		return -EOVERFLOW;
-	bool fits = limit <= et_chain_room(buf->last);
-	struct et_chain *chain = fits ? buf->last : et_chain_new(limit);
+	struct et_chain *next = et_chain_room(buf->last) > 0 ? buf->last : buf->spare;
+	bool fits = limit <= et_chain_room(next);
+	struct et_chain *chain = fits ? next : et_chain_new(limit);
 	if (chain == NULL)
 		return -ENOMEM;
 
 	ssize_t got = read_into_room(chain, fd, limit, how);
 	size_t len = ET_MAX(got, 0);
-	chain->end += len;
-	if (fits)
-		buf->length += len;
-	else
+	if (fits) {
+		et_queue_commit(buf, chain, len);
+	} else {
+		chain->end = len;
 		adopt(buf, chain);
+	}
 	et_buffer_report_added(buf, len);
 	return got;
 }

@@ -40,6 +40,17 @@ TEST(a_read_without_a_limit_takes_4096_bytes)
 }
 END_TEST
 
+TEST(reads_fill_the_room_that_expand_made)
+{
+	int fd = file_of(sample(20000), 20000);
+	evbuffer_expand(buf, 30000);
+	while (evbuffer_read(buf, fd, -1) > 0)
+		continue;
+	ck_assert_uint_eq(evbuffer_get_contiguous_space(buf), 20000);
+	ck_assert(holds(buf, sample(20000), 20000));
+}
+END_TEST
+
 TEST_OURS(a_larger_limit_is_honoured)
 {
 	int fd = file_of(sample(2000000), 2000000);

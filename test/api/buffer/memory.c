@@ -55,6 +55,19 @@ TEST_EACH(a_few_bytes_from_a_large_read_hold_little, 2)
 }
 END_TEST
 
+TEST_EACH(packets_that_are_read_one_by_one_share_their_storage, 2)
+{
+	int fds[2];
+	size_t len = _i ? 1024 : 1400;
+	socket_pair(fds);
+	for (int i = 0; i < 100; i++)
+		if (write(fds[1], sample(len), len) > 0)
+			evbuffer_read(buf, fds[0], -1);
+	ck_assert_uint_eq(evbuffer_get_length(buf), 100 * len);
+	ck_assert_int_lt(live_bytes(), 2 * 100 * len);
+}
+END_TEST
+
 TEST_EACH(small_commits_of_large_reservations_waste_little, 3)
 {
 	struct iovec room;
