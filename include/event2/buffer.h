@@ -101,7 +101,8 @@ size_t evbuffer_get_contiguous_space(const struct evbuffer *buf);
 EVENT2_EXPORT_SYMBOL
 int evbuffer_add(struct evbuffer *buf, const void *data, size_t datlen);
 
-/** Appends a copy of every vector, or of none. @return The bytes added; 0 on failure. */
+/** Appends a copy of each vector, as a change of its own. The room for all is made first.
+ * @return The bytes added: 0 on failure, or some if a callback got in the way of the rest. */
 EVENT2_EXPORT_SYMBOL
 size_t evbuffer_add_iovec(struct evbuffer *buffer, struct evbuffer_iovec *vec, int n_vec);
 

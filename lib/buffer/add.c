@@ -3,14 +3,20 @@
 #include "buffer/format.h"
 #include "buffer/queue.h"
 
+static inline ET_ALWAYS_INLINE int
+add_locked(struct evbuffer *buf, const void *data, size_t len)
+{
+	int err = et_buffer_check_append(buf, len);
+	if (err == 0 && (err = et_queue_append(buf, data, len)) == 0)
+		et_buffer_report_added(buf, len);
+	return err;
+}
+
 static ET_NOINLINE int
 add_framed(struct evbuffer *buf, const void *data, size_t len)
 {
 	et_buffer_enter(buf);
-	int err = et_buffer_check_append(buf, len);
-	if (err == 0 && (err = et_queue_append(buf, data, len)) == 0)
-		et_buffer_report_added(buf, len);
-	return et_buffer_leave_with(buf, err);
+	return et_buffer_leave_with(buf, add_locked(buf, data, len));
 }
 
 int
@@ -22,6 +28,7 @@ evbuffer_add(struct evbuffer *buf, const void *data, size_t datlen)
 	return et_queue_append(buf, data, datlen) == 0 ? 0 : -1;
 }
 
+/* The room is made first, so only what a callback does can stop it partway. */
 static ssize_t
 add_iovec_locked(struct evbuffer *buf, const struct iovec *vectors, int count)
 {
@@ -35,10 +42,10 @@ add_iovec_locked(struct evbuffer *buf, const struct iovec *vectors, int count)
 	if (err != 0)
 		return err;
 
-	for (int i = 0; i < count; i++)
-		et_queue_append(buf, vectors[i].iov_base, vectors[i].iov_len);
-	et_buffer_report_added(buf, total);
-	return total;
+	size_t added = 0;
+	for (int i = 0; i < count && add_locked(buf, vectors[i].iov_base, vectors[i].iov_len) == 0; i++)
+		added += vectors[i].iov_len;
+	return added;
 }
 
 size_t

@@ -118,6 +118,21 @@ evbuffer_search_eol(struct evbuffer *buffer, struct evbuffer_ptr *start, size_t 
 	return ending;
 }
 
+/* The program's callbacks see two changes. Those of the first may take the ending themselves. */
+static ET_NOINLINE void
+take_line_then_ending(struct evbuffer *buf, char *line, size_t len, size_t ending)
+{
+	et_queue_drain(buf, line, len);
+	size_t unreported = len;
+	if (et_buffer_is(buf, ET_BUFFER_HAS_CALLBACKS)) {
+		et_buffer_report_drained(buf, len);
+		unreported = 0;
+		ending = ET_MIN(ending, buf->length);
+	}
+	et_queue_drain(buf, NULL, ending);
+	et_buffer_report_drained(buf, unreported + ending);
+}
+
 static inline char *
 read_line_locked(struct evbuffer *buf, size_t *len, enum evbuffer_eol_style style)
 {
@@ -129,15 +144,14 @@ read_line_locked(struct evbuffer *buf, size_t *len, enum evbuffer_eol_style styl
 		return NULL;
 
 	*len = at.pos;
-	if (et_queue_first_exceeds(buf, at.pos + ending)) {
+	line[at.pos] = '\0';
+	if (et_queue_first_exceeds(buf, at.pos + ending) && !et_buffer_is(buf, ET_BUFFER_HAS_CALLBACKS)) {
 		et_copy(line, et_chain_data(buf->first), at.pos);
 		et_queue_drain_in_first(buf, at.pos + ending);
+		et_buffer_report_drained(buf, at.pos + ending);
 	} else {
-		et_queue_drain(buf, line, at.pos);
-		et_queue_drain(buf, NULL, ending);
+		take_line_then_ending(buf, line, at.pos, ending);
 	}
-	line[at.pos] = '\0';
-	et_buffer_report_drained(buf, at.pos + ending);
 	return line;
 }
 

@@ -80,13 +80,32 @@ TEST(moves_tell_both_buffers)
 }
 END_TEST
 
-TEST_OURS(add_iovec_and_readln_are_one_change_each)
+TEST(each_vector_is_a_change_and_so_are_a_line_and_its_ending)
 {
 	struct iovec parts[] = { { "ab", 2 }, { "\r\n", 2 } };
 	evbuffer_add_cb(buf, note_change, "cb");
 	ck_assert_uint_eq(evbuffer_add_iovec(buf, parts, 2), 4);
 	free(evbuffer_readln(buf, NULL, EVBUFFER_EOL_CRLF));
-	ck_assert_str_eq(story(), "cb:0+4-0 cb:4+0-4");
+	ck_assert_str_eq(story(), "cb:0+2-0 cb:2+2-0 cb:4+0-2 cb:2+0-2");
+}
+END_TEST
+
+static void
+drain_all(struct evbuffer *buffer, const struct evbuffer_cb_info *info, void *unused)
+{
+	evbuffer_drain(buffer, SIZE_MAX);
+}
+
+TEST(a_callback_may_empty_the_buffer_in_the_middle_of_a_call)
+{
+	struct iovec parts[] = { { "ab", 2 }, { (char *)sample(5000), 5000 } };
+	add_text(buf, "line\r\nmore");
+	evbuffer_add_cb(buf, drain_all, NULL);
+	char *line = evbuffer_readln(buf, NULL, EVBUFFER_EOL_CRLF);
+	ck_assert_str_eq(line, "line");
+	free(line);
+	ck_assert_uint_eq(evbuffer_add_iovec(buf, parts, 2), 5002);
+	ck_assert_uint_eq(evbuffer_get_length(buf), 0);
 }
 END_TEST
 
