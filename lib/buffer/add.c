@@ -43,7 +43,8 @@ add_iovec_locked(struct evbuffer *buf, const struct iovec *vectors, int count)
 		return err;
 
 	size_t added = 0;
-	for (int i = 0; i < count && add_locked(buf, vectors[i].iov_base, vectors[i].iov_len) == 0; i++)
+	for (int i = 0; i < count && add_locked(buf, vectors[i].iov_base, vectors[i].iov_len) == 0;
+	     i++)
 		added += vectors[i].iov_len;
 	return added;
 }

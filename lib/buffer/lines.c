@@ -145,7 +145,8 @@ read_line_locked(struct evbuffer *buf, size_t *len, enum evbuffer_eol_style styl
 
 	*len = at.pos;
 	line[at.pos] = '\0';
-	if (et_queue_first_exceeds(buf, at.pos + ending) && !et_buffer_is(buf, ET_BUFFER_HAS_CALLBACKS)) {
+	if (et_queue_first_exceeds(buf, at.pos + ending) &&
+	    !et_buffer_is(buf, ET_BUFFER_HAS_CALLBACKS)) {
 		et_copy(line, et_chain_data(buf->first), at.pos);
 		et_queue_drain_in_first(buf, at.pos + ending);
 		et_buffer_report_drained(buf, at.pos + ending);

@@ -117,7 +117,7 @@ TEST(a_header_and_trailer_take_little_beside_a_large_body)
 }
 END_TEST
 
-TEST(formatted_text_that_fits_joins_the_last_extent)
+TEST_OURS(formatted_text_that_fits_joins_the_last_extent)
 {
 	evbuffer_add(buf, sample(970), 970);
 	evbuffer_add_printf(buf, "%d", 42);
