@@ -87,7 +87,7 @@ TEST(a_second_base_runs_its_own_events)
 }
 END_TEST
 
-TEST_OURS(an_exit_without_a_delay_comes_at_once)
+TEST(an_exit_without_a_delay_comes_at_once)
 {
 	event_set(&event, fds[0], EV_READ, note_call, "never");
 	event_add(&event, NULL);
