@@ -10,7 +10,7 @@
 #include "buffer/queue.h"
 #include "buffer/segment.h"
 
-enum { MAX_VECTORS = 128 };
+enum { MAX_VECTORS = 128, SMALL_WRITE = 2048 };
 
 bool
 et_buffer_starts_with_file(const struct evbuffer *buf)
@@ -39,17 +39,35 @@ et_buffer_written(struct evbuffer *buf, size_t len)
 	et_buffer_report_drained(buf, len);
 }
 
+/* A few small extents cost less to copy than sendmsg takes over its vectors. Only our own are read
+ * here: a mapped file that has shrunk gives the kernel an error, but us a signal. */
+static bool
+join_if_small(const struct evbuffer *buf, unsigned char joined[static SMALL_WRITE])
+{
+	if (buf->length > SMALL_WRITE)
+		return false;
+	for (const struct et_chain *chain = buf->first; chain != NULL; chain = chain->next) {
+		if (chain->kind != ET_CHAIN_OWN)
+			return false;
+		joined = mempcpy(joined, et_chain_data(chain), et_chain_len(chain));
+	}
+	return true;
+}
+
 static ssize_t
 write_memory(const struct evbuffer *buf, int fd, size_t limit, bool to_socket)
 {
 	enum { FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
 	struct iovec vectors[MAX_VECTORS];
+	unsigned char joined[SMALL_WRITE];
 	int count = et_buffer_gather(buf, vectors, MAX_VECTORS, limit);
 	ssize_t sent;
 	if (!to_socket)
 		sent = writev(fd, vectors, count);
 	else if (count == 1)
 		sent = send(fd, vectors[0].iov_base, vectors[0].iov_len, FLAGS);
+	else if (join_if_small(buf, joined))
+		sent = send(fd, joined, ET_MIN(buf->length, limit), FLAGS);
 	else
 		sent = sendmsg(fd, &(struct msghdr){ .msg_iov = vectors, .msg_iovlen = count },
 		               FLAGS);
