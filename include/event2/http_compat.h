@@ -3,9 +3,6 @@
 #ifndef EVENT2_HTTP_COMPAT_H_INCLUDED_
 #define EVENT2_HTTP_COMPAT_H_INCLUDED_
 
-#include <sys/time.h>
-#include <sys/types.h>
-
 #include <event2/event-config.h>
 #include <event2/util.h>
 #include <event2/visibility.h>

@@ -24,7 +24,7 @@ method_of(const struct evhttp_connection *conn, ev_uint32_t type)
 	if (method.method != NULL || conn->ext_method_cb == NULL)
 		return method;
 	if (conn->ext_method_cb(&method) != 0 || method.type != type ||
-	    (method.method != NULL && !et_http_is_token(et_http_text(method.method))))
+	    (method.method != NULL && !et_http_is_token(et_span_of(method.method))))
 		method.method = NULL;
 	return method;
 }
@@ -96,7 +96,7 @@ prepare(struct evhttp_connection *conn, struct evhttp_request *req, enum evhttp_
 		return et_fail(-EINVAL, "evhttp_make_request: the target holds a line break");
 	if (conn->client.state == ET_CLIENT_CLOSED && !et_http_can_bind(conn))
 		return et_fail(-errno, "evhttp_make_request: cannot bind the local address");
-	char *copy = et_text_new(et_http_text(uri));
+	char *copy = et_text_new(et_span_of(uri));
 	if (copy == NULL)
 		return et_fail(-ENOMEM, "evhttp_make_request");
 

@@ -100,7 +100,7 @@ evhttp_clear_headers(struct evkeyvalq *headers)
 static bool
 lists(const char *value, const char *word)
 {
-	struct et_span list = et_http_text(value), item;
+	struct et_span list = et_span_of(value), item;
 	while (et_http_take_item(&list, &item)) {
 		if (et_http_is_word(item, word))
 			return true;
@@ -111,7 +111,7 @@ lists(const char *value, const char *word)
 static void
 note_connection(struct et_header_facts *facts, const char *value)
 {
-	struct et_span list = et_http_text(value), option;
+	struct et_span list = et_span_of(value), option;
 	while (et_http_take_item(&list, &option)) {
 		facts->close |= et_http_is_word(option, "close");
 		facts->keep_alive |= et_http_is_word(option, "keep-alive");
@@ -122,7 +122,7 @@ static void
 note_length(struct et_header_facts *facts, const char *value)
 {
 	int64_t length = 0;
-	if (!et_http_parse_length(et_http_text(value), &length) ||
+	if (!et_http_parse_length(et_span_of(value), &length) ||
 	    (facts->has_length && length != facts->length))
 		facts->doubtful_framing = true;
 	facts->has_length = true;
@@ -132,7 +132,7 @@ note_length(struct et_header_facts *facts, const char *value)
 static void
 note_codings(struct et_header_facts *facts, const char *value)
 {
-	struct et_span list = et_http_text(value), coding;
+	struct et_span list = et_span_of(value), coding;
 	facts->has_coding = true;
 	while (et_http_take_item(&list, &coding)) {
 		facts->doubtful_framing |= facts->chunked;
@@ -143,7 +143,7 @@ note_codings(struct et_header_facts *facts, const char *value)
 static void
 note_expectation(struct et_header_facts *facts, const char *value)
 {
-	if (et_http_is_word(et_http_text(value), "100-continue"))
+	if (et_http_is_word(et_span_of(value), "100-continue"))
 		facts->expects_continue = true;
 	else
 		facts->expects_other = true;
@@ -165,7 +165,7 @@ et_header_survey(const struct evkeyvalq *headers)
 	TAILQ_FOREACH(header, headers, next) {
 		if (!may_matter(header->key))
 			continue;
-		struct et_span key = et_http_text(header->key);
+		struct et_span key = et_span_of(header->key);
 		if (et_http_is_word(key, "connection")) {
 			note_connection(&facts, header->value);
 		} else if (et_http_is_word(key, "content-length")) {

@@ -14,7 +14,7 @@ int et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_sp
 static inline int
 et_header_append_text(struct evkeyvalq *headers, const char *key, const char *value)
 {
-	return et_header_append(headers, et_http_text(key), et_http_text(value));
+	return et_header_append(headers, et_span_of(key), et_span_of(value));
 }
 
 void et_header_free(struct evkeyvalq *headers, struct evkeyval *header);

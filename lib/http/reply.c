@@ -184,7 +184,7 @@ et_http_set_status(struct evhttp_connection *conn, struct evhttp_request *req, i
                    const char *reason)
 {
 	if (et_request_set_status(req, code,
-	                          et_http_text(reason ? reason : et_http_usual_reason(code))))
+	                          et_span_of(reason ? reason : et_http_usual_reason(code))))
 		conn->incoming.broken = true;
 }
 

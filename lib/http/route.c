@@ -82,7 +82,7 @@ int
 evhttp_set_cb(struct evhttp *http, const char *path, void (*cb)(struct evhttp_request *, void *),
               void *arg)
 {
-	struct et_span key = et_http_text(path);
+	struct et_span key = et_span_of(path);
 	if (find(&http->routes, key) != NULL)
 		return -1;
 	if (http->routes.count == http->routes.bucket_count && !grow(&http->routes))
@@ -100,7 +100,7 @@ evhttp_set_cb(struct evhttp *http, const char *path, void (*cb)(struct evhttp_re
 int
 evhttp_del_cb(struct evhttp *http, const char *path)
 {
-	struct et_http_route **link = find(&http->routes, et_http_text(path));
+	struct et_http_route **link = find(&http->routes, et_span_of(path));
 	if (link == NULL)
 		return -1;
 	et_free(unlink_route(&http->routes, link));
@@ -120,7 +120,7 @@ handler_for_path(struct evhttp *host, const char *encoded)
 	if (host->routes.count == 0)
 		return &host->fallback;
 
-	struct et_span path = et_http_text(encoded);
+	struct et_span path = et_span_of(encoded);
 	char *decoded = NULL;
 	if (memchr(path.data, '%', path.len) != NULL) {
 		path.data = decoded = evhttp_uridecode(encoded, 0, &path.len);

@@ -83,8 +83,8 @@ names_another_server(struct evhttp *http, const struct evhttp_uri *uri)
 		return false;
 	const char *host = evhttp_uri_get_host(uri);
 	return host != NULL &&
-	       (et_http_is_word(et_http_text(scheme), "http") ||
-	        et_http_is_word(et_http_text(scheme), "https")) &&
+	       (et_http_is_word(et_span_of(scheme), "http") ||
+	        et_http_is_word(et_span_of(scheme), "https")) &&
 	       et_http_find_host(http, host) == NULL;
 }
 

@@ -22,12 +22,6 @@ enum {
 	ET_TEXT_SHELF_BYTES = 128 * 1024,
 };
 
-static inline struct et_span
-et_http_text(const char *text)
-{
-	return (struct et_span){ text, strlen(text) };
-}
-
 static inline unsigned
 et_floor_log(size_t small)
 {

@@ -126,5 +126,5 @@ et_http_announce_length(struct evhttp_request *req, size_t length)
 {
 	char digits[20];
 	struct et_span value = { digits, et_http_format_length(length, digits) };
-	return et_header_append(req->output_headers, et_http_text("Content-Length"), value);
+	return et_header_append(req->output_headers, et_span_of("Content-Length"), value);
 }
