@@ -47,13 +47,29 @@ evbuffer_free(struct evbuffer *buf)
 	et_buffer_leave(buf);
 }
 
+/* A program that locks both buffers of a stream must not see the second call fail. */
+static bool
+accept_unasked_lock(struct evbuffer *buf, const void *handle)
+{
+	et_lock(buf->lock);
+	bool accepted = et_buffer_is(buf, ET_BUFFER_LOCK_UNASKED) &&
+	                (handle == NULL || handle == buf->lock->handle);
+	et_buffer_set(buf, ET_BUFFER_LOCK_UNASKED, false);
+	et_unlock(buf->lock);
+	return accepted;
+}
+
 int
 evbuffer_enable_locking(struct evbuffer *buf, void *lock)
 {
 	if (buf->lock != NULL)
-		return -1;
+		return accept_unasked_lock(buf, lock) ? 0 : -1;
 	buf->lock = lock != NULL ? et_lock_borrow(lock) : et_lock_new(ET_LOCK_RECURSIVE);
-	return buf->lock != NULL ? 0 : -1;
+	if (buf->lock == NULL)
+		return -1;
+	if (buf->owner != NULL)
+		buf->owner->got_lock(buf);
+	return 0;
 }
 
 void

@@ -8,8 +8,9 @@
 
 /* How a buffer reaches the object that embeds it, which ET_CONTAINER_OF finds.
  *
- * All three run with the lock held, and the buffer is still in use when they return. So an owner
- * that loses its last reference here must be destroyed later, by code that takes the lock first. */
+ * The first three run with the lock held, and the buffer is still in use when they return. So an
+ * owner that loses its last reference here must be destroyed later, by code that takes the lock
+ * first. */
 struct et_buffer_owner {
 	/* After each change of a kind given to et_buffer_tell_owner. It follows the program's
 	 * callbacks, but is never deferred. The owner is not pinned for it. */
@@ -18,6 +19,9 @@ struct et_buffer_owner {
 	/* Around the program's callbacks, and while a deferred one is queued. */
 	void (*pin)(struct evbuffer *buf);
 	void (*unpin)(struct evbuffer *buf);
+
+	/* The program gave the buffer a lock, which the owner must hold from now on to touch it. */
+	void (*got_lock)(struct evbuffer *buf);
 };
 
 enum et_buffer_flag {
@@ -30,6 +34,7 @@ enum et_buffer_flag {
 	ET_BUFFER_MAY_HAVE_UNLOADED = 1 << 6, /* File bytes that are not in memory. */
 	ET_BUFFER_HAS_SPENT = 1 << 7,
 	ET_BUFFER_FREED = 1 << 8,
+	ET_BUFFER_LOCK_UNASKED = 1 << 9, /* Its lock came with another buffer's. */
 };
 
 /* A byte of a buffer. Just past the last one, `chain` is NULL. */
@@ -80,7 +85,7 @@ et_buffer_length(const struct evbuffer *buf)
 	return buf->length;
 }
 
-/* Turns FRONT_FROZEN, END_FROZEN or DRAINS_TO_FD on or off. */
+/* Turns flags on or off. */
 static inline void
 et_buffer_set(struct evbuffer *buf, unsigned flags, bool on)
 {

@@ -63,6 +63,72 @@ count_and_drain(struct bufferevent *stream, void *unused)
 }
 
 static void *
+append_numbers(void *output)
+{
+	for (int i = 0; i < ROUNDS * 500; i++)
+		evbuffer_add(output, &i, sizeof i);
+	return NULL;
+}
+
+static void
+count_numbers_in_order(struct bufferevent *stream, void *unused)
+{
+	struct evbuffer *input = bufferevent_get_input(stream);
+	for (int number; evbuffer_get_length(input) >= sizeof number; counted++)
+		if (evbuffer_remove(input, &number, sizeof number) < 0 || number != counted)
+			ck_abort_msg("number %ld was lost", (long)counted);
+}
+
+/* libevent's locks only the buffer, so it can miss the last append. */
+TEST_OURS_EACH(a_lock_on_the_output_alone_lets_another_thread_append, 3)
+{
+	struct bufferevent *ends[2];
+	int fds[2];
+	socket_pair(fds);
+	if (_i == 0)
+		ck_assert_int_eq(bufferevent_pair_new(base, 0, ends), 0);
+	for (int i = 0; i < 2 && _i > 0; i++)
+		ends[i] = bufferevent_socket_new(base, fds[i], 0);
+	if (_i == 2)
+		ends[0] = bufferevent_filter_new(ends[0], NULL, NULL, BEV_OPT_CLOSE_ON_FREE, NULL,
+		                                 NULL);
+	bufferevent_setcb(ends[1], count_numbers_in_order, NULL, NULL, NULL);
+	bufferevent_enable(ends[1], EV_READ);
+	ck_assert_int_eq(evbuffer_enable_locking(bufferevent_get_output(ends[0]), NULL), 0);
+
+	start_loop();
+	append_numbers(bufferevent_get_output(ends[0]));
+	await_count(ROUNDS * 500);
+	stop_loop();
+	bufferevent_free(ends[0]);
+	bufferevent_free(ends[1]);
+}
+
+static void
+append_from_a_thread(struct bufferevent *stream, void *unused)
+{
+	pthread_t thread;
+	pthread_create(&thread, NULL, append_numbers, bufferevent_get_output(stream));
+	pthread_join(thread, NULL);
+	counted++;
+}
+
+TEST(locks_on_the_buffers_are_not_held_in_callbacks)
+{
+	int fds[2];
+	socket_pair(fds);
+	struct bufferevent *stream = bufferevent_socket_new(base, fds[0], 0);
+	ck_assert_int_eq(evbuffer_enable_locking(bufferevent_get_output(stream), NULL), 0);
+	ck_assert_int_eq(evbuffer_enable_locking(bufferevent_get_input(stream), NULL), 0);
+	ck_assert_int_eq(evbuffer_enable_locking(bufferevent_get_input(stream), NULL), -1);
+	bufferevent_setcb(stream, append_from_a_thread, NULL, NULL, NULL);
+	bufferevent_enable(stream, EV_READ);
+	send_text(fds[1], "x");
+	RUN_UNTIL(counted == 1);
+	bufferevent_free(stream);
+}
+
+static void *
 lock_briefly(void *stream)
 {
 	bufferevent_lock(stream);
