@@ -46,7 +46,7 @@ struct eventail_stats {
 	ev_uint64_t callbacks;           /**< How many have run. */
 	ev_uint64_t callback_ns;         /**< The time spent in them. */
 	ev_uint64_t longest_callback_ns; /**< The longest that one ran. */
-	ev_uint64_t longest_wait_ns;     /**< The longest from an activation to its callback. */
+	ev_uint64_t longest_wait_ns;     /**< The longest that one has been in its queue. */
 	ev_uint64_t turns_passed_over;   /**< Turns in which a level had work, but a more urgent one
 	                                    ran. */
 	ev_uint64_t polls;               /**< How many there were; 0 for a single priority. */
@@ -69,7 +69,8 @@ EVENT2_EXPORT_SYMBOL void eventail_base_reset_stats(struct event_base *base);
 
 /**
  * Warns of each callback that runs, or waits in its queue, for longer than this; 0 stops it. At
- * most five lines of each kind are logged a second. Returns 0, or -1 if memory ran out.
+ * most five lines of each kind are logged a second, and one for a callback that is still waiting.
+ * Returns 0, or -1 if memory ran out.
  */
 EVENT2_EXPORT_SYMBOL int eventail_base_log_slow(struct event_base *base, unsigned threshold_ms);
 

@@ -63,18 +63,62 @@ et_observe_unqueued(struct event_base *base, const struct event_callback *callba
 	et_map_erase(&base->observer->activated_at, (uintptr_t)callback);
 }
 
+static int64_t
+wait_of(const struct et_observer *observer, const struct event_callback *callback, int64_t now)
+{
+	const int64_t *activated_at = et_map_find(&observer->activated_at, (uintptr_t)callback);
+	return activated_at ? ET_MAX(now - *activated_at, 0) : 0;
+}
+
+static struct et_callee
+callee_of(struct event_callback *callback)
+{
+	return (struct et_callee){ (et_any_fn *)callback->evcb_cb_union.evcb_callback,
+		                   et_is_event(callback) ? et_event_of(callback)->ev_fd : -1 };
+}
+
+static struct event_callback *
+first_real(struct event_base *base, int priority)
+{
+	struct event_callback *callback = TAILQ_FIRST(&base->active_queues[priority]);
+	while (callback != NULL && !et_is_real(callback))
+		callback = TAILQ_NEXT(callback, evcb_active_next);
+	return callback;
+}
+
+int64_t
+et_wait_so_far(struct event_base *base, int priority, int64_t now)
+{
+	const struct event_callback *callback = first_real(base, priority);
+	return callback ? wait_of(base->observer, callback, now) : 0;
+}
+
+/* A starved callback may never run, so its wait has to be noticed while it lasts. This gives the
+ * longest of those that were overdue when `run` went ahead of them, at most once a second. */
+static ET_NOINLINE struct et_starved
+seek_starved(struct event_base *base, const struct et_run *run)
+{
+	struct et_observer *observer = run->observer;
+	struct et_starved longest = { 0 };
+	for (int priority = run->priority + 1; priority < base->npriorities; priority++) {
+		int64_t waited = et_wait_so_far(base, priority, run->began);
+		if (waited > ET_MAX(observer->slow_ns, longest.waited))
+			longest = (struct et_starved){ priority, waited,
+				                       callee_of(first_real(base, priority)) };
+	}
+	observer->seek_starved_at = run->began + (longest.waited > 0 ? ET_NS_PER_S : ET_NS_PER_MS);
+	return longest;
+}
+
 void
 et_observe_run_begin(struct event_base *base, struct et_run *run, struct event_callback *callback)
 {
 	int64_t now = now_ns();
-	const int64_t *activated_at =
-		et_map_find(&base->observer->activated_at, (uintptr_t)callback);
-	int fd = et_is_event(callback) ? et_event_of(callback)->ev_fd : -1;
 	*run = (struct et_run){
 		.priority = callback->evcb_pri,
-		.waited = activated_at ? now - *activated_at : 0,
+		.waited = wait_of(base->observer, callback, now),
 		.began = now,
-		.current = { (et_any_fn *)callback->evcb_cb_union.evcb_callback, fd },
+		.current = callee_of(callback),
 		.current_since = now,
 		.observer = base->observer,
 		.outer = this_threads_run,
@@ -132,13 +176,18 @@ et_observe_run_end(struct event_base *base, struct et_run *run)
 	int64_t slow_ns = observer->slow_ns;
 	bool slow = slow_ns > 0 && ET_MAX(run->ended - run->began, run->waited) > slow_ns;
 	bool tracing = observer->tracing;
-	if (!slow && !tracing)
+	struct et_starved starved = { 0 };
+	if (slow_ns > 0 && run->began >= observer->seek_starved_at)
+		starved = seek_starved(base, run);
+	if (!slow && !tracing && starved.waited == 0)
 		return;
 
 	et_unlock(base->lock);
 	end_stretch(run, run->ended);
 	if (slow)
 		et_log_if_slow(observer, run, slow_ns);
+	if (starved.waited > 0)
+		et_log_starved(observer, &starved);
 	if (tracing)
 		et_trace_run(observer, run);
 	et_lock(base->lock);

@@ -24,6 +24,13 @@ struct et_run {
 	struct et_run *outer; /* A callback may run another base's loop. */
 };
 
+/* A callback that more urgent ones are keeping in its queue. */
+struct et_starved {
+	int priority;
+	int64_t waited; /* 0: there is none. */
+	struct et_callee callee;
+};
+
 struct et_log_budget {
 	int64_t second_began;
 	int lines;
@@ -35,6 +42,7 @@ struct et_observer {
 	bool counting, tracing;
 	int64_t slow_ns; /* 0: no log. */
 	int64_t report_every_ns, reported_at;
+	int64_t seek_starved_at;
 	struct et_map activated_at;
 	uint64_t polls, polling_ns;
 	struct eventail_stats levels[EVENT_MAX_PRIORITIES];
@@ -56,6 +64,9 @@ void et_observe_run_end(struct event_base *base, struct et_run *run);
 int64_t et_observe_poll_begin(struct event_base *base, bool may_sleep);
 void et_observe_poll_end(struct event_base *base, int64_t began);
 
+/* How long the first real callback at a level has waited by `now`; 0 if there is none. */
+int64_t et_wait_so_far(struct event_base *base, int priority, int64_t now);
+
 /* Makes base->observer if there is none. NULL if memory ran out. */
 struct et_observer *et_observer_of(struct event_base *base);
 
@@ -64,8 +75,9 @@ void et_observer_update(struct event_base *base);
 
 void et_observer_free(struct event_base *base);
 
-/* These two run with the base unlocked. */
+/* These run with the base unlocked. */
 void et_log_if_slow(struct et_observer *observer, const struct et_run *run, int64_t slow_ns);
+void et_log_starved(struct et_observer *observer, const struct et_starved *starved);
 void et_log_stats(struct event_base *base);
 
 /* Applies the EVENTAIL_* variables of policy and observation to a new base. 0 or -ENOMEM. */

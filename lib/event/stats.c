@@ -57,6 +57,18 @@ sum_of_levels(const struct et_observer *observer)
 	return sum;
 }
 
+/* Otherwise a starved level would show no wait at all. */
+static void
+count_unfinished_waits(struct event_base *base, int first, int last)
+{
+	int64_t now = et_clock_ns(ET_CLOCK_PRECISE);
+	for (int priority = first; priority <= last; priority++) {
+		struct eventail_stats *level = &base->observer->levels[priority];
+		uint64_t waited = et_wait_so_far(base, priority, now);
+		level->longest_wait_ns = ET_MAX(level->longest_wait_ns, waited);
+	}
+}
+
 int
 eventail_base_get_stats(struct event_base *base, int priority, struct eventail_stats *stats)
 {
@@ -64,8 +76,13 @@ eventail_base_get_stats(struct event_base *base, int priority, struct eventail_s
 	const struct et_observer *observer = base->observer;
 	bool known = observer != NULL && observer->counting && priority >= EVENTAIL_WHOLE_BASE &&
 	             priority < base->npriorities;
-	if (known)
-		*stats = priority < 0 ? sum_of_levels(observer) : observer->levels[priority];
+	if (known && priority == EVENTAIL_WHOLE_BASE) {
+		count_unfinished_waits(base, 0, base->npriorities - 1);
+		*stats = sum_of_levels(observer);
+	} else if (known) {
+		count_unfinished_waits(base, priority, priority);
+		*stats = observer->levels[priority];
+	}
 	et_base_unlock(base);
 	if (!known)
 		errno = EINVAL;
@@ -84,7 +101,8 @@ et_log_stats(struct event_base *base)
 	       stats.polls, in_ms(stats.polling_ns), stats.callbacks, in_ms(stats.callback_ns));
 
 	for (int priority = 0; eventail_base_get_stats(base, priority, &stats) == 0; priority++) {
-		if (stats.callbacks == 0 && stats.turns_passed_over == 0)
+		if (stats.callbacks == 0 && stats.turns_passed_over == 0 &&
+		    stats.longest_wait_ns == 0)
 			continue;
 		et_log(ET_LOG_MSG, 0,
 		       "base %u priority %d: %" PRIu64 " callbacks in %.3f ms, longest %.3f ms, "
@@ -138,4 +156,14 @@ et_log_if_slow(struct et_observer *observer, const struct et_run *run, int64_t s
 		log_within_budget(&observer->slow_waits, run, "waited", run->waited);
 	if (run->ended - run->began > slow_ns)
 		log_within_budget(&observer->slow_runs, run, "ran", run->ended - run->began);
+}
+
+/* Which of the program's functions a bufferevent will call is not known until it runs. */
+void
+et_log_starved(struct et_observer *observer, const struct et_starved *starved)
+{
+	const struct et_symbol *symbol = et_symbol_of(&observer->symbols, starved->callee.fn);
+	et_warn("slow: %s has waited %.1f ms so far (fd %d, priority %d, base %u)",
+	        symbol->in_program ? symbol->name : "a callback", in_ms(starved->waited),
+	        starved->callee.fd, starved->priority, observer->number);
 }

@@ -85,6 +85,42 @@ TEST_OURS(an_event_that_waited_is_logged_by_its_own_name)
 	                 "warn: slow: quick_event waited 16.0 ms (fd -1, priority 2, base 1)\n");
 }
 
+static void
+stay_busy(evutil_socket_t fd, short what, void *self)
+{
+	fake_time_advance_us(1000);
+	if (fake_time_elapsed_us() >= 1500000)
+		event_base_loopbreak(base);
+	else if (what == EV_READ)
+		event_active(self, EV_READ, 1);
+}
+
+/* The urgent level activates itself, or is ready at each poll. */
+TEST_OURS_EACH(a_starved_event_shows_though_it_never_runs, 2)
+{
+	int fds[2];
+	struct eventail_stats stats;
+	socket_pair(fds);
+	struct event *busy =
+		event_new(base, fds[0], EV_WRITE | EV_PERSIST, stay_busy, event_self_cbarg());
+	event_priority_set(busy, 0);
+	if (_i == 0)
+		event_active(busy, EV_READ, 1);
+	else
+		event_add(busy, NULL);
+	eventail_base_enable_stats(base, 1);
+	run_once(quick_event, 0);
+
+	ck_assert_str_eq(
+		logged(),
+		"warn: slow: quick_event has waited 11.0 ms so far (fd -1, priority 2, base 1)\n"
+		"warn: slow: quick_event has waited 1011.0 ms so far (fd -1, priority 2, base "
+	        "1)\n");
+	ck_assert_int_eq(eventail_base_get_stats(base, 2, &stats), 0);
+	ck_assert_uint_eq(stats.longest_wait_ns, 1500000000);
+	event_free(busy);
+}
+
 TEST_OURS(a_static_callback_is_given_by_object_and_offset)
 {
 	run_once(nameless, 0);
