@@ -84,6 +84,14 @@ free_removed_entries(struct evbuffer *buf)
 	buf->callbacks->any_removed = false;
 }
 
+static ET_NOINLINE void
+call_with_lengths(struct evbuffer *buf, const struct evbuffer_cb_entry *entry,
+                  const struct evbuffer_cb_info *info)
+{
+	size_t before = info->orig_size, after = before + info->n_added - info->n_deleted;
+	ET_CALL_PROGRAM(entry->lengths_fn, -1, entry->lengths_fn(buf, before, after, entry->arg));
+}
+
 /* Calls each callback, until one sets any of `stop_flags`. */
 static inline void
 deliver(struct evbuffer *buf, struct evbuffer_cb_info info, unsigned stop_flags)
@@ -96,11 +104,9 @@ deliver(struct evbuffer *buf, struct evbuffer_cb_info info, unsigned stop_flags)
 		if (et_unlikely(!entry->enabled || entry->removed || et_buffer_is(buf, stop_flags)))
 			continue;
 		if (et_likely(entry->fn != NULL))
-			entry->fn(buf, &info, entry->arg);
+			ET_CALL_PROGRAM(entry->fn, -1, entry->fn(buf, &info, entry->arg));
 		else if (entry->lengths_fn != NULL)
-			entry->lengths_fn(buf, info.orig_size,
-			                  info.orig_size + info.n_added - info.n_deleted,
-			                  entry->arg);
+			call_with_lengths(buf, entry, &info);
 	}
 	if (nested)
 		return;

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 
+#include "event/defer.h"
 #include "rpc/path.h"
 #include "rpc/tag.h"
 #include "sys/alloc.h"
@@ -67,7 +68,8 @@ finish(struct evrpc_request_wrapper *call, int error)
 	if (!pool->owner.closed) {
 		if (was_sent && error != EVRPC_STATUS_ERR_NONE)
 			call->reply_clear(call->reply);
-		call->cb(&status, call->request, call->reply, call->cb_arg);
+		ET_CALL_PROGRAM(call->cb, -1,
+		                call->cb(&status, call->request, call->reply, call->cb_arg));
 	}
 	if (call->must_free_http_req)
 		evhttp_request_free(call->http_req);

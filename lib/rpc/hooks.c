@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "event/defer.h"
 #include "sys/alloc.h"
 #include "sys/log.h"
 
@@ -119,7 +120,8 @@ et_rpc_run_hooks(struct et_rpc_owner *owner, enum EVRPC_HOOK_TYPE type, void *ca
 	     hook != NULL && result == EVRPC_CONTINUE && !owner->closed;
 	     hook = TAILQ_NEXT(hook, link)) {
 		if (hook->cb != NULL)
-			result = hook->cb(call, request, body, hook->arg);
+			ET_CALL_PROGRAM(hook->cb, -1,
+			                result = hook->cb(call, request, body, hook->arg));
 	}
 	if (--owner->runs == 0)
 		free_hooks(owner, true);

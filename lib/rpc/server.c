@@ -9,6 +9,7 @@
 
 #include <string.h>
 
+#include "event/defer.h"
 #include "rpc/path.h"
 #include "rpc/tag.h"
 #include "sys/alloc.h"
@@ -127,7 +128,7 @@ run_handler(void *arg, bool go_on)
 {
 	struct evrpc_req_generic *call = arg;
 	if (go_on && make_messages(call))
-		call->rpc->cb(call, call->rpc->cb_arg);
+		ET_CALL_PROGRAM(call->rpc->cb, -1, call->rpc->cb(call, call->rpc->cb_arg));
 	else
 		answer(call, false);
 }

@@ -52,8 +52,11 @@ call_function(struct et_stream *stream, enum et_way way, enum bufferevent_flush_
 	size_t limit = mode == BEV_NORMAL ? room(stream, way) : SIZE_MAX;
 	if (filter->function[way] != NULL) {
 		ev_ssize_t signed_limit = limit > EV_SSIZE_MAX ? -1 : (ev_ssize_t)limit;
-		return filter->function[way](from, to, signed_limit, mode, filter->context) ==
-		       BEV_OK;
+		bufferevent_filter_cb function = filter->function[way];
+		enum bufferevent_filter_result outcome;
+		ET_CALL_PROGRAM(function, -1,
+		                outcome = function(from, to, signed_limit, mode, filter->context));
+		return outcome == BEV_OK;
 	}
 	ssize_t result = et_buffer_move(from, to, limit);
 	if (result >= 0)

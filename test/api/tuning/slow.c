@@ -14,6 +14,10 @@ void slow_event(evutil_socket_t fd, short what, void *ms);
 void quick_event(evutil_socket_t fd, short what, void *arg);
 void slow_reader(struct bufferevent *stream, void *calls);
 void slow_handler(struct evhttp_request *request, void *calls);
+void slow_watcher(struct evbuffer *buffer, const struct evbuffer_cb_info *info, void *unused);
+enum bufferevent_filter_result slow_filter(struct evbuffer *from, struct evbuffer *to,
+                                           ev_ssize_t limit, enum bufferevent_flush_mode mode,
+                                           void *unused);
 
 void
 slow_event(evutil_socket_t fd, short what, void *ms)
@@ -39,6 +43,20 @@ slow_handler(struct evhttp_request *request, void *calls)
 	evhttp_send_reply(request, HTTP_OK, "OK", NULL);
 	fake_time_advance_us(40000);
 	++*(int *)calls;
+}
+
+void
+slow_watcher(struct evbuffer *buffer, const struct evbuffer_cb_info *info, void *unused)
+{
+	fake_time_advance_us(20000);
+}
+
+enum bufferevent_filter_result
+slow_filter(struct evbuffer *from, struct evbuffer *to, ev_ssize_t limit,
+            enum bufferevent_flush_mode mode, void *unused)
+{
+	fake_time_advance_us(20000);
+	return evbuffer_add_buffer(to, from) == 0 ? BEV_OK : BEV_ERROR;
 }
 
 static void
@@ -115,7 +133,7 @@ TEST_OURS_EACH(a_starved_event_shows_though_it_never_runs, 2)
 		logged(),
 		"warn: slow: quick_event has waited 11.0 ms so far (fd -1, priority 2, base 1)\n"
 		"warn: slow: quick_event has waited 1011.0 ms so far (fd -1, priority 2, base "
-	        "1)\n");
+		"1)\n");
 	ck_assert_int_eq(eventail_base_get_stats(base, 2, &stats), 0);
 	ck_assert_uint_eq(stats.longest_wait_ns, 1500000000);
 	event_free(busy);
@@ -156,6 +174,31 @@ TEST_OURS_EACH(a_bufferevents_callback_is_named_with_its_descriptor, 2)
 	snprintf(expected, sizeof expected,
 	         "warn: slow: slow_reader ran 30.0 ms (fd %d, priority 1, base 1)\n", fds[0]);
 	ck_assert_str_eq(logged(), expected);
+	bufferevent_free(stream);
+}
+
+TEST_OURS(a_buffers_callback_is_named)
+{
+	struct evbuffer *buffer = evbuffer_new();
+	evbuffer_add_cb(buffer, slow_watcher, NULL);
+	evbuffer_defer_callbacks(buffer, base);
+	evbuffer_add(buffer, "x", 1);
+	event_base_dispatch(base);
+	ck_assert_ptr_nonnull(strstr(logged(), "slow: slow_watcher ran 20.0 ms"));
+	evbuffer_free(buffer);
+}
+
+TEST_OURS(a_filter_is_named)
+{
+	int fds[2];
+	socket_pair(fds);
+	struct bufferevent *stream =
+		bufferevent_filter_new(bufferevent_socket_new(base, fds[0], 0), slow_filter, NULL,
+	                               BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
+	bufferevent_enable(stream, EV_READ);
+	send_text(fds[1], "x");
+	RUN_UNTIL(evbuffer_get_length(bufferevent_get_input(stream)) == 1);
+	ck_assert_ptr_nonnull(strstr(logged(), "slow: slow_filter ran 20.0 ms"));
 	bufferevent_free(stream);
 }
 
