@@ -35,6 +35,12 @@ fake_time_start(void)
 }
 
 void
+fake_time_stop(void)
+{
+	faking = false;
+}
+
+void
 fake_time_advance_us(int64_t us)
 {
 	elapsed_us += us;

@@ -8,6 +8,9 @@
  * returns. For tests with one thread and no other process. */
 void fake_time_start(void);
 
+/* Goes back to the real clocks, which may be behind. */
+void fake_time_stop(void);
+
 /* As if a callback had taken this long. */
 void fake_time_advance_us(int64_t us);
 
