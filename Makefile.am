@@ -41,7 +41,7 @@ include lib/rpc/local.mk
 
 engine_parts = lib/loop/libloop.la backends/libbackends.la lib/sys/libhooks.la
 core_parts = lib/stream/libstream.la lib/buffer/libbuffer.la lib/event/libdispatch.la \
-	lib/util/libutil.la $(engine_parts)
+	lib/util/libutil.la backends/liburingsend.la $(engine_parts)
 extra_parts = lib/rpc/librpc.la lib/http/libhttp.la lib/dns/libdns.la
 # These hold no shared state, so each library takes a hidden copy.
 plumbing = lib/wire/libwire.la lib/sys/libsys.la

@@ -50,6 +50,13 @@ AS_IF([test "$enable_openssl" != no],
 		[AS_IF([test "$enable_openssl" = yes], [AC_MSG_ERROR([OpenSSL 3 was not found])])
 		 enable_openssl=no])])
 
+AC_ARG_WITH([liburing], [AS_HELP_STRING([--without-liburing], [leave out io_uring])], [],
+	[with_liburing=auto])
+AS_IF([test "$with_liburing" != no],
+	[PKG_CHECK_MODULES([LIBURING], [liburing],
+		[AC_DEFINE([HAVE_LIBURING], [1], [Writes can be batched through io_uring.])],
+		[AS_IF([test "$with_liburing" = yes], [AC_MSG_ERROR([liburing was not found])])])])
+
 have_check=no
 AS_IF([test "$enable_libevent_regress" != no],
 	[PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])])

@@ -3,3 +3,8 @@ noinst_LTLIBRARIES += %D%/libbackends.la
 if EPOLL
 %C%_libbackends_la_SOURCES += %D%/epoll.c
 endif
+
+noinst_LTLIBRARIES += %D%/liburingsend.la
+%C%_liburingsend_la_SOURCES = %D%/uring.c %D%/uring.h
+%C%_liburingsend_la_CFLAGS = $(AM_CFLAGS) $(LIBURING_CFLAGS)
+%C%_liburingsend_la_LIBADD = $(LIBURING_LIBS)

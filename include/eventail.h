@@ -112,6 +112,14 @@ EVENT2_EXPORT_SYMBOL int
 eventail_http_set_gone_cb(struct evhttp_request *req,
                           void (*cb)(struct evhttp_request *req, void *arg), void *arg);
 
+/** eventail_base_use_io_uring exists. */
+#define EVENTAIL_HAVE_IO_URING 1
+
+/** Lets the base send the output of many socket bufferevents in one system call, as
+ * EVENTAIL_IO_URING=1 does. Where the kernel refuses io_uring, plain sends are used. Returns 0, or
+ * -1 with ENOSYS if Eventail was built without liburing. */
+EVENT2_EXPORT_SYMBOL int eventail_base_use_io_uring(struct event_base *base, int on);
+
 #ifdef __cplusplus
 }
 #endif

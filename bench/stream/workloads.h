@@ -9,12 +9,16 @@ enum { SMALL = 64, BULK = 64 * 1024, LARGEST_READ = 256 * 1024 };
 /* The low bits of a workload's variant. Its size is the number of connections. */
 enum traffic { SMALL_ECHO, BULK_ECHO, BULK_SEND, ACCEPT, IDLE, TRAFFIC_MASK = 7 };
 
+/* A high bit, which means nothing to the other libraries. */
+enum { WITH_IO_URING = 1 << 20 };
+
 /* For BENCH_WORKLOADS. */
 /* clang-format off */
 #define STREAM_WORKLOADS(serve) \
 	{ "stream/echo-1", serve, 1, SMALL_ECHO }, { "stream/echo-200", serve, 200, SMALL_ECHO }, \
 	{ "stream/bulk-echo", serve, 1, BULK_ECHO }, { "stream/bulk-send", serve, 1, BULK_SEND }, \
-	{ "stream/accept", serve, 1, ACCEPT }, { "stream/idle-memory", serve, 5000, IDLE }
+	{ "stream/accept", serve, 1, ACCEPT }, { "stream/idle-memory", serve, 5000, IDLE }, \
+	{ "stream/echo-200-uring", serve, 200, SMALL_ECHO | WITH_IO_URING }
 /* clang-format on */
 
 /* Returns the listening socket. *to_send is what the server must send again and again; if that is

@@ -135,6 +135,10 @@ ssize_t et_buffer_write(struct evbuffer *buf, evutil_socket_t fd, size_t limit,
  * and never gives -ENOTSOCK. It raises SIGPIPE only under IO_PLAIN. */
 bool et_buffer_starts_with_file(const struct evbuffer *buf);
 
+/* Whether it holds 1 to `max_chains` chains of its own, so that draining calls nothing of the
+ * program's. */
+bool et_buffer_is_plain_memory(const struct evbuffer *buf, int max_chains);
+
 /* The halves of et_buffer_write, for a caller that makes the system call. The first fills up to
  * `max` vectors with up to `limit` bytes, stopping at sendfile data, and returns how many. */
 int et_buffer_gather(const struct evbuffer *buf, struct iovec *vectors, int max, size_t limit);

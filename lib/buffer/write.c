@@ -18,6 +18,16 @@ et_buffer_starts_with_file(const struct evbuffer *buf)
 	return buf->first != NULL && et_chain_is_unloaded(buf->first);
 }
 
+bool
+et_buffer_is_plain_memory(const struct evbuffer *buf, int max_chains)
+{
+	for (const struct et_chain *chain = buf->first; chain != NULL; chain = chain->next) {
+		if (chain->kind != ET_CHAIN_OWN || max_chains-- == 0)
+			return false;
+	}
+	return buf->length > 0 && !et_buffer_is(buf, ET_BUFFER_HAS_CALLBACKS);
+}
+
 int
 et_buffer_gather(const struct evbuffer *buf, struct iovec *vectors, int max, size_t limit)
 {

@@ -31,6 +31,11 @@ struct et_streak {
 	unsigned last_turn, length;
 };
 
+/* Something that a higher layer keeps with a base. */
+struct et_base_part {
+	void (*free)(struct et_base_part *part);
+};
+
 struct event_base {
 	struct et_lock *lock;
 
@@ -72,6 +77,10 @@ struct event_base {
 	/* Added events that are in no descriptor's list (io.c, optimistic.c) */
 	struct event_dlist without_fd, to_try, being_tried;
 	_Atomic uint8_t most_urgent_added; /* Ever, so a lower bound. */
+
+	/* Early writes through io_uring (stream/batch.c) */
+	atomic_bool batch_writes;
+	struct et_base_part *write_batch;
 
 	struct et_watchers prepare_watchers, check_watchers;
 	struct evwatch *next_watcher;

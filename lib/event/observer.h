@@ -80,7 +80,8 @@ void et_log_if_slow(struct et_observer *observer, const struct et_run *run, int6
 void et_log_starved(struct et_observer *observer, const struct et_starved *starved);
 void et_log_stats(struct event_base *base);
 
-/* Applies the EVENTAIL_* variables of policy and observation to a new base. 0 or -ENOMEM. */
+/* Applies the EVENTAIL_* variables of policy, observation and io_uring to a new base. 0 or -ENOMEM.
+ */
 int et_tune_from_environment(struct event_base *base);
 
 #endif

@@ -107,6 +107,14 @@ try_before_next_poll(struct et_stream *stream)
 }
 
 ssize_t
+et_descriptor_take_sent_ahead(struct et_stream *stream)
+{
+	int result = stream->descriptor.sent_ahead;
+	stream->descriptor.sent_ahead = 0;
+	return sort_failure(stream, result);
+}
+
+ssize_t
 et_descriptor_write(struct et_stream *stream, struct evbuffer *buf)
 {
 	evutil_socket_t fd = et_descriptor_fd(stream);
@@ -167,7 +175,8 @@ write_now(struct et_stream *stream)
 	/* With nothing to write, only the kernel can tell a program that cares that there is room.
 	 */
 	if (descriptor->unpolled && et_buffer_length(&stream->output) == 0 && !flow->needed &&
-	    !flow->backlog && (stream->bev.writecb || et_stream_timeout(stream, ET_WRITE)))
+	    !flow->backlog && descriptor->sent_ahead == 0 &&
+	    (stream->bev.writecb || et_stream_timeout(stream, ET_WRITE)))
 		return;
 	descriptor->announce_room = false;
 	stream->bev.be_ops->move[ET_WRITE](stream);
@@ -235,6 +244,7 @@ et_descriptor_attach(struct et_stream *stream, evutil_socket_t fd)
 	et_stream_halt(stream);
 	bev->ev_read.ev_fd = bev->ev_write.ev_fd = fd;
 	stream->descriptor.kind = ET_FD_UNKNOWN;
+	stream->descriptor.sent_ahead = 0;
 	stream->descriptor.read_size = ET_CLASSIC_READ;
 	et_buffer_set(&stream->input, ET_BUFFER_END_FROZEN, false);
 	et_buffer_set(&stream->output, ET_BUFFER_FRONT_FROZEN, false);

@@ -39,6 +39,9 @@ void et_descriptor_close(struct et_stream *stream);
 ssize_t et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t room);
 ssize_t et_descriptor_write(struct et_stream *stream, struct evbuffer *buf);
 
+/* In place of a write that a batch has made already, with the same results. */
+ssize_t et_descriptor_take_sent_ahead(struct et_stream *stream);
+
 /* connect.c */
 
 /* The connecting socket is ready. True if it is now connected. */

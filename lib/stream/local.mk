@@ -3,3 +3,4 @@ noinst_LTLIBRARIES += %D%/libstream.la
 	%D%/descriptor.c %D%/descriptor.h %D%/filter.c %D%/group.c %D%/group.h %D%/layer.c \
 	%D%/layer.h %D%/lifetime.c %D%/listener.c %D%/meter.c %D%/notify.c %D%/pair.c \
 	%D%/resolver.h %D%/socket.c %D%/stream.c %D%/stream.h
+%C%_libstream_la_SOURCES += %D%/batch.c %D%/batch.h

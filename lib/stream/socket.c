@@ -3,6 +3,7 @@
 
 #include <event2/bufferevent_compat.h>
 
+#include "stream/batch.h"
 #include "stream/descriptor.h"
 
 static void
@@ -33,11 +34,15 @@ pull(struct et_stream *stream)
 static void
 push(struct et_stream *stream)
 {
-	if (et_buffer_length(&stream->output) == 0) {
+	if (et_batch_is_wanted(stream) && stream->descriptor.unpolled)
+		et_batch_send(stream);
+	bool sent_ahead = stream->descriptor.sent_ahead != 0;
+	if (et_buffer_length(&stream->output) == 0 && !sent_ahead) {
 		et_stream_sent(stream);
 		return;
 	}
-	ssize_t count = et_descriptor_write(stream, &stream->output);
+	ssize_t count = sent_ahead ? et_descriptor_take_sent_ahead(stream)
+	                           : et_descriptor_write(stream, &stream->output);
 	et_buffer_set(&stream->output, ET_BUFFER_FRONT_FROZEN, true);
 	if (count > 0)
 		et_stream_sent(stream);

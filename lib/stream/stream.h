@@ -84,6 +84,8 @@ struct et_descriptor {
 	enum { ET_FD_UNKNOWN, ET_FD_STREAM, ET_FD_MESSAGES, ET_FD_PLAIN } kind;
 	uint32_t read_size;
 	int dns_error;
+	int sent_ahead; /* What a batch made of ev_write's next write: bytes, -errno, or 0 if
+	                   nothing. */
 	bool connecting;
 	bool will_try;      /* ev_write is going to run without the kernel's word. */
 	bool unpolled;      /* It is running so now. */

@@ -149,11 +149,12 @@ serve(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *addr
 }
 
 static int
-count_open_descriptors(void)
+count_open_sockets(void)
 {
 	int count = 0;
 	for (int fd = 0; fd < 2 * CONNECTIONS + 100; fd++)
-		count += is_open(fd);
+		count += getsockopt(fd, SOL_SOCKET, SO_TYPE, &(int){ 0 },
+		                    &(socklen_t){ sizeof(int) }) == 0;
 	return count;
 }
 
@@ -164,7 +165,7 @@ TEST(many_connections_each_get_their_own_bytes_and_are_all_closed)
 	struct evconnlistener *listener =
 		evconnlistener_new(base, serve, NULL, LEV_OPT_CLOSE_ON_FREE, 0,
 	                           loopback_socket(SOCK_STREAM, &address));
-	int before = count_open_descriptors(), wrong = 0;
+	int before = count_open_sockets(), wrong = 0;
 
 	for (int i = 0; i < CONNECTIONS; i++) {
 		clients[i] = connect_to(&address);
@@ -179,6 +180,6 @@ TEST(many_connections_each_get_their_own_bytes_and_are_all_closed)
 	RUN_UNTIL(ended == CONNECTIONS);
 	settle();
 	ck_assert_int_eq(wrong, 0);
-	ck_assert_int_eq(count_open_descriptors(), before);
+	ck_assert_int_eq(count_open_sockets(), before);
 	evconnlistener_free(listener);
 }

@@ -1,0 +1,107 @@
+#include "backends/uring.h"
+
+#include <errno.h>
+
+#ifdef HAVE_LIBURING
+#include <liburing.h>
+#include <sys/prctl.h>
+
+#include "sys/alloc.h"
+
+struct et_uring {
+	struct io_uring ring;
+};
+
+struct et_uring *
+et_uring_open(void)
+{
+	if (prctl(PR_GET_SECCOMP, 0, 0, 0, 0) > 0) {
+		errno = EPERM;
+		return NULL;
+	}
+	struct et_uring *uring = et_malloc(sizeof *uring);
+	/* Without SINGLE_ISSUER, since a loop may move to another thread. */
+	int err = uring ? io_uring_queue_init(ET_URING_SENDS, &uring->ring, 0) : -ENOMEM;
+	if (err) {
+		et_free(uring);
+		errno = -err;
+		return NULL;
+	}
+	return uring;
+}
+
+void
+et_uring_close(struct et_uring *uring)
+{
+	io_uring_queue_exit(&uring->ring);
+	et_free(uring);
+}
+
+static void
+prepare(struct io_uring_sqe *entry, struct et_send *send)
+{
+	enum { FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
+	if (send->vector_count == 1) {
+		io_uring_prep_send(entry, send->fd, send->vectors[0].iov_base,
+		                   send->vectors[0].iov_len, FLAGS);
+	} else {
+		send->message = (struct msghdr){ .msg_iov = send->vectors,
+			                         .msg_iovlen = send->vector_count };
+		io_uring_prep_sendmsg(entry, send->fd, &send->message, FLAGS);
+	}
+	io_uring_sqe_set_data(entry, send);
+	send->result = 0;
+}
+
+/* Takes one completion. False if the ring has turned out to be of no use. */
+static bool
+reap(struct io_uring *ring)
+{
+	struct io_uring_cqe *completion;
+	int err;
+	while ((err = io_uring_wait_cqe(ring, &completion)) == -EINTR)
+		continue;
+	if (err)
+		return false;
+
+	struct et_send *send = io_uring_cqe_get_data(completion);
+	bool supported = completion->res != -EINVAL && completion->res != -EOPNOTSUPP;
+	send->result = supported ? completion->res : 0;
+	io_uring_cqe_seen(ring, completion);
+	return supported;
+}
+
+bool
+et_uring_send(struct et_uring *uring, struct et_send *sends, int count)
+{
+	for (int i = 0; i < count; i++)
+		prepare(io_uring_get_sqe(&uring->ring), &sends[i]);
+
+	/* Those that the kernel did not take stay in the ring, so it is spent. */
+	int submitted = io_uring_submit(&uring->ring);
+	bool usable = submitted == count;
+	for (int i = 0; i < submitted; i++)
+		sends[i].result = -EIO; /* If no completion says more, it must not be sent again. */
+	for (int i = 0; i < submitted; i++)
+		usable &= reap(&uring->ring);
+	return usable;
+}
+#else
+struct et_uring *
+et_uring_open(void)
+{
+	errno = ENOSYS;
+	return NULL;
+}
+
+void
+et_uring_close(struct et_uring *uring)
+{
+}
+
+bool
+et_uring_send(struct et_uring *uring, struct et_send *sends, int count)
+{
+	return false;
+}
+#endif

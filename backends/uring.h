@@ -1,0 +1,34 @@
+/* Many sends in one system call, through io_uring. It is no poller: each send is tried once,
+ * without waiting, and nothing stays in flight. */
+#ifndef ET_BACKENDS_URING_H
+#define ET_BACKENDS_URING_H
+
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include "sys/compiler.h"
+
+enum { ET_URING_SENDS = 64, ET_URING_VECTORS = 4 };
+
+struct et_send {
+	int fd;
+	int vector_count;
+	struct iovec vectors[ET_URING_VECTORS];
+	struct msghdr message; /* For et_uring_send's own use. */
+	int result;            /* Bytes sent, -errno, or 0 if it was not tried. */
+};
+
+struct et_uring;
+
+/* NULL with errno if it was not built, the kernel refuses, or a seccomp filter might kill for it.
+ */
+struct et_uring *et_uring_open(void);
+
+/* Leaves a forked parent's ring alone. */
+void et_uring_close(struct et_uring *uring);
+
+/* Makes up to ET_URING_SENDS sends, none of them empty, in order and without SIGPIPE. False means
+ * that the ring must not be used again; the results hold even then. */
+bool et_uring_send(struct et_uring *uring, struct et_send *sends, int count);
+
+#endif
