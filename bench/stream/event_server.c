@@ -1,6 +1,7 @@
 /* The stream servers on bufferevents, plain and with each of their features in use. */
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 
 #include <event2/buffer.h>
