@@ -1,5 +1,8 @@
 fuzz_targets = %D%/fuzz.c %D%/fuzz.h test/support/fake_time.c
 fuzz_targets += %D%/address.c
+fuzz_targets += %D%/buffer.c test/api/buffer/model.c test/api/buffer/model_changes.c \
+	test/api/buffer/model_looks.c
+fuzz_targets += %D%/events.c
 
 fuzz_libs = $(extra_parts) $(core_parts) $(plumbing)
 EXTRA_DIST += %D%/run %D%/corpus

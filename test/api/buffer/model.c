@@ -1,53 +1,39 @@
-/* Random sequences of calls on three buffers. Each run has its own seed, sizes and kind of text. */
+/* Sequences of calls on three buffers. */
 #include "model.h"
 
 #include <fcntl.h>
 
-#include <event2/thread.h>
-
-enum { STEPS = 10000, LARGEST_PIECE = 40000 };
+enum { LARGEST_PIECE = 40000 };
 
 struct world world;
 static struct model models[3];
-
-void
-model_fail(const char *where, const char *condition)
-{
-	ck_abort_msg("run %d, step %d, %s: %s", world.run, world.step, where, condition);
-}
-
-size_t
-pick(size_t bound)
-{
-	return random_below(&world.seed, (uint32_t)bound);
-}
+static FILE *pool_file;
 
 size_t
 pick_size(void)
 {
 	static const size_t bounds[] = { 2, 4, 4, 20, 20, 100, 1100, 5000, LARGEST_PIECE };
-	if (world.run % 2 == 1 && pick(10) == 0)
+	if (world.large_pieces && pick(10) == 0)
 		return (size_t[]){ 976, 2048, 4096 }[pick(3)] - 2 + pick(5);
-	return pick(bounds[pick(world.run % 2 == 1 ? COUNT(bounds) : 6)]) + !world.everything;
+	return pick(bounds[pick(world.large_pieces ? COUNT(bounds) : 6)]) + !world.everything;
 }
 
-bool
-refused(void)
+void
+model_fill_pool(size_t bytes_per_ending)
 {
-#ifndef EVENT__DISABLE_MM_REPLACEMENT
-	return world.refusing && allocation_was_refused();
-#else
-	return false;
-#endif
+	uint32_t state = 1;
+	for (size_t i = 0; i < MODEL_POOL; i++) {
+		state = state * 1664525 + 1013904223;
+		bool ending = (state >> 8) / 5 % bytes_per_ending == 0;
+		world.pool[i] = (ending ? "\r\n\r\n" : "aaaab")[(state >> 8) % 5];
+	}
 }
 
 static void
 refuse(long nth)
 {
-#ifndef EVENT__DISABLE_MM_REPLACEMENT
-	if (world.refusing)
-		refuse_allocation(nth);
-#endif
+	if (world.scarcity != NULL)
+		world.scarcity->refuse(nth);
 }
 
 static void
@@ -98,23 +84,15 @@ compare(struct model *m, bool contents)
 {
 	EXPECT(evbuffer_get_length(m->buffer) == m->len);
 	EXPECT(m->callback == NULL || m->reported_len == m->len);
-	if (contents && !m->front_frozen)
-		EXPECT(holds(m->buffer, m->bytes, m->len));
-}
-
-/* Line endings are common, rare or all but absent. */
-static void
-fill_pool(void)
-{
-	static const size_t bytes_per_ending[] = { 3, 60, 20000 };
-	for (size_t i = 0; i < MODEL_POOL; i++) {
-		bool ending = pick(bytes_per_ending[world.run / 2 % 3]) == 0;
-		world.pool[i] = (ending ? "\r\n\r\n" : "aaaab")[pick(5)];
+	if (contents && !m->front_frozen) {
+		static char copy[MODEL_CAPACITY];
+		EXPECT(evbuffer_copyout(m->buffer, copy, m->len + 1) == (ev_ssize_t)m->len);
+		EXPECT(memcmp(copy, m->bytes, m->len) == 0);
 	}
 }
 
-static void
-take_step(void)
+void
+model_step(void)
 {
 	static model_call *const calls[] = {
 		model_add,           model_add,        model_add_iovec,      model_printf,
@@ -127,7 +105,7 @@ take_step(void)
 		model_remove_buffer, reconfigure,
 	};
 	struct model *m = &models[pick(COUNT(models))], *second = &models[pick(COUNT(models))];
-	bool is_time_to_renew = m->len + second->len > MODEL_POOL || pick(200) == 0;
+	bool is_time_to_renew = m->len + second->len > MODEL_POOL || pick(200) == 199;
 	refuse(pick(3) ? 0 : 1 + (long)pick(pick(2) ? 1 : 3));
 	(is_time_to_renew ? renew : calls[pick(COUNT(calls))])(m, second);
 	refuse(0);
@@ -135,56 +113,35 @@ take_step(void)
 	/* Reading a buffer loads its file data, so it must often be left unread. */
 	compare(m, pick(8) == 0);
 	compare(second, false);
+	world.step++;
 }
 
-static void
-play(int run)
+void
+model_begin(void)
 {
-	world.run = run;
-	world.seed = 1 + run;
-#ifndef EVENT__DISABLE_THREAD_SUPPORT
-	evthread_use_pthreads();
-#endif
-	fill_pool();
-	int file = file_of(world.pool, MODEL_POOL);
-	world.pool_segments[0] = evbuffer_file_segment_new(file, 0, -1, 0);
-	world.pool_segments[1] = evbuffer_file_segment_new(file, 0, -1, EVBUF_FS_DISABLE_SENDFILE);
-	ck_assert_int_eq(pipe2(world.pipe, O_NONBLOCK), 0);
+	pool_file = tmpfile();
+	EXPECT(pool_file != NULL && pipe2(world.pipe, O_NONBLOCK) == 0);
+	int fd = fileno(pool_file);
+	EXPECT(write(fd, world.pool, MODEL_POOL) == MODEL_POOL);
+	world.pool_segments[0] = evbuffer_file_segment_new(fd, 0, -1, 0);
+	world.pool_segments[1] = evbuffer_file_segment_new(fd, 0, -1, EVBUF_FS_DISABLE_SENDFILE);
+	world.step = 0;
 	for (int i = 0; i < COUNT(models); i++)
 		renew(&models[i], NULL);
+}
 
-	for (world.step = 0; world.step < STEPS; world.step++)
-		take_step();
-
+void
+model_end(void)
+{
 	for (int i = 0; i < COUNT(models); i++) {
 		compare(&models[i], true);
 		evbuffer_free(models[i].buffer);
+		models[i].buffer = NULL;
 	}
 	evbuffer_file_segment_free(world.pool_segments[0]);
 	evbuffer_file_segment_free(world.pool_segments[1]);
-	ck_assert_int_eq(world.references, 0);
+	EXPECT(world.references == 0);
+	fclose(pool_file);
+	close(world.pipe[0]);
+	close(world.pipe[1]);
 }
-
-TEST_EACH(ordinary_calls_act_as_on_a_byte_string, 6)
-{
-	play(_i);
-}
-END_TEST
-
-TEST_OURS_EACH(so_do_empty_pieces_sharing_and_sendfile_data, 12)
-{
-	world.everything = true;
-	play(100 + _i);
-}
-END_TEST
-
-#ifndef EVENT__DISABLE_MM_REPLACEMENT
-TEST_OURS_EACH(a_call_that_lacks_memory_changes_nothing, 12)
-{
-	watch_memory();
-	world.everything = world.refusing = true;
-	play(200 + _i);
-	ck_assert_int_eq(live_blocks(), 0);
-}
-END_TEST
-#endif

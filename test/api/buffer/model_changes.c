@@ -193,18 +193,6 @@ model_remove(struct model *m, struct model *second)
 	}
 }
 
-static void
-free_line(char *line)
-{
-#ifndef EVENT__DISABLE_MM_REPLACEMENT
-	if (world.refusing) {
-		free_watched(line);
-		return;
-	}
-#endif
-	free(line);
-}
-
 void
 model_readln(struct model *m, struct model *second)
 {
@@ -218,7 +206,7 @@ model_readln(struct model *m, struct model *second)
 	}
 	EXPECT(len == (size_t)pos && memcmp(line, m->bytes, len) == 0 && line[len] == '\0');
 	drain(m, len + ending);
-	free_line(line);
+	(world.scarcity != NULL ? world.scarcity->free : free)(line);
 }
 
 void

@@ -43,12 +43,12 @@ model_peek(struct model *m, struct model *second)
 	if (count < 0 && refused())
 		return;
 	for (int i = 0; i < count && i < COUNT(extents); i++) {
-		EXPECT(extents[i].iov_len > 0 ? pos < end : on_reference());
+		EXPECT(extents[i].iov_len > 0 ? pos < end : world.shows_empty_extents);
 		EXPECT(pos + extents[i].iov_len <= m->len);
 		EXPECT(memcmp(extents[i].iov_base, m->bytes + pos, extents[i].iov_len) == 0);
 		pos += extents[i].iov_len;
 	}
-	EXPECT(count <= COUNT(extents) ? pos >= end : pos < end || on_reference());
+	EXPECT(count <= COUNT(extents) ? pos >= end : pos < end || world.shows_empty_extents);
 }
 
 void
