@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "sys/alloc.h"
@@ -29,6 +30,7 @@ static struct trace {
 
 	enum { CLOSED, OPEN, REOPEN_AFTER_FORK } state;
 	int fd;
+	struct stat identity;
 	pid_t pid;
 	off_t written; /* Where the ending is. */
 	size_t buffered;
@@ -36,10 +38,20 @@ static struct trace {
 } trace;
 static unsigned files_opened;
 
+/* A program that knows nothing of the trace may close every descriptor, and reuse the number. */
+static bool
+has_lost_descriptor(void)
+{
+	struct stat now;
+	return trace.state == OPEN &&
+	       (fstat(trace.fd, &now) < 0 || now.st_dev != trace.identity.st_dev ||
+	        now.st_ino != trace.identity.st_ino);
+}
+
 static void
 close_file(void)
 {
-	if (trace.state == OPEN)
+	if (trace.state == OPEN && !has_lost_descriptor())
 		close(trace.fd);
 	trace.state = CLOSED;
 	trace.buffered = 0;
@@ -51,6 +63,10 @@ write_buffer(void)
 {
 	if (trace.state != OPEN || trace.buffered == 0)
 		return 0;
+	if (has_lost_descriptor()) {
+		close_file();
+		return -EBADF;
+	}
 	size_t len = trace.buffered + strlen(ending);
 	memcpy(trace.buffer + trace.buffered, ending, sizeof ending);
 	ssize_t wrote = pwrite(trace.fd, trace.buffer, len, trace.written);
@@ -93,7 +109,8 @@ claim(const char *path)
 	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
 	if (fd < 0)
 		return -errno;
-	if ((flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) || ftruncate(fd, 0) < 0) {
+	if ((flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) || ftruncate(fd, 0) < 0 ||
+	    fstat(fd, &trace.identity) < 0) {
 		int err = -errno;
 		close(fd);
 		return err;
@@ -268,7 +285,8 @@ absolute(const char *path)
 static int
 use_file(char *path, off_t limit)
 {
-	bool is_current = trace.path != NULL && strcmp(trace.path, path) == 0;
+	bool is_current = trace.path != NULL && strcmp(trace.path, path) == 0 &&
+	                  (trace.bases > 0 || !has_lost_descriptor());
 	if (is_current || trace.bases > 0) {
 		et_free(path);
 		return is_current ? 0 : -EBUSY;

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <pthread.h>
 #include <signal.h>
@@ -201,6 +202,28 @@ TEST_OURS(a_failed_write_ends_the_trace_and_leaves_it_whole)
 	setrlimit(RLIMIT_FSIZE, &usual);
 	ck_assert_ptr_nonnull(strstr(logged(), "the trace cannot be written"));
 	ck_assert_ptr_nonnull(strstr(summary_of(path), "traced_event="));
+}
+
+/* As a daemon does that closes what it did not open, while it has a base or between two. */
+TEST_OURS_EACH(a_file_that_takes_over_the_descriptor_is_left_alone, 2)
+{
+	char own_path[80];
+	snprintf(own_path, sizeof own_path, "%s-own", path);
+	int own = creat(own_path, 0600), next = dup(own);
+	close(next);
+	ck_assert_int_eq(eventail_base_trace(base, path, 0), 0);
+	if (_i == 1)
+		eventail_base_trace(base, NULL, 0);
+	ck_assert_int_eq(dup2(own, next), next);
+	if (_i == 1)
+		ck_assert_int_eq(eventail_base_trace(base, path, 0), 0);
+	run_callbacks(base, 3);
+	eventail_base_trace(base, NULL, 0);
+
+	ck_assert_int_eq(size_of(own_path), 0);
+	ck_assert_str_eq(summary_of(path), _i == 1 ? "base 1 priority 0/traced_event=3" : "");
+	ck_assert_int_eq(strstr(logged(), "ends here") != NULL, _i == 0);
+	ck_assert_int_eq(close(next), 0);
 }
 
 TEST_OURS(a_second_path_or_a_bad_one_is_refused)
