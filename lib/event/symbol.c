@@ -1,6 +1,7 @@
 #include "event/symbol.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +9,14 @@
 #include "sys/alloc.h"
 
 /* NOLINTBEGIN(performance-no-int-to-ptr): the map and dladdr know addresses as numbers and data. */
+
+/* What to subtract for addr2line. An executable at a fixed place is known by its real addresses. */
+static uintptr_t
+load_bias(const Dl_info *found)
+{
+	const Elf32_Ehdr *header = found->dli_fbase; /* The type is where it is in a 64-bit one. */
+	return header != NULL && header->e_type == ET_EXEC ? 0 : (uintptr_t)header;
+}
 
 static void
 describe(struct et_symbol *symbol, uintptr_t address)
@@ -22,7 +31,7 @@ describe(struct et_symbol *symbol, uintptr_t address)
 		snprintf(symbol->name, sizeof symbol->name, "%s", found.dli_sname);
 	else
 		snprintf(symbol->name, sizeof symbol->name, "%.128s+0x%" PRIxPTR, object,
-		         address - (uintptr_t)found.dli_fbase);
+		         address - load_bias(&found));
 
 	for (char *c = symbol->name; *c != '\0'; c++) {
 		if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')

@@ -1,3 +1,5 @@
+#include <inttypes.h>
+#include <link.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -139,10 +141,22 @@ TEST_OURS_EACH(a_starved_event_shows_though_it_never_runs, 2)
 	event_free(busy);
 }
 
+static int
+note_bias(struct dl_phdr_info *executable, size_t size, void *bias)
+{
+	*(uintptr_t *)bias = executable->dlpi_addr;
+	return 1;
+}
+
 TEST_OURS(a_static_callback_is_given_by_object_and_offset)
 {
+	char expected[64];
+	uintptr_t bias = 0;
+	dl_iterate_phdr(note_bias, &bias);
+	snprintf(expected, sizeof expected, "slow: check+0x%" PRIxPTR " ",
+	         (uintptr_t)nameless - bias);
 	run_once(nameless, 0);
-	ck_assert_ptr_nonnull(strstr(logged(), "slow: check+0x"));
+	ck_assert_ptr_nonnull(strstr(logged(), expected));
 }
 
 TEST_OURS(lines_are_limited_and_those_left_out_are_counted)
