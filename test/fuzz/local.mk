@@ -3,6 +3,7 @@ fuzz_targets += %D%/address.c
 fuzz_targets += %D%/buffer.c test/api/buffer/model.c test/api/buffer/model_changes.c \
 	test/api/buffer/model_looks.c
 fuzz_targets += %D%/events.c
+fuzz_targets += %D%/dns_query.c %D%/dns_reply.c %D%/hosts.c %D%/resolv_conf.c
 
 fuzz_libs = $(extra_parts) $(core_parts) $(plumbing)
 EXTRA_DIST += %D%/run %D%/corpus
