@@ -104,6 +104,7 @@ take_addresses(struct et_dns_answer *answer, const struct et_dns_record *record)
 	return true;
 }
 
+/* A name that no string can spell is legal, so it costs the record and not the reply. */
 static bool
 take_pointer(struct reading *reply, const struct et_dns_record *record)
 {
@@ -111,11 +112,14 @@ take_pointer(struct reading *reply, const struct et_dns_record *record)
 	struct et_dns_name target;
 	if (answer->count > 0)
 		return true;
-	answer->count = 1;
-	answer->has_name = true;
-	limit_ttl(answer, record->ttl);
-	return et_dns_read_target(&reply->records, record, &target) &&
-	       et_dns_name_to_text(&target, answer->name);
+	if (!et_dns_read_target(&reply->records, record, &target))
+		return false;
+	answer->has_name = et_dns_name_to_text(&target, answer->name);
+	if (answer->has_name) {
+		answer->count = 1;
+		limit_ttl(answer, record->ttl);
+	}
+	return true;
 }
 
 /* RFC 2308 section 5. */

@@ -144,6 +144,21 @@ TEST(name_of_an_address_may_be_behind_an_alias)
 	EXPECT("host.test/60");
 }
 
+/* Whoever owns an address chooses its name, and must not be able to make a server seem down. */
+TEST_OURS_EACH(name_of_an_address_that_a_string_cannot_spell_is_passed_over, 4)
+{
+	struct in_addr address = { inet_addr("192.0.2.1") };
+	bool has_another = _i >= 2;
+	evdns_base_resolve_reverse(dns, &address, 0, note_records, NULL);
+	query = take_query(&first, "1.2.0.192.in-addr.arpa");
+	reply = reply_to(&query, 0);
+	put_record(&reply, ANSWERS, name_asked(&query), PTR, 5, _i % 2 ? "\3a.b" : "\3a\0b", 5);
+	if (has_another)
+		put_answer(&reply, name_asked(&query), PTR, 60, "host.test");
+	send_reply(&first, reply);
+	EXPECT(has_another ? "host.test/60" : "error-70/0");
+}
+
 TEST_OURS_EACH(question_may_come_back_in_another_case, 2)
 {
 	set_option("randomize-case", _i ? "1" : "0");
