@@ -9,7 +9,7 @@
 #include "sys/clock.h"
 #include "wire/address.h"
 
-enum { INTERFACES_VALID_S = 5, LINK_LOCAL_V4 = 0xa9fe };
+enum { INTERFACES_VALID_S = 5, LINK_LOCAL_V4 = 0xa9fe, UNIQUE_LOCAL_V6 = 0xfc };
 
 struct node {
 	struct evutil_addrinfo info;
@@ -148,7 +148,8 @@ et_dns_list_finish(struct et_dns_list *list, const char *canonical_name,
 	return list->first ? 0 : EVUTIL_EAI_ADDRFAMILY;
 }
 
-/* Loopback and link-local addresses do not count, since every machine has them. */
+/* Loopback and link-local addresses do not count, since every machine has them. Nor do private IPv6
+ * ones, which unlike private IPv4 ones seldom lead beyond their site. */
 static bool
 reaches_out(const struct sockaddr *address, int family)
 {
@@ -159,7 +160,8 @@ reaches_out(const struct sockaddr *address, int family)
 		return v4 >> IN_CLASSA_NSHIFT != IN_LOOPBACKNET && v4 >> 16 != LINK_LOCAL_V4;
 	}
 	const struct in6_addr *v6 = &((const struct sockaddr_in6 *)address)->sin6_addr;
-	return !IN6_IS_ADDR_LOOPBACK(v6) && !IN6_IS_ADDR_LINKLOCAL(v6);
+	return !IN6_IS_ADDR_LOOPBACK(v6) && !IN6_IS_ADDR_LINKLOCAL(v6) &&
+	       !IN6_IS_ADDR_SITELOCAL(v6) && (v6->s6_addr[0] & 0xfe) != UNIQUE_LOCAL_V6;
 }
 
 int

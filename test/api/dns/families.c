@@ -1,0 +1,41 @@
+/* What EVUTIL_AI_ADDRCONFIG makes of the machine's addresses, which the test supplies. */
+#include "fixture.h"
+
+#include <ifaddrs.h>
+
+TEST_FIXTURE(resolver_set_up, resolver_tear_down)
+
+static struct sockaddr_in v4 = { .sin_family = AF_INET };
+static struct sockaddr_in6 v6 = { .sin6_family = AF_INET6 };
+
+int
+getifaddrs(struct ifaddrs **ifap)
+{
+	static struct ifaddrs last = { .ifa_addr = (struct sockaddr *)&v6 };
+	static struct ifaddrs list = { .ifa_addr = (struct sockaddr *)&v4, .ifa_next = &last };
+	*ifap = &list;
+	return 0;
+}
+
+void
+freeifaddrs(struct ifaddrs *ifa)
+{
+}
+
+static const char *const machines[][3] = {
+	{ "10.0.0.1", "2001:db8::1", "127.0.0.1#80 ::1#80" },
+	{ "10.0.0.1", "fe80::1", "127.0.0.1#80" },
+	{ "10.0.0.1", "fd00::1", "127.0.0.1#80" },
+	{ "10.0.0.1", "fec0::1", "127.0.0.1#80" },
+	{ "169.254.0.1", "2001:db8::1", "::1#80" },
+	{ "127.0.0.1", "::1", "127.0.0.1#80 ::1#80" },
+};
+
+TEST_EACH(family_is_left_out_if_only_the_other_leads_anywhere, COUNT(machines))
+{
+	inet_pton(AF_INET, machines[_i][0], &v4.sin_addr);
+	inet_pton(AF_INET6, machines[_i][1], &v6.sin6_addr);
+	evdns_base_load_hosts(dns, NULL);
+	find_host("localhost", AF_UNSPEC, EVUTIL_AI_ADDRCONFIG);
+	EXPECT(machines[_i][2]);
+}
