@@ -46,6 +46,22 @@ et_dns_deadlines_destroy(struct et_dns_deadlines *queue)
 	}
 }
 
+/* The last one that is due by `at`, or NULL. After the delay was shortened, new deadlines belong in
+ * the middle, each near the one before. */
+static struct et_dns_deadline *
+last_due_by(struct et_dns_deadlines *queue, int64_t at)
+{
+	struct et_dns_deadline *before = TAILQ_LAST(&queue->soonest_first, et_dns_deadline_list);
+	if (et_likely(before == NULL || before->at <= at))
+		return before;
+	before = queue->cursor ? queue->cursor : TAILQ_FIRST(&queue->soonest_first);
+	while (before->at <= at)
+		before = TAILQ_NEXT(before, link);
+	while (before != NULL && before->at > at)
+		before = TAILQ_PREV(before, et_dns_deadline_list, link);
+	return queue->cursor = before;
+}
+
 void
 et_dns_deadline_set(struct et_dns_deadlines *queue, struct event_base *base,
                     struct et_dns_deadline *deadline, int64_t delay_ns)
@@ -58,9 +74,7 @@ et_dns_deadline_set(struct et_dns_deadlines *queue, struct event_base *base,
 	et_dns_deadline_clear(queue, deadline);
 	deadline->at = now + delay_ns;
 
-	struct et_dns_deadline *before = TAILQ_LAST(&queue->soonest_first, et_dns_deadline_list);
-	while (before != NULL && before->at > deadline->at)
-		before = TAILQ_PREV(before, et_dns_deadline_list, link);
+	struct et_dns_deadline *before = last_due_by(queue, deadline->at);
 	if (before != NULL)
 		TAILQ_INSERT_AFTER(&queue->soonest_first, before, deadline, link);
 	else

@@ -16,6 +16,7 @@ struct et_dns_deadline {
 
 struct et_dns_deadlines {
 	TAILQ_HEAD(et_dns_deadline_list, et_dns_deadline) soonest_first;
+	struct et_dns_deadline *cursor; /* Where the last search of the list ended, or NULL. */
 	struct et_lock *lock;
 	void (*expire)(struct et_dns_deadline *); /* Gets it cleared, with the lock held. */
 	int64_t timer_at;                         /* 0 while the timer is idle. */
@@ -36,6 +37,8 @@ void et_dns_deadline_set(struct et_dns_deadlines *queue, struct event_base *base
 static inline void
 et_dns_deadline_clear(struct et_dns_deadlines *queue, struct et_dns_deadline *deadline)
 {
+	if (deadline == queue->cursor)
+		queue->cursor = TAILQ_NEXT(deadline, link);
 	if (deadline->at != 0)
 		TAILQ_REMOVE(&queue->soonest_first, deadline, link);
 	deadline->at = 0;

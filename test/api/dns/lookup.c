@@ -153,6 +153,29 @@ TEST(shorter_timeout_set_later_is_not_held_up_by_a_longer_one)
 	EXPECT("error-67/0");
 }
 
+static void
+note_label(int result, char type, int count, int ttl, void *addresses, void *label)
+{
+	note("%s", (const char *)label);
+}
+
+TEST(lookups_time_out_in_order_whatever_the_order_of_their_timeouts)
+{
+	static char *const timeouts[] = { "9", "2", "5", "4", "7", "1", "8", "3", "6" };
+	struct evdns_request *requests[COUNT(timeouts)];
+	set_option("attempts", "1");
+	for (int i = 0; i < COUNT(timeouts); i++) {
+		set_option("timeout", timeouts[i]);
+		requests[i] = evdns_base_resolve_ipv4(dns, "host.test", 0, note_label, timeouts[i]);
+		if (i == 4) {
+			evdns_cancel_request(dns, requests[2]);
+			EXPECT("5");
+		}
+	}
+	run_for_ms(9100);
+	EXPECT("1 2 3 4 6 7 8 9");
+}
+
 TEST(server_failure_is_retried_at_once_and_ends_as_a_timeout)
 {
 	resolve("host.test", 0);
