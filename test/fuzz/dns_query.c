@@ -28,7 +28,8 @@ answer(struct evdns_server_request *request, void *arg)
 		const char *name = request->questions[i]->name;
 		uint8_t count = (uint8_t)request->questions[i]->class;
 		fuzz_check(evdns_server_request_add_cname_reply(request, "a.test", name, 1) == 0);
-		fuzz_check(evdns_server_request_add_a_reply(request, name, count, addresses, 1) == 0);
+		fuzz_check(evdns_server_request_add_a_reply(request, name, count, addresses, 1) ==
+		           0);
 		tally->records += 1 + count;
 	}
 	fuzz_check(evdns_server_request_respond(request, 0) == 0);
@@ -61,7 +62,8 @@ check_reply(struct et_dns_reader query, struct et_dns_reader reply, const struct
 	unsigned answers = header.counts[ET_DNS_ANSWERS], opts = header.counts[ET_DNS_ADDITIONAL];
 	for (unsigned i = 0; i < answers + opts; i++) {
 		fuzz_check(et_dns_read_record(&reply, &record, &name));
-		fuzz_check(record.type != ET_DNS_CNAME || et_dns_read_target(&reply, &record, &name));
+		fuzz_check(record.type != ET_DNS_CNAME ||
+		           et_dns_read_target(&reply, &record, &name));
 	}
 	fuzz_check(reply.at == reply.len);
 	fuzz_check(opts == 1 || reply.len <= ET_DNS_PLAIN_UDP_SIZE);

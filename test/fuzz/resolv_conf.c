@@ -77,5 +77,6 @@ FUZZ_TARGET(resolv_conf)
 	struct et_span word;
 	while (et_resolv_conf_next(&text, &statement))
 		while (et_config_take_word(&statement.words, &word))
-			(statement.keyword == ET_RESOLV_OPTIONS ? check_option : check_domain)(word);
+			(statement.keyword == ET_RESOLV_OPTIONS ? check_option
+			                                        : check_domain)(word);
 }
