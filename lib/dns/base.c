@@ -70,6 +70,7 @@ evdns_base_free(struct evdns_base *dns, int fail_requests)
 	et_free(dns->inbox);
 	et_unlock(dns->lock);
 
+	et_dns_forget_event(&dns->end_of_burst);
 	et_dns_deadlines_destroy(&dns->reply_timeouts);
 	et_dns_deadlines_destroy(&dns->probe_timeouts);
 	et_dns_deadlines_destroy(&dns->idle_timeouts);

@@ -36,8 +36,10 @@ struct evdns_base {
 	struct et_random_pool random;
 
 	struct et_dns_inbox *inbox;
-	bool batching;                /* Datagrams are held back, since more will follow. */
-	struct et_deferred end_batch; /* Queued behind the results of replies that came together. */
+	bool batching;      /* Datagrams are held back, since more will follow. */
+	int64_t burst_tick; /* 0, or the clock when a burst's queries last left. The loop's alone.
+	                     */
+	struct event end_of_burst; /* Queued behind the results of replies that came together. */
 	int64_t next_mismatch_warning;
 
 	struct et_dns_deadlines reply_timeouts, probe_timeouts, idle_timeouts, skew_timeouts;

@@ -1,5 +1,7 @@
 #include "dns/deadline.h"
 
+#include "dns/socket.h"
+
 static void
 wake_by(struct et_dns_deadlines *queue, int64_t at, int64_t now)
 {
@@ -40,10 +42,7 @@ et_dns_deadlines_init(struct et_dns_deadlines *queue, struct et_lock *lock,
 void
 et_dns_deadlines_destroy(struct et_dns_deadlines *queue)
 {
-	if (queue->timer.ev_base != NULL) {
-		event_del(&queue->timer);
-		event_debug_unassign(&queue->timer);
-	}
+	et_dns_forget_event(&queue->timer);
 }
 
 /* The last one that is due by `at`, or NULL. After the delay was shortened, new deadlines belong in

@@ -73,10 +73,15 @@ deliver(void *arg, bool abandoned)
 	request->state = DELIVERING;
 	et_unlock(request->dns->lock);
 
-	if (abandoned)
-		set_cancelled(request);
-	if (!abandoned || request->caller.is_stream)
+	if (!abandoned) {
+		et_dns_before_result(request->dns);
 		call_back(&request->caller, request->result, request->addresses);
+		et_dns_after_result(request->dns);
+	} else {
+		set_cancelled(request);
+		if (request->caller.is_stream)
+			call_back(&request->caller, request->result, NULL);
+	}
 	free_request(request);
 }
 

@@ -1,5 +1,5 @@
 /* Lookups of one record type. */
-#include "dns/query.h"
+#include "dns/transport.h"
 #include "sys/alloc.h"
 
 struct evdns_request {
@@ -36,8 +36,11 @@ deliver(void *arg, bool abandoned)
 {
 	struct evdns_request *request = arg;
 	struct evdns_base *dns = request->query.dns;
-	if (!abandoned)
+	if (!abandoned) {
+		et_dns_before_result(dns);
 		ET_CALL_PROGRAM(request->callback, -1, call_back(request));
+		et_dns_after_result(dns);
+	}
 	et_free(request);
 	et_dns_release(dns);
 }

@@ -4,6 +4,7 @@
 #include "dns/server.h"
 #include "dns/udp.h"
 #include "sys/alloc.h"
+#include "sys/cache.h"
 
 enum { QUIET_AFTER = 64, QUIET_READS_PER_BATCH = 8 };
 
@@ -11,10 +12,12 @@ struct udp_port {
 	struct evdns_server_port port;
 	struct et_dns_udp udp;
 	struct et_dns_inbox *inbox;
-	unsigned lone_reads;  /* How many in a row have brought one query at most. */
-	bool more_to_deliver; /* So a reply may wait for the others of its batch. */
+	unsigned lone_reads; /* How many in a row have brought one query at most. */
 	bool outbox_has_reference;
 };
+
+/* The port whose replies from this thread may wait, until a burst's last callback. */
+static ET_THREAD_LOCAL struct udp_port *holding;
 
 static struct udp_port *
 udp_port_of(struct evdns_server_port *port)
@@ -35,7 +38,7 @@ static int
 send_reply(struct et_dns_request *request, const uint8_t *reply, size_t len)
 {
 	struct udp_port *self = udp_port_of(request->port);
-	int result = et_dns_udp_send(&self->udp, &request->peer, reply, len, self->more_to_deliver);
+	int result = et_dns_udp_send(&self->udp, &request->peer, reply, len, holding == self);
 	update_outbox_reference(self);
 	return result;
 }
@@ -47,25 +50,39 @@ flush_unless_blocked(struct udp_port *self)
 		et_dns_udp_flush(&self->udp);
 }
 
+/* A callback may answer and then exit. The lock is busy if a signal handler does so instead. */
+__attribute__((destructor)) static void
+flush_at_exit(void)
+{
+	if (holding == NULL || !et_try_lock(holding->port.lock))
+		return;
+	flush_unless_blocked(holding);
+	et_unlock(holding->port.lock);
+}
+
+static void
+serve_query(struct udp_port *self, const struct et_dns_datagram *query)
+{
+	if (self->port.closed)
+		return;
+	struct et_dns_request *request = et_dns_request_new(query->bytes, query->len, &query->peer);
+	if (request != NULL)
+		et_dns_port_deliver(&self->port, request);
+}
+
 /* With slow callbacks, replies leave at each tick of the clock and not only at the end. */
 static void
-serve_batch(struct udp_port *self, unsigned count)
+serve_burst(struct udp_port *self, unsigned count)
 {
-	int64_t tick = count > 1 ? et_clock_ns(ET_CLOCK_COARSE) : 0;
-	for (unsigned i = 0; i < count && !self->port.closed; i++) {
-		const struct et_dns_datagram *query = &self->inbox->datagrams[i];
-		struct et_dns_request *request =
-			et_dns_request_new(query->bytes, query->len, &query->peer);
-		self->more_to_deliver = i + 1 < count;
-		if (request != NULL)
-			et_dns_port_deliver(&self->port, request);
-
-		int64_t now = self->more_to_deliver ? et_clock_ns(ET_CLOCK_COARSE) : tick;
+	int64_t tick = et_clock_ns(ET_CLOCK_COARSE);
+	for (unsigned i = 0; i < count; i++) {
+		holding = i + 1 < count ? self : NULL;
+		serve_query(self, &self->inbox->datagrams[i]);
+		int64_t now = et_clock_ns(ET_CLOCK_COARSE);
 		if (now != tick)
 			flush_unless_blocked(self);
 		tick = now;
 	}
-	self->more_to_deliver = false;
 	flush_unless_blocked(self);
 }
 
@@ -89,7 +106,11 @@ serve(struct udp_port *self)
 		if (self->port.closed)
 			return;
 		count = receive(self);
-		serve_batch(self, count);
+		if (count >= ET_DNS_BURST && holding == NULL)
+			serve_burst(self, count);
+		else
+			for (unsigned j = 0; j < count; j++)
+				serve_query(self, &self->inbox->datagrams[j]);
 	}
 }
 
@@ -117,6 +138,7 @@ close_port(struct evdns_server_port *port)
 {
 	struct udp_port *self = udp_port_of(port);
 	et_dns_udp_listen(&self->udp, false);
+	flush_unless_blocked(self);
 	et_unlock(port->lock);
 	event_del(&self->udp.socket.readable);
 	event_del(&self->udp.pause);

@@ -9,6 +9,15 @@ et_dns_socket_init(struct et_dns_socket *socket, struct event_base *base, int fd
 	event_assign(&socket->writable, base, fd, EV_WRITE, ready, arg);
 }
 
+void
+et_dns_forget_event(struct event *ev)
+{
+	if (ev->ev_base != NULL) {
+		event_del(ev);
+		event_debug_unassign(ev);
+	}
+}
+
 int
 et_dns_socket_detach(struct et_dns_socket *socket)
 {

@@ -34,14 +34,48 @@ et_dns_release_datagrams(struct evdns_base *dns)
 }
 
 static void
-end_batch(void *arg, bool abandoned)
+on_end_of_burst(evutil_socket_t fd, short what, void *arg)
 {
 	struct evdns_base *dns = arg;
 	et_lock(dns->lock);
-	if (!abandoned)
-		et_dns_release_datagrams(dns);
+	dns->burst_tick = 0;
+	et_dns_release_datagrams(dns);
 	et_unlock(dns->lock);
-	et_dns_release(dns);
+}
+
+/* An event, unlike deferred work, is never put off to a turn that may not come. */
+static void
+begin_burst(struct evdns_base *dns)
+{
+	dns->burst_tick = et_clock_ns(ET_CLOCK_COARSE);
+	event_assign(&dns->end_of_burst, dns->events, -1, 0, on_end_of_burst, dns);
+	et_event_make_internal(&dns->end_of_burst);
+	event_active(&dns->end_of_burst, EV_WRITE, 1);
+}
+
+void
+et_dns_before_result(struct evdns_base *dns)
+{
+	if (dns->burst_tick == 0)
+		return;
+	et_lock(dns->lock);
+	dns->batching = true;
+	et_unlock(dns->lock);
+}
+
+/* Their timeouts are running, so queries wait for neither slow callbacks nor a broken loop. */
+void
+et_dns_after_result(struct evdns_base *dns)
+{
+	if (dns->burst_tick == 0)
+		return;
+	int64_t now = et_clock_ns(ET_CLOCK_COARSE);
+	et_lock(dns->lock);
+	dns->batching = false;
+	if (dns->server_count > 0 && (now != dns->burst_tick || event_base_got_break(dns->events)))
+		et_dns_release_datagrams(dns);
+	dns->burst_tick = now;
+	et_unlock(dns->lock);
 }
 
 /* Anyone can cause this, so it is said once a second at most. */
@@ -79,7 +113,7 @@ read_batch(struct et_dns_nameserver *server)
 	struct evdns_base *dns = server->dns;
 	unsigned wanted = ET_MIN(ET_MAX(dns->by_id.count, 1), dns->inbox->capacity);
 	unsigned count = et_dns_udp_receive(&server->udp, dns->inbox, wanted);
-	dns->batching |= count > 1;
+	dns->batching |= count >= ET_DNS_BURST;
 	for (unsigned i = 0; i < count; i++) {
 		const struct et_dns_datagram *reply = &dns->inbox->datagrams[i];
 		if (evutil_sockaddr_cmp(&reply->peer.any, &server->address.any, 1) == 0)
@@ -95,15 +129,12 @@ static void
 read_replies(struct et_dns_nameserver *server)
 {
 	struct evdns_base *dns = server->dns;
-	bool was_batching = dns->batching;
 	fit_inbox(dns);
 	for (int i = 0; i < ET_DNS_BATCHES_PER_TURN && read_batch(server); i++)
 		continue;
-	if (dns->batching && !was_batching) {
-		et_dns_retain(dns);
-		et_defer_init(&dns->end_batch, et_default_priority(dns->events), end_batch, dns);
-		et_defer(dns->events, &dns->end_batch);
-	}
+	if (dns->batching && dns->burst_tick == 0)
+		begin_burst(dns);
+	dns->batching = false;
 }
 
 static void

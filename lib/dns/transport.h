@@ -19,6 +19,11 @@ void et_dns_transmit(struct et_dns_query *query);
 /* Ends `batching`, and sends what it held back. */
 void et_dns_release_datagrams(struct evdns_base *dns);
 
+/* Go around a result's callback, without the lock. In a burst, the queries that it starts wait for
+ * those of the other results. */
+void et_dns_before_result(struct evdns_base *dns);
+void et_dns_after_result(struct evdns_base *dns);
+
 /* The query no longer waits on a connection, if it did. */
 void et_dns_leave_connection(struct et_dns_query *query);
 

@@ -72,8 +72,7 @@ et_dns_udp_init(struct et_dns_udp *udp, struct event_base *base, int fd, event_c
 int
 et_dns_udp_detach(struct et_dns_udp *udp)
 {
-	event_del(&udp->pause);
-	event_debug_unassign(&udp->pause);
+	et_dns_forget_event(&udp->pause);
 	int fd = et_dns_socket_detach(&udp->socket);
 	et_free(udp->outbox.bytes);
 	return fd;

@@ -6,6 +6,7 @@
 
 enum {
 	ET_DNS_BATCH = 32,
+	ET_DNS_BURST = 8, /* After a read of fewer than this, no datagram is held back. */
 	ET_DNS_BATCHES_PER_TURN = 8, /* So that a flood leaves time for other events. */
 	ET_DNS_DATAGRAM_ROOM = 1500,
 };

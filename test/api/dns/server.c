@@ -267,9 +267,9 @@ serve_slowly(struct evdns_server_request *new_request, void *unused)
 TEST(slow_callbacks_do_not_hold_back_earlier_replies)
 {
 	serve_with(serve_slowly);
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < 9; i++)
 		send_packet(query_for("host.test", A));
-	EXPECT("none sent sent");
+	EXPECT("none sent sent sent sent sent sent sent sent");
 }
 
 TEST(flags_must_be_zero)

@@ -1,0 +1,242 @@
+/* Packets that come together make others leave together, but none may be lost or left behind. */
+#include "zone.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include <event2/thread.h>
+
+enum { BURST = 16, LONG_BURST = 60 };
+
+static struct evdns_server_port *port;
+static int client;
+
+static void
+set_up(void)
+{
+#ifdef EVTHREAD_USE_PTHREADS_IMPLEMENTED
+	evthread_use_pthreads();
+#endif
+	resolver_set_up();
+}
+
+static void
+tear_down(void)
+{
+	if (port != NULL)
+		evdns_close_server_port(port);
+	resolver_tear_down();
+}
+
+TEST_FIXTURE(set_up, tear_down)
+
+/* Takes what has arrived, without running the loop. */
+static int
+count_datagrams(int fd)
+{
+	char byte;
+	int count = 0;
+	while (recv(fd, &byte, 1, 0) > 0)
+		count++;
+	return count;
+}
+
+static void
+send_queries(int count)
+{
+	struct sockaddr_in own;
+	struct packet query = query_for("host.test", A);
+	client = loopback_socket(SOCK_DGRAM, &own);
+	ck_assert_int_eq(connect(client, (void *)&second.address, sizeof second.address), 0);
+	while (count-- > 0)
+		ck_assert_int_eq(send(client, query.bytes, query.len, 0), query.len);
+}
+
+static void
+serve_with(evdns_request_callback_fn_type callback)
+{
+	port = evdns_add_server_port_with_base(base, second.udp, 0, callback, NULL);
+	settle();
+}
+
+static void
+serve_and_look(struct evdns_server_request *request, void *unused)
+{
+	serve_zone(request, NULL);
+	note("%d", count_datagrams(client));
+}
+
+TEST(replies_to_a_few_queries_leave_inside_the_call)
+{
+	send_queries(4);
+	serve_with(serve_and_look);
+	EXPECT("1 1 1 1");
+}
+
+static void
+serve_three_and_exit(struct evdns_server_request *request, void *unused)
+{
+	static int served;
+	serve_zone(request, NULL);
+	if (++served == 3)
+		exit(0);
+}
+
+static void
+serve_in_child(void)
+{
+	event_reinit(base);
+	serve_with(serve_three_and_exit);
+}
+
+TEST(replies_leave_though_a_callback_exits)
+{
+	send_queries(BURST);
+	ck_assert(WIFEXITED(status_of_child(serve_in_child)));
+	ck_assert_int_eq(count_datagrams(client), 3);
+}
+
+static void
+serve_close_and_look(struct evdns_server_request *request, void *unused)
+{
+	serve_zone(request, NULL);
+	evdns_close_server_port(port);
+	port = NULL;
+	note("%d", count_datagrams(client));
+}
+
+TEST_OURS(replies_have_left_when_closing_returns)
+{
+	send_queries(BURST);
+	serve_with(serve_close_and_look);
+	EXPECT("1");
+}
+
+#ifdef SO_NO_CHECK
+/* Without checksums, Linux refuses to split a run of datagrams. */
+TEST(replies_leave_singly_if_the_kernel_will_not_split_them)
+{
+	setsockopt(second.udp, SOL_SOCKET, SO_NO_CHECK, &(int){ 1 }, sizeof(int));
+	send_queries(BURST);
+	serve_with(serve_zone);
+	ck_assert_int_eq(count_datagrams(client), BURST);
+}
+#endif
+
+#ifdef EVTHREAD_USE_PTHREADS_IMPLEMENTED
+
+static void *
+work(void *request)
+{
+	serve_zone(request, NULL);
+	return NULL;
+}
+
+static void
+serve_by_worker(struct evdns_server_request *request, void *unused)
+{
+	pthread_t worker;
+	pthread_create(&worker, NULL, work, request);
+	pthread_join(worker, NULL);
+	ck_assert_int_eq(count_datagrams(client), 1);
+	note("sent");
+}
+
+/* The reference keeps the port locked while it calls back. */
+TEST_OURS(reply_from_another_thread_does_not_wait_for_the_loop)
+{
+	send_queries(BURST);
+	serve_with(serve_by_worker);
+	ck_assert_uint_eq(strlen(story()), BURST * sizeof "sent" - 1);
+}
+
+#endif
+
+static void
+answer_together(evdns_callback_type callback, int count)
+{
+	static struct packet queries[LONG_BURST];
+	for (int i = 0; i < count; i++)
+		evdns_base_resolve_ipv4(dns, "host.test", 0, callback, NULL);
+	for (int i = 0; i < count; i++)
+		queries[i] = take_query(&first, "host.test");
+	for (int i = 0; i < count; i++)
+		send_reply(&first, answer_to(&queries[i], "192.0.2.1"));
+}
+
+static void
+ask_and_break(int result, char type, int count, int ttl, void *addresses, void *unused)
+{
+	resolve("next.test", 0);
+	event_base_loopbreak(base);
+}
+
+TEST(queries_leave_though_a_callback_breaks_the_loop)
+{
+	answer_together(ask_and_break, BURST);
+	event_base_dispatch(base);
+	ck_assert_int_eq(count_datagrams(first.udp), 1);
+	resolve("outside.test", 0);
+	ck_assert_int_eq(count_datagrams(first.udp), 1);
+}
+
+static void
+ask_slowly(int result, char type, int count, int ttl, void *addresses, void *unused)
+{
+	note("%d", count_datagrams(first.udp));
+	resolve("next.test", 0);
+	fake_time_advance_us(50 * 1000);
+}
+
+TEST(slow_callbacks_do_not_hold_back_earlier_queries)
+{
+	answer_together(ask_slowly, BURST);
+	EXPECT("0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1");
+}
+
+static int asked;
+
+static void
+ask_and_exit(int result, char type, int count, int ttl, void *addresses, void *unused)
+{
+	resolve("next.test", 0);
+	asked++;
+	event_base_loopexit(base, NULL);
+}
+
+/* There are more results than one turn delivers. */
+TEST(queries_have_left_when_the_loop_exits)
+{
+	answer_together(ask_and_exit, LONG_BURST);
+	event_base_dispatch(base);
+	ck_assert_int_gt(asked, 0);
+	ck_assert_int_eq(count_datagrams(first.udp), asked);
+}
+
+static void
+ask_and_look(evutil_socket_t fd, short what, void *unused)
+{
+	resolve("urgent.test", 0);
+	note("%d", count_datagrams(first.udp));
+	event_base_loopbreak(base);
+}
+
+static struct event *urgent;
+
+static void
+activate_urgent(int result, char type, int count, int ttl, void *addresses, void *unused)
+{
+	event_active(urgent, EV_TIMEOUT, 1);
+}
+
+TEST(query_from_a_more_urgent_event_does_not_wait_for_the_results)
+{
+	event_base_priority_init(base, 3);
+	urgent = event_new(base, -1, 0, ask_and_look, NULL);
+	event_priority_set(urgent, 0);
+	answer_together(activate_urgent, BURST);
+	event_base_dispatch(base);
+	ck_assert_str_eq(story(), "1");
+	event_free(urgent);
+}
