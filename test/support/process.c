@@ -18,6 +18,10 @@
 static bool
 find_program(const char *name, char path[PATH_MAX])
 {
+	if (name[0] == '/') {
+		snprintf(path, PATH_MAX, "%s", name);
+		return access(path, X_OK) == 0;
+	}
 	char folders[PATH_MAX], *rest = folders;
 	const char *usual = getenv("PATH");
 	snprintf(folders, sizeof folders, "/usr/sbin:%s", usual ? usual : "");

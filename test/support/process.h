@@ -13,7 +13,8 @@ struct process {
 	char output[1 << 16]; /* The start of its stdout and stderr together, so far. */
 };
 
-/* Looks in PATH and /usr/sbin. If the program is absent, says that the test is skipped. */
+/* Takes a full path, or a name to find in PATH and /usr/sbin. If the program is absent, says that
+ * the test is skipped. */
 bool have_program(const char *name);
 
 /* `argv` ends in NULL. The program's stdin is empty. */
