@@ -34,3 +34,4 @@ include %D%/stream/local.mk
 include %D%/rpc/local.mk
 include %D%/watchers/local.mk
 include %D%/http/local.mk
+include %D%/ws/local.mk

@@ -25,3 +25,4 @@ EXTRA_DIST += %D%/rpc.md
 EXTRA_DIST += %D%/libev.md
 EXTRA_DIST += %D%/uri.md
 EXTRA_DIST += %D%/priorities.md %D%/priorities.svg
+EXTRA_DIST += %D%/websockets.md %D%/additions.md

@@ -39,3 +39,4 @@ libevincludedir = $(includedir)/libev
 include_HEADERS += %D%/ev.h %D%/ev++.h
 libevinclude_HEADERS = %D%/libev/event.h
 endif
+event2_HEADERS += %D%/event2/ws.h

@@ -35,6 +35,7 @@ include %D%/api/stream/local.mk
 include %D%/api/dns/local.mk
 include %D%/api/uri/local.mk
 include %D%/api/http/local.mk
+include %D%/api/ws/local.mk
 include %D%/api/rpc/local.mk
 if OPENSSL
 include %D%/api/tls/local.mk

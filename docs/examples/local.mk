@@ -33,3 +33,9 @@ EXAMPLES += %D%/http_gone
 %C%_http_gone_CFLAGS = $(PROGRAM_CFLAGS)
 %C%_http_gone_LDFLAGS = $(PROGRAM_LINKING)
 %C%_http_gone_LDADD = libevent_extra.la libevent_core.la
+
+EXAMPLES += %D%/websocket_chat
+%C%_websocket_chat_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_websocket_chat_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_websocket_chat_LDFLAGS = $(PROGRAM_LINKING)
+%C%_websocket_chat_LDADD = libevent_extra.la libevent_core.la

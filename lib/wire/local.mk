@@ -10,3 +10,4 @@ noinst_LTLIBRARIES += %D%/libwire.la
 %C%_libwire_la_SOURCES += %D%/resolv_conf.c %D%/resolv_conf.h
 %C%_libwire_la_SOURCES += %D%/http_head.c %D%/http_head.h %D%/http_chunk.c %D%/http_chunk.h
 %C%_libwire_la_SOURCES += %D%/tag.h
+%C%_libwire_la_SOURCES += %D%/sha1.c %D%/sha1.h %D%/utf8.c %D%/utf8.h %D%/ws_frame.c %D%/ws_frame.h

@@ -26,3 +26,10 @@ check_PROGRAMS += %D%/wire/http
 %C%_wire_http_CFLAGS = $(TEST_CFLAGS)
 %C%_wire_http_LDFLAGS = $(TEST_LINKING)
 %C%_wire_http_LDADD = lib/wire/libwire.la $(UNIT_TEST_LIBS)
+
+check_PROGRAMS += %D%/wire/ws
+%C%_wire_ws_SOURCES = %D%/wire/ws.c
+%C%_wire_ws_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
+%C%_wire_ws_CFLAGS = $(TEST_CFLAGS)
+%C%_wire_ws_LDFLAGS = $(TEST_LINKING)
+%C%_wire_ws_LDADD = lib/wire/libwire.la $(UNIT_TEST_LIBS)

@@ -1,0 +1,179 @@
+#include <errno.h>
+#include <string.h>
+
+#include "scene.h"
+#include "support/memory.h"
+#include "support/sockets.h"
+
+enum { MIB = 1 << 20, LONGEST = 10 * MIB };
+
+static char zeros[LONGEST], inbox[LONGEST];
+
+#define LONGEST_FROM_CLIENT "\x82\xff\0\0\0\0\0\xa0\0\0" NO_MASK
+#define LONGEST_FROM_SERVER "\x82\x7f\0\0\0\0\0\xa0\0\0"
+
+static struct bufferevent *
+transport(void)
+{
+	return evws_connection_get_bufferevent(session);
+}
+
+static bool
+is_reading(void)
+{
+	return bufferevent_get_enabled(transport()) & EV_READ;
+}
+
+static void
+start(bool filtered)
+{
+	scene_set_up();
+	if (filtered)
+		evhttp_set_bevcb(http, new_filter, NULL);
+	open_session();
+}
+
+TEST_OURS(a_peer_that_does_not_read_its_echoes_has_to_wait)
+{
+	start(false);
+	for (int i = 0; i < 3; i++)
+		evws_send_binary(session, zeros, LONGEST);
+	SEND("\x81\x81" NO_MASK "x");
+	RUN_UNTIL(!is_reading());
+	ck_assert_str_eq(story(), "");
+	for (int i = 0; i < 3; i++) {
+		EXPECT(LONGEST_FROM_SERVER);
+		ck_assert_uint_eq(receive(inbox, LONGEST), LONGEST);
+	}
+	EXPECT("\x81\x01x");
+	scene_tear_down();
+}
+
+TEST_OURS(a_message_of_exactly_the_cap_is_delivered)
+{
+	start(false);
+	SEND(LONGEST_FROM_CLIENT);
+	send_bytes((struct bytes){ zeros, LONGEST });
+	EXPECT(LONGEST_FROM_SERVER);
+	ck_assert_str_eq(story(), "binary:10485760");
+	scene_tear_down();
+}
+
+TEST_OURS_EACH(pings_wait_while_their_pongs_are_unread, 2)
+{
+	enum { PINGS = 600, PONG_SIZE = 127 };
+	static const char ping[6 + 125] = "\x89\xfd";
+	start(_i);
+	evws_send_binary(session, zeros, LONGEST);
+	for (int i = 0; i < PINGS; i++)
+		send_bytes((struct bytes){ ping, sizeof ping });
+	RUN_UNTIL(!is_reading());
+
+	EXPECT(LONGEST_FROM_SERVER);
+	ck_assert_uint_eq(receive(inbox, LONGEST), LONGEST);
+	for (int i = 0; i < PINGS; i++)
+		ck_assert(receive(inbox, PONG_SIZE) == PONG_SIZE && !memcmp(inbox, "\x8a\x7d", 2));
+	ck_assert(is_reading());
+	scene_tear_down();
+}
+
+TEST_OURS_EACH(a_close_loses_no_output_though_the_peer_goes_on_sending, 2)
+{
+	start(_i);
+	evws_send_binary(session, zeros, LONGEST);
+	evws_close(session, WS_CR_NORMAL);
+	EXPECT(LONGEST_FROM_SERVER);
+	for (int i = 0; i < 40; i++) {
+		SEND("\x89\x80" NO_MASK);
+		ck_assert_uint_eq(receive(inbox, LONGEST / 40), LONGEST / 40);
+	}
+	EXPECT("\x88\x02\x03\xe8");
+	expect_end();
+	scene_tear_down();
+}
+
+TEST_OURS_EACH(a_close_waits_ten_seconds_for_a_peer_that_does_nothing, 2)
+{
+	start(false);
+	fake_time_start();
+	evws_send_binary(session, zeros, _i ? LONGEST : 1);
+	evws_close(session, WS_CR_NORMAL);
+	run_for_ms(9000);
+	ck_assert_ptr_nonnull(session);
+	run_for_ms(12000); /* The kernel may have taken more output meanwhile. */
+	ck_assert_ptr_null(session);
+	scene_tear_down();
+}
+
+#ifndef EVENT__DISABLE_MM_REPLACEMENT
+
+TEST_OURS(empty_fragments_and_a_claimed_length_take_no_memory)
+{
+	enum { FRAGMENTS = 100000 };
+	watch_memory();
+	start(false);
+	long before = live_bytes();
+	for (size_t i = 0; i < FRAGMENTS; i++)
+		inbox[6 * i + 1] = '\x80';
+	SEND("\x02\x80" NO_MASK);
+	send_bytes((struct bytes){ inbox, 6L * FRAGMENTS });
+	SEND("\x89\x80" NO_MASK "\x80\xff\0\0\0\0\0\xa0\0\0" NO_MASK "x");
+	EXPECT("\x8a\x00");
+	ck_assert_int_lt(live_bytes() - before, 16384);
+	scene_tear_down();
+}
+
+static long nth;
+static size_t inbox_len;
+
+static void
+start_refusing(struct evhttp_request *req)
+{
+	refuse_allocation(nth);
+}
+
+/* RUN_UNTIL would make a timer. Returns what follows a 101 in the inbox, or NULL. */
+static const char *
+play_without_allocating(struct bytes request)
+{
+	client = connect_to(&address);
+	ck_assert_int_eq(send(client, request.data, request.len, 0), request.len);
+	shutdown(client, SHUT_WR);
+	inbox_len = 0;
+	for (ssize_t got; (got = recv(client, inbox + inbox_len, MIB, 0)) != 0;) {
+		if (got < 0 && errno != EAGAIN)
+			break;
+		inbox_len += got > 0 ? got : 0;
+		event_base_loop(base, EVLOOP_NONBLOCK);
+	}
+	inbox[inbox_len] = '\0';
+	return strstr(inbox, " 101 ") ? strstr(inbox, "\r\n\r\n") + 4 : NULL;
+}
+
+TEST_OURS(a_failed_allocation_ends_the_session_without_a_gap_or_a_leak)
+{
+	static const struct bytes request =
+		BYTES(HANDSHAKE "Sec-WebSocket-Protocol: p\r\n\r\n\x01\x81" NO_MASK
+	                        "x\x89\x81" NO_MASK "p\x80\x83" NO_MASK "yzw\x88\x80" NO_MASK);
+	static const struct bytes answer = BYTES("\x8a\x01p\x81\x04xyzw\x88\x00");
+	watch_memory();
+	before_upgrade = start_refusing;
+	for (bool refused = true; refused;) {
+		nth++;
+		scene_set_up();
+		const char *frames = play_without_allocating(request);
+		refused = allocation_was_refused();
+		refuse_allocation(0);
+		ck_assert_ptr_null(session);
+		size_t len = frames ? inbox + inbox_len - frames : 0;
+		if (len >= 4 && memcmp(frames + len - 4, "\x88\x02\x03\xf3", 4) == 0)
+			len -= 4;
+		ck_assert(len == 0 || (len <= answer.len && memcmp(frames, answer.data, len) == 0));
+		ck_assert(refused || len == answer.len);
+		scene_tear_down();
+		ck_assert_int_eq(live_blocks(), 0);
+	}
+	ck_assert_int_gt(nth, 5);
+}
+
+#endif
