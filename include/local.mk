@@ -40,3 +40,4 @@ include_HEADERS += %D%/ev.h %D%/ev++.h
 libevinclude_HEADERS = %D%/libev/event.h
 endif
 event2_HEADERS += %D%/event2/ws.h
+event2_HEADERS += %D%/event2/bufferevent_ssl.h

@@ -127,6 +127,8 @@ et_stream_unref(struct et_stream *stream)
 	et_notify_stop_retrying(stream);
 	if (stream->meter != NULL)
 		et_meter_stop(stream);
+	if (stream->bev.be_ops->retire != NULL)
+		stream->bev.be_ops->retire(stream);
 }
 
 void

@@ -94,6 +94,7 @@ int
 et_stream_enable(struct et_stream *stream, enum et_way way)
 {
 	stream->bev.enabled |= et_way_bit(way);
+	stream->flow[way].paused &= ~ET_PAUSE_ENDED;
 	if (way == ET_WRITE)
 		stream->descriptor.announce_room = stream->bev.be_ops->on_descriptor;
 	else if (stream->notices.repeats > 0)

@@ -34,6 +34,7 @@ enum et_pause {
 	ET_PAUSE_ABOVE = 1 << 4,       /* The layer on top is not reading. */
 	ET_PAUSE_CATCHING_UP = 1 << 5, /* Callbacks for a large read are queued. */
 	ET_PAUSE_RETIRED = 1 << 6,
+	ET_PAUSE_ENDED = 1 << 7, /* An end was reported. Enabling the direction lifts this. */
 };
 
 enum et_watch { ET_WATCH_STOP, ET_WATCH_START, ET_WATCH_RESTART_TIMEOUT };
@@ -61,6 +62,9 @@ struct bufferevent_ops {
 
 	/* Optional. As bufferevent_flush. */
 	int (*flush)(struct et_stream *stream, short directions, enum bufferevent_flush_mode mode);
+
+	/* Optional. The last reference has gone, and I/O has stopped. */
+	void (*retire)(struct et_stream *stream);
 
 	/* Optional. Nothing uses the stream any more: let go of other streams. */
 	void (*release)(struct et_stream *stream);

@@ -15,3 +15,11 @@ check_LTLIBRARIES += %D%/libharness.la %D%/libsupport.la
 %C%_libsupport_la_SOURCES += %D%/memory.c %D%/memory.h
 %C%_libsupport_la_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_libsupport_la_CFLAGS = $(TEST_CFLAGS)
+
+if OPENSSL
+check_LTLIBRARIES += %D%/libtls.la
+%C%_libtls_la_SOURCES = %D%/tls.c %D%/tls.h
+%C%_libtls_la_CPPFLAGS = $(API_TEST_CPPFLAGS)
+%C%_libtls_la_CFLAGS = $(TEST_CFLAGS) $(OPENSSL_CFLAGS)
+TLS_TEST_LIBS = %D%/libtls.la libevent_openssl.la $(OPENSSL_LIBS)
+endif

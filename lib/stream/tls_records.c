@@ -1,0 +1,119 @@
+/* The program's data into and out of TLS records, with as few copies and records as will do. */
+#include <errno.h>
+
+#include "stream/tls_state.h"
+
+enum { USUAL_OVERHEAD = 128 }; /* Of a record. It only sizes an allocation. */
+
+/* The wire cannot count what the library reads and writes by itself. */
+static void
+charge_if_unplugged(struct et_tls *tls, enum et_way way, size_t count)
+{
+	if (et_unlikely(!tls->wire->plugged))
+		et_stream_charge(&tls->stream, way, count);
+}
+
+/* `extra` bytes are decrypted but not in the input yet. A record is never left half read. */
+static bool
+should_read_on(struct et_tls *tls, size_t extra)
+{
+	const struct et_stream *stream = &tls->stream;
+	if (!et_tls_is_alive(tls) || !et_tls_has_input(tls))
+		return false;
+	unsigned paid_for = stream->below == NULL ? ET_PAUSE_RATE : 0;
+	return (stream->bev.enabled & EV_READ && !(stream->flow[ET_READ].paused & ~paid_for) &&
+	        et_stream_input_room(stream) > extra) ||
+	       tls->engine->pending(tls->session.handle) > 0;
+}
+
+/* Plaintext is shorter than its ciphertext, so this is nearly always enough for all of it. */
+static size_t
+room_to_reserve(const struct et_tls *tls)
+{
+	size_t most = ET_MIN(et_stream_input_room(&tls->stream), ET_BUFFER_LARGEST_READ);
+	size_t size = ET_MIN(et_buffer_length(tls->wire->in), most);
+	size_t pending = tls->engine->pending(tls->session.handle);
+	return ET_MAX(ET_MAX(size, pending), 1);
+}
+
+enum et_tls_result
+et_tls_open_records(struct et_tls *tls, size_t *records)
+{
+	struct evbuffer *input = &tls->stream.input;
+	enum et_tls_result result;
+	bool go_on;
+	do {
+		struct iovec room;
+		if (evbuffer_reserve_space(input, (ev_ssize_t)room_to_reserve(tls), &room, 1) < 0)
+			return ET_TLS_CARRIER_FAILED;
+		size_t filled = 0;
+		do {
+			size_t len = room.iov_len - filled;
+			result = tls->engine->read(&tls->session, (char *)room.iov_base + filled,
+			                           &len);
+			if (result != ET_TLS_DONE)
+				break;
+			filled += len;
+			++*records;
+			charge_if_unplugged(tls, ET_READ, len);
+		} while ((go_on = should_read_on(tls, filled)) && filled < room.iov_len);
+
+		int err = errno;
+		room.iov_len = filled;
+		if (filled == 0)
+			et_buffer_drop_spare(input);
+		else if (evbuffer_commit_space(input, &room, 1) < 0)
+			return ET_TLS_CARRIER_FAILED;
+		errno = err;
+	} while (result == ET_TLS_DONE && go_on && et_tls_is_alive(tls));
+	return result;
+}
+
+/* The `len` bytes of `buf` from `offset` on, in one piece: in place, or else joined in `scratch`.
+ */
+static const void *
+join(struct evbuffer *buf, size_t offset, size_t len, void *scratch)
+{
+	struct iovec extent;
+	if (et_buffer_gather(buf, &extent, 1, offset + len) > 0 && extent.iov_len == offset + len)
+		return (const char *)extent.iov_base + offset;
+
+	struct evbuffer_ptr at;
+	if (evbuffer_ptr_set(buf, &at, offset, EVBUFFER_PTR_SET) < 0 ||
+	    evbuffer_peek(buf, 1, &at, &extent, 1) < 1)
+		return NULL;
+	if (extent.iov_len >= len)
+		return extent.iov_base;
+	return evbuffer_copyout_from(buf, &at, scratch, len) == (ev_ssize_t)len ? scratch : NULL;
+}
+
+enum et_tls_result
+et_tls_seal_records(struct et_tls *tls, size_t limit)
+{
+	struct et_tls_progress *progress = &tls->progress;
+	struct evbuffer *output = &tls->stream.output;
+	size_t end = ET_MIN(ET_MAX(limit, progress->retry_len), et_buffer_length(output));
+
+	/* One piece of memory for all the records. Without it they still fit, in several. */
+	if (end > ET_TLS_RECORD && tls->wire->plugged)
+		evbuffer_expand(tls->wire->out, end + (end / ET_TLS_RECORD + 1) * USUAL_OVERHEAD);
+
+	while (progress->sealed < end && et_tls_is_alive(tls)) {
+		char scratch[ET_TLS_RECORD];
+		size_t len = ET_MIN(end - progress->sealed, ET_TLS_RECORD);
+		if (progress->retry_len > 0)
+			len = ET_MIN(len, progress->retry_len);
+		const void *data = join(output, progress->sealed, len, scratch);
+		if (data == NULL)
+			return ET_TLS_CARRIER_FAILED;
+
+		progress->retry_len = len;
+		enum et_tls_result result = tls->engine->write(&tls->session, data, &len);
+		if (result != ET_TLS_DONE)
+			return result;
+		progress->retry_len = 0;
+		progress->sealed += len;
+		charge_if_unplugged(tls, ET_WRITE, len);
+	}
+	return ET_TLS_DONE;
+}

@@ -1,0 +1,184 @@
+/* What a TLS stream's progress means: what to wait for, and how the program hears of an end. */
+#include "stream/tls_state.h"
+
+#include <errno.h>
+
+#include "stream/descriptor.h"
+#include "stream/layer.h"
+
+static void
+mark_pause(struct et_tls *tls, enum et_way way, enum et_pause reason, bool on)
+{
+	uint8_t *paused = &tls->stream.flow[way].paused;
+	*paused = on ? *paused | reason : *paused & ~reason;
+}
+
+/* The stream below will not mention again the input or the room that it has already. */
+static void
+remind_layer(struct et_tls *tls)
+{
+	struct et_stream *stream = &tls->stream, *below = et_stream_enter(stream->below);
+	if (stream->flow[ET_READ].watching && stream->flow[ET_READ].backlog)
+		et_notify_read(below, true);
+	if (stream->flow[ET_WRITE].watching &&
+	    (tls->progress.wants_room || et_layer_output_room(stream) > 0))
+		et_notify_write(below, true);
+	et_stream_leave(below);
+}
+
+void
+et_tls_settle(struct et_tls *tls)
+{
+	struct et_stream *stream = &tls->stream;
+	const struct et_tls_progress *progress = &tls->progress;
+	bool bound = stream->below != NULL || et_descriptor_fd(stream) >= 0;
+	bool ready = bound && !et_tls_is_shaking_hands(tls);
+	bool owes_bytes = et_tls_unsent(tls) > 0 && (progress->sealed == 0 || progress->stalled);
+
+	mark_pause(tls, ET_READ, ET_PAUSE_TRANSPORT, !ready || progress->wants_room);
+	mark_pause(tls, ET_WRITE, ET_PAUSE_TRANSPORT, !ready || progress->stalled);
+	stream->flow[ET_READ].needed = bound && progress->wants_input;
+	stream->flow[ET_WRITE].needed = bound && (progress->wants_room || owes_bytes);
+	stream->flow[ET_READ].backlog = progress->unread || progress->ending != 0;
+	et_stream_update(stream, ET_READ);
+	et_stream_update(stream, ET_WRITE);
+	if (stream->below != NULL)
+		remind_layer(tls);
+}
+
+/* Endings */
+
+void
+et_tls_stop_writing(struct et_tls *tls, int err)
+{
+	struct et_tls_progress *progress = &tls->progress;
+	progress->write_err = err != 0 ? err : EPIPE;
+	progress->sealed = 0;
+	progress->stalled = progress->wants_input = progress->wants_room = false;
+	et_tls_wire_discard(&tls->wire->own_out);
+	et_buffer_set(&tls->stream.output, ET_BUFFER_FRONT_FROZEN, false);
+}
+
+void
+et_tls_stop_reading(struct et_tls *tls, short what, int err)
+{
+	tls->progress.ending = what;
+	tls->progress.ending_err = err;
+}
+
+void
+et_tls_break_off(struct et_tls *tls, short what, int err)
+{
+	if (et_tls_unsent(tls) > 0 && tls->progress.sealed == 0)
+		et_descriptor_write(&tls->stream, &tls->wire->own_out);
+	et_tls_stop_reading(tls, what, err);
+	et_tls_stop_writing(tls, err);
+}
+
+static bool
+forgives_cut(const struct et_tls *tls)
+{
+	return tls->flags & BUFFEREVENT_SSL_DIRTY_SHUTDOWN && !tls->progress.in_first_handshake;
+}
+
+short
+et_tls_event_for_loss(struct et_tls *tls, short what, int err)
+{
+	bool is_lost = err == 0 || err == ECONNRESET || err == EPIPE || err == ETIMEDOUT;
+	short kind = is_lost && forgives_cut(tls) ? BEV_EVENT_EOF : BEV_EVENT_ERROR;
+	if (tls->stream.below != NULL) {
+		if (!tls->progress.in_first_handshake)
+			tls->session.reason_count = 0;
+		return (short)(what & BEV_EVENT_EOF ? kind : what);
+	}
+	if (what & BEV_EVENT_ERROR) {
+		tls->session.reasons[0] = tls->engine->carrier_reason;
+		tls->session.reason_count = 1;
+	}
+	return (short)(kind | (what & ET_TLS_DIRECTIONS));
+}
+
+/* The engine wants more than the carrier had. After a mere EOF the peer may still be listening. */
+static void
+run_dry(struct et_tls *tls)
+{
+	struct et_tls_progress *progress = &tls->progress;
+	short what = et_tls_event_for_loss(tls, progress->carrier_end, progress->carrier_err);
+	if (progress->carrier_end & what & BEV_EVENT_EOF && !progress->stalled)
+		et_tls_stop_reading(tls, what, 0);
+	else
+		et_tls_break_off(tls, what, progress->carrier_err);
+}
+
+void
+et_tls_conclude(struct et_tls *tls, enum et_tls_result result, enum et_way way)
+{
+	struct et_tls_progress *progress = &tls->progress;
+	int err = errno;
+	short direction = et_way_event_bit(way);
+	if (way == ET_READ && et_tls_is_alive(tls))
+		progress->unread = result != ET_TLS_WANT_READ && et_tls_has_input(tls);
+	et_tls_end(tls);
+	if (!et_tls_is_alive(tls))
+		return;
+
+	if (et_likely(result == ET_TLS_DONE))
+		return;
+	if (result == ET_TLS_WANT_READ && progress->carrier_end != 0)
+		run_dry(tls);
+	else if (result == ET_TLS_WANT_WRITE && way == ET_READ)
+		progress->wants_room = true;
+	else if (result == ET_TLS_CLOSED && (progress->in_first_handshake || way == ET_WRITE))
+		et_tls_break_off(tls, BEV_EVENT_ERROR | direction, 0);
+	else if (result == ET_TLS_CLOSED && progress->stalled)
+		et_tls_break_off(tls, BEV_EVENT_EOF | direction, 0);
+	else if (result == ET_TLS_CLOSED)
+		et_tls_stop_reading(tls, BEV_EVENT_EOF | direction, 0);
+	else if (result == ET_TLS_CUT)
+		et_tls_break_off(tls, et_tls_event_for_loss(tls, BEV_EVENT_EOF | direction, 0), 0);
+	else if (result == ET_TLS_CARRIER_FAILED)
+		et_tls_break_off(tls, et_tls_event_for_loss(tls, BEV_EVENT_ERROR | direction, err),
+		                 err);
+	else if (result == ET_TLS_FAILED)
+		et_tls_break_off(tls, BEV_EVENT_ERROR | direction, EPROTO);
+}
+
+/* Reading rests until it is enabled again. So does output that waits and can no longer be sent;
+ * what is added to an empty output gets an event of its own. */
+static void
+report(struct et_tls *tls, short what, int err)
+{
+	mark_pause(tls, ET_READ, ET_PAUSE_ENDED, true);
+	if (tls->progress.write_err != 0 && et_buffer_length(&tls->stream.output) > 0)
+		mark_pause(tls, ET_WRITE, ET_PAUSE_ENDED, true);
+	et_tls_settle(tls);
+	et_notify_after_data(&tls->stream, what, err);
+}
+
+void
+et_tls_report_ending(struct et_tls *tls)
+{
+	report(tls, tls->progress.ending, tls->progress.ending_err);
+}
+
+void
+et_tls_report_write_failure(struct et_tls *tls)
+{
+	int err = tls->progress.write_err;
+	if (tls->progress.ending & BEV_EVENT_WRITING)
+		et_tls_report_ending(tls);
+	else if (tls->progress.ending != 0)
+		report(tls, BEV_EVENT_ERROR | BEV_EVENT_WRITING, err);
+	else
+		report(tls, et_tls_event_for_loss(tls, BEV_EVENT_ERROR | BEV_EVENT_WRITING, err),
+		       err);
+}
+
+void
+et_tls_note_carrier_end(struct et_tls *tls, short what, int err)
+{
+	tls->progress.carrier_end = what;
+	tls->progress.carrier_err = what & BEV_EVENT_ERROR ? err : 0;
+	/* An engine that has seen the end refuses to write as well. */
+	tls->wire->shows_eof = what & BEV_EVENT_EOF && !forgives_cut(tls);
+}

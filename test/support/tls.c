@@ -1,0 +1,89 @@
+#include "tls.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/x509v3.h>
+
+static EVP_PKEY *key;
+static X509 *certificate;
+
+static void
+require(int success)
+{
+	if (success)
+		return;
+	fputs("TLS set-up failed\n", stderr);
+	ERR_print_errors_fp(stderr);
+	abort();
+}
+
+static void
+need_certificate(void)
+{
+	if (certificate != NULL)
+		return;
+	key = EVP_EC_gen("P-256");
+	certificate = X509_new();
+	require(key != NULL && certificate != NULL);
+
+	X509_NAME *name = X509_get_subject_name(certificate);
+	X509_EXTENSION *names =
+		X509V3_EXT_conf_nid(NULL, NULL, NID_subject_alt_name, "DNS:localhost,IP:127.0.0.1");
+	require(X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC,
+	                                   (const unsigned char *)"localhost", -1, -1, 0) &&
+	        X509_set_issuer_name(certificate, name) &&
+	        X509_set_version(certificate, X509_VERSION_3) &&
+	        ASN1_INTEGER_set(X509_get_serialNumber(certificate), 1) &&
+	        X509_gmtime_adj(X509_getm_notBefore(certificate), -3600) != NULL &&
+	        X509_gmtime_adj(X509_getm_notAfter(certificate), 24L * 3600) != NULL &&
+	        names != NULL && X509_add_ext(certificate, names, -1) &&
+	        X509_set_pubkey(certificate, key) && X509_sign(certificate, key, EVP_sha256()));
+	X509_EXTENSION_free(names);
+}
+
+static SSL_CTX *
+new_context(const SSL_METHOD *method, int version)
+{
+	need_certificate();
+	SSL_CTX *context = SSL_CTX_new(method);
+	require(context != NULL && SSL_CTX_set_min_proto_version(context, version) &&
+	        SSL_CTX_set_max_proto_version(context, version));
+	return context;
+}
+
+SSL_CTX *
+tls_server_context(int version)
+{
+	SSL_CTX *context = new_context(TLS_server_method(), version);
+	require(SSL_CTX_use_certificate(context, certificate) &&
+	        SSL_CTX_use_PrivateKey(context, key));
+	return context;
+}
+
+SSL_CTX *
+tls_client_context(int version)
+{
+	SSL_CTX *context = new_context(TLS_client_method(), version);
+	require(X509_STORE_add_cert(SSL_CTX_get_cert_store(context), certificate));
+	SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+	return context;
+}
+
+const char *
+tls_pem_path(void)
+{
+	static char path[64];
+	static FILE *file;
+	if (file != NULL)
+		return path;
+	need_certificate();
+	file = tmpfile();
+	require(file != NULL && PEM_write_X509(file, certificate) &&
+	        PEM_write_PrivateKey(file, key, NULL, NULL, 0, NULL, NULL) && fflush(file) == 0);
+	snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)getpid(), fileno(file));
+	return path;
+}
