@@ -271,6 +271,64 @@ push(struct et_stream *stream)
 /* The rest of the transport */
 
 static void
+start(struct et_tls *tls)
+{
+	tls->progress = (struct et_tls_progress){
+		.in_first_handshake = tls->role != BUFFEREVENT_SSL_OPEN,
+		.wants_input = tls->role == BUFFEREVENT_SSL_ACCEPTING,
+		.wants_room = tls->role == BUFFEREVENT_SSL_CONNECTING,
+		.unread = tls->is_bound && et_tls_has_input(tls),
+		.sealed = tls->progress.sealed,
+	};
+	tls->wire->shows_eof = false;
+	tls->stream.flow[ET_READ].paused &= ~ET_PAUSE_ENDED;
+	tls->stream.flow[ET_WRITE].paused &= ~ET_PAUSE_ENDED;
+	et_tls_settle(tls);
+}
+
+/* Ciphertext is of no use on another connection. Output that it stood for is encrypted again. */
+static void
+forget_connection(struct et_tls *tls)
+{
+	if (tls->progress.has_spoken) {
+		et_tls_begin(tls);
+		et_tls_wire_discard(tls->wire->in);
+		et_tls_wire_discard(tls->wire->out);
+		et_tls_end(tls);
+	}
+	tls->progress.sealed = 0;
+	et_buffer_set(&tls->stream.output, ET_BUFFER_FRONT_FROZEN, false);
+}
+
+static bool
+bind_engine(struct et_tls *tls, bool fd_is_new)
+{
+	void *handle = tls->session.handle;
+	if (fd_is_new && !tls->wire->plugged && !tls->engine->set_fd(handle, tls->wire->fd))
+		return false;
+	return tls->role == BUFFEREVENT_SSL_OPEN || tls->engine->restart(handle, tls->role);
+}
+
+/* With no descriptor the library's object is left alone, since its owner may have freed it. */
+static void
+rebound(struct et_stream *stream)
+{
+	struct et_tls *tls = et_tls_of(stream);
+	if (!et_tls_is_alive(tls))
+		return;
+	evutil_socket_t fd = bufferevent_getfd(&stream->bev);
+	bool fd_is_new = stream->below == NULL && fd != tls->wire->fd;
+	if (fd_is_new)
+		tls->wire->fd = fd;
+	if (tls->role != BUFFEREVENT_SSL_OPEN)
+		forget_connection(tls);
+	tls->is_bound = fd >= 0 && bind_engine(tls, fd_is_new);
+	start(tls);
+	if (fd >= 0 && !tls->is_bound)
+		et_notify_event(stream, BEV_EVENT_ERROR, ENOMEM, true);
+}
+
+static void
 on_descriptor_event(struct et_stream *stream, short what, int err)
 {
 	struct et_tls *tls = et_tls_of(stream);
@@ -288,11 +346,13 @@ on_event_below(struct et_stream *stream, short what, int err)
 {
 	struct et_tls *tls = et_tls_of(stream);
 	struct et_tls_progress *progress = &tls->progress;
+	if (what & BEV_EVENT_CONNECTED && !tls->is_bound)
+		rebound(stream);
 	what &= ~BEV_EVENT_CONNECTED;
 	bool is_end = what & (BEV_EVENT_EOF | BEV_EVENT_ERROR);
 	if (what == 0 || (is_end && progress->write_err != 0))
 		return;
-	if (!is_end || (what & ET_TLS_DIRECTIONS) == BEV_EVENT_WRITING) {
+	if (!is_end || !tls->is_bound || (what & ET_TLS_DIRECTIONS) == BEV_EVENT_WRITING) {
 		et_notify_after_data(stream, et_tls_event_for_loss(tls, what, err), err);
 		return;
 	}
@@ -324,59 +384,6 @@ timed_out(struct et_stream *stream, enum et_way way)
 	else if (et_tls_is_shaking_hands(et_tls_of(stream)))
 		direction = 0;
 	et_notify_after_data(stream, BEV_EVENT_TIMEOUT | direction, errno);
-}
-
-static void
-start(struct et_tls *tls)
-{
-	tls->progress = (struct et_tls_progress){
-		.in_first_handshake = tls->role != BUFFEREVENT_SSL_OPEN,
-		.wants_input = tls->role == BUFFEREVENT_SSL_ACCEPTING,
-		.wants_room = tls->role == BUFFEREVENT_SSL_CONNECTING,
-		.unread = evbuffer_get_length(tls->wire->in) > 0 ||
-		          tls->engine->holds_input(tls->session.handle),
-		.sealed = tls->progress.sealed,
-	};
-	tls->wire->shows_eof = false;
-	tls->stream.flow[ET_READ].paused &= ~ET_PAUSE_ENDED;
-	tls->stream.flow[ET_WRITE].paused &= ~ET_PAUSE_ENDED;
-	et_tls_settle(tls);
-}
-
-/* Ciphertext is of no use on another connection. Output that it stood for is encrypted again. */
-static bool
-forget_connection(struct et_tls *tls)
-{
-	if (tls->progress.has_spoken) {
-		et_tls_begin(tls);
-		et_tls_wire_discard(tls->wire->in);
-		et_tls_wire_discard(tls->wire->out);
-		et_tls_end(tls);
-	}
-	tls->progress.sealed = 0;
-	et_buffer_set(&tls->stream.output, ET_BUFFER_FRONT_FROZEN, false);
-	return tls->engine->restart(tls->session.handle, tls->role);
-}
-
-static void
-rebound(struct et_stream *stream)
-{
-	struct et_tls *tls = et_tls_of(stream);
-	if (!et_tls_is_alive(tls))
-		return;
-	bool ok = tls->role == BUFFEREVENT_SSL_OPEN || forget_connection(tls);
-	if (stream->below == NULL && tls->wire->fd != et_descriptor_fd(stream)) {
-		tls->wire->fd = et_descriptor_fd(stream);
-		ok &= tls->wire->plugged || tls->engine->set_fd(tls->session.handle, tls->wire->fd);
-	}
-	start(tls);
-	if (ok)
-		return;
-	bool was_held = stream->notices.held;
-	stream->notices.held = true;
-	et_tls_break_off(tls, BEV_EVENT_ERROR, ENOMEM);
-	et_tls_report_ending(tls);
-	stream->notices.held = was_held;
 }
 
 static void
@@ -460,6 +467,7 @@ et_tls_new(const struct et_tls_plan *plan, struct event_base *base, evutil_socke
 	tls->wire = wire;
 	tls->session.handle = plan->handle;
 	tls->role = plan->role;
+	tls->is_bound = below != NULL || fd >= 0;
 	start(tls);
 	et_stream_leave(&tls->stream);
 	return &tls->stream.bev;
@@ -491,7 +499,7 @@ et_tls_renegotiate(struct bufferevent *bev)
 		return -1;
 	struct et_tls *tls = et_tls_of(et_stream_enter(et_stream_of(bev)));
 	struct et_tls_progress *progress = &tls->progress;
-	bool started = !progress->in_first_handshake && progress->ending == 0 &&
+	bool started = tls->is_bound && !progress->in_first_handshake && progress->ending == 0 &&
 	               progress->write_err == 0 && tls->engine->renegotiate(tls->session.handle);
 	if (started) {
 		progress->renegotiating = progress->stalled = progress->wants_room = true;

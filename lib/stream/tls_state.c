@@ -31,7 +31,7 @@ et_tls_settle(struct et_tls *tls)
 {
 	struct et_stream *stream = &tls->stream;
 	const struct et_tls_progress *progress = &tls->progress;
-	bool bound = stream->below != NULL || et_descriptor_fd(stream) >= 0;
+	bool bound = tls->is_bound;
 	bool ready = bound && !et_tls_is_shaking_hands(tls);
 	bool owes_bytes = et_tls_unsent(tls) > 0 && (progress->sealed == 0 || progress->stalled);
 

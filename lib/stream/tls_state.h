@@ -39,6 +39,7 @@ struct et_tls {
 	struct et_tls_progress progress;
 	uint8_t role;
 	uint8_t flags;
+	bool is_bound; /* To a carrier. Until then the engine is not called. */
 	bool busy; /* The engine, or a buffer's callback, is running and may call the program. */
 };
 
