@@ -58,7 +58,7 @@ join_to_last_header(struct et_http_reader *reader, struct evkeyvalq *headers, st
 		return ET_STEP_GO_ON;
 
 	struct evkeyval *last = ET_CONTAINER_OF(headers->tqh_last, struct evkeyval, next.tqe_next);
-	if (reader->folded.value != last->value)
+	if (reader->folded.value == NULL || reader->folded.value != last->value)
 		reader->folded.len = reader->folded.room = strlen(last->value);
 	size_t len = reader->folded.len, needed = len + more.len + 2;
 	if (needed > reader->folded.room) {

@@ -50,7 +50,8 @@ static inline void
 et_text_free(char *text)
 {
 #ifdef HAVE_MALLOC_USABLE_SIZE
-	size_t size = (et_hooks.caches_off ? 0 : malloc_usable_size(text)) + ET_TEXT_SLACK;
+	size_t size = (text == NULL || et_hooks.caches_off ? 0 : malloc_usable_size(text)) +
+	              ET_TEXT_SLACK;
 	if (et_likely(size >= 1U << ET_TEXT_SMALLEST_LOG && size < 2 * (size_t)ET_TEXT_LARGEST)) {
 		unsigned log = et_floor_log(size);
 		et_cache_give(ET_SHELF_TEXTS + log - ET_TEXT_SMALLEST_LOG, text,
