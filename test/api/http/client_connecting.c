@@ -26,14 +26,12 @@ tear_down(void)
 
 TEST_FIXTURE(client_set_up_with_fake_time, tear_down)
 
-/* The port stays ours, so no other program can answer there. */
 static void
 refuse_connections(void)
 {
-	close(listener);
-	listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
-	setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
-	ck_assert_int_eq(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
+	listener = reserve_port();
+	use_connection(
+		evhttp_connection_base_new(base, NULL, "127.0.0.1", ntohs(address.sin_port)));
 }
 
 /* With its queue full, a listener lets connects hang. */

@@ -1,5 +1,3 @@
-#include <sys/socket.h>
-
 #include "scene.h"
 
 #define CLOSING_OK "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 2\r\n\r\nok"
@@ -192,8 +190,8 @@ END_TEST
 
 TEST_OURS(a_self_freeing_connection_that_is_refused_goes_too)
 {
+	reserve_port();
 	use_self_freeing_connection();
-	shutdown(listener, SHUT_RD);
 	get();
 	conn = NULL;
 	EXPECT_STORY("done:0: freed");

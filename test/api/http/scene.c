@@ -134,6 +134,17 @@ reset(int fd)
 	close(fd);
 }
 
+int
+reserve_port(void)
+{
+	int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	address.sin_port = 0;
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
+	ck_assert_int_eq(bind(fd, (struct sockaddr *)&address, sizeof address), 0);
+	getsockname(fd, (struct sockaddr *)&address, &(socklen_t){ sizeof address });
+	return fd;
+}
+
 const char *
 text_of(struct evbuffer *buffer)
 {

@@ -54,6 +54,9 @@ size_t swallow(int fd, size_t len);
 
 void reset(int fd);
 
+/* Moves `address` to a port that refuses connections, and returns the socket that keeps it free. */
+int reserve_port(void);
+
 const char *text_of(struct evbuffer *buffer);
 const char *list_of(const struct evkeyvalq *headers); /* "key=value;key=value;" */
 const char *repeated(const char *text, size_t times);

@@ -1,0 +1,108 @@
+#include <sys/socket.h>
+
+#include "scene.h"
+#include "secure.h"
+
+#ifdef EVENT__HAVE_OPENSSL
+
+TEST_FIXTURE(server_set_up, scene_tear_down)
+
+static void
+use_tls(int form)
+{
+	serve_over(TLS_SOCKET + form);
+	connect_over(TLS_SOCKET + form);
+}
+
+TEST(requests_share_a_session)
+{
+	use_tls(0);
+	get();
+	get();
+	EXPECT_STORY("/ done:200:ok / done:200:ok");
+}
+END_TEST
+
+TEST_OURS_EACH(a_new_socket_gets_a_new_handshake, 2)
+{
+	use_tls(_i);
+	evhttp_add_header(get()->output_headers, "Connection", "close");
+	get();
+	EXPECT_STORY("/ close done:200:ok / done:200:ok");
+}
+END_TEST
+
+static void
+send_back_and_close(struct evhttp_request *req, void *unused)
+{
+	evhttp_add_header(req->output_headers, "Connection", "close");
+	evhttp_send_reply(req, HTTP_OK, NULL, req->input_buffer);
+}
+
+static void
+note_size(struct evhttp_request *req, void *unused)
+{
+	note("%zu", req ? evbuffer_get_length(req->input_buffer) : 0);
+}
+
+TEST_OURS_EACH(a_long_reply_is_all_sent_before_the_close, 2)
+{
+	use_tls(_i);
+	evhttp_set_gencb(http, send_back_and_close, NULL);
+	add_filler(make(evhttp_request_new(note_size, NULL), EVHTTP_REQ_POST, "/")->output_buffer,
+	           12000000);
+	EXPECT_STORY("close 12000000");
+}
+END_TEST
+
+TEST_OURS_EACH(a_held_request_is_answered_and_the_next_one_read, 2)
+{
+	use_tls(_i);
+	evhttp_set_gencb(http, hold, NULL);
+	get();
+	get();
+	RUN_UNTIL(held != NULL);
+	settle();
+	evhttp_set_gencb(http, echo, NULL);
+	reply_ok(held);
+	EXPECT_STORY("complete done:200:ok / done:200:ok");
+}
+END_TEST
+
+TEST_OURS_EACH(a_failed_handshake_is_not_retried, 2)
+{
+	listener = loopback_socket(SOCK_STREAM, &address);
+	connect_over(TLS_SOCKET + _i);
+	evhttp_connection_set_retries(conn, 5);
+	get();
+	send_text(pick_up(), OK);
+	EXPECT_STORY("error:EOF done:NULL");
+}
+END_TEST
+
+TEST_OURS_EACH(a_refusal_is_retried, 2)
+{
+	int reserved = reserve_port();
+	use_tls(_i);
+	get();
+	EXPECT_STORY("done:0:");
+
+	evhttp_connection_set_retries(conn, -1);
+	evhttp_connection_set_initial_retry_tv(conn, MS(1));
+	get();
+	settle();
+	ck_assert_int_eq(listen(reserved, 8) || evhttp_accept_socket(http, reserved), 0);
+	EXPECT_STORY("/ done:200:ok");
+}
+END_TEST
+
+TEST_OURS_EACH(plain_text_to_a_secure_server_reaches_no_handler, 2)
+{
+	serve_over(TLS_SOCKET + _i);
+	ck_assert_uint_lt(swallow(ask(GET), SIZE_MAX), 100);
+	EXPECT_STORY("");
+	ck_assert_int_eq(evhttp_get_connection_count(http), 0);
+}
+END_TEST
+
+#endif
