@@ -123,7 +123,8 @@ enum et_buffer_io {
 };
 
 /* Reads up to `limit` bytes, which is not 0; 0 is end of file. A limit up to LARGEST_READ costs
- * nothing extra. Bytes that fill under a quarter of it are copied to a chain of their own size. */
+ * nothing extra. Bytes that fill under a quarter of it are copied to a chain of their own size, and
+ * up to half of it to the last chain if they fit. */
 ssize_t et_buffer_read(struct evbuffer *buf, evutil_socket_t fd, size_t limit,
                        enum et_buffer_io how);
 

@@ -85,11 +85,15 @@ free_removed_entries(struct evbuffer *buf)
 }
 
 static ET_NOINLINE void
-call_with_lengths(struct evbuffer *buf, const struct evbuffer_cb_entry *entry,
-                  const struct evbuffer_cb_info *info)
+call_either_kind(struct evbuffer *buf, const struct evbuffer_cb_entry *entry,
+                 const struct evbuffer_cb_info *info)
 {
 	size_t before = info->orig_size, after = before + info->n_added - info->n_deleted;
-	ET_CALL_PROGRAM(entry->lengths_fn, -1, entry->lengths_fn(buf, before, after, entry->arg));
+	if (entry->fn != NULL)
+		ET_CALL_PROGRAM(entry->fn, -1, entry->fn(buf, info, entry->arg));
+	else if (entry->lengths_fn != NULL)
+		ET_CALL_PROGRAM(entry->lengths_fn, -1,
+		                entry->lengths_fn(buf, before, after, entry->arg));
 }
 
 /* Calls each callback, until one sets any of `stop_flags`. */
@@ -103,10 +107,10 @@ deliver(struct evbuffer *buf, struct evbuffer_cb_info info, unsigned stop_flags)
 	LIST_FOREACH(entry, &callbacks->entries, link) {
 		if (et_unlikely(!entry->enabled || entry->removed || et_buffer_is(buf, stop_flags)))
 			continue;
-		if (et_likely(entry->fn != NULL))
-			ET_CALL_PROGRAM(entry->fn, -1, entry->fn(buf, &info, entry->arg));
-		else if (entry->lengths_fn != NULL)
-			call_with_lengths(buf, entry, &info);
+		if (et_likely(entry->fn != NULL && !et_hooks.naming_callbacks))
+			entry->fn(buf, &info, entry->arg);
+		else
+			call_either_kind(buf, entry, &info);
 	}
 	if (nested)
 		return;

@@ -21,7 +21,7 @@ struct et_chain {
 	size_t start, end, capacity; /* The contents are bytes[start] to bytes[end - 1]. */
 	uint8_t kind;
 	uint8_t shelf;
-	uint8_t growth; /* How many chains running have overflowed into this one, up to a limit. */
+	uint8_t growth; /* What overflows it gets at least the smallest size, doubled this often. */
 	atomic_uint holders; /* 0 until it first has a view; then its views, and its buffer. */
 };
 
@@ -137,7 +137,8 @@ et_chain_new(size_t size)
 	if (et_likely(chain != NULL))
 		*chain = (struct et_chain){ .bytes = (unsigned char *)(chain + 1),
 			                    .capacity = size,
-			                    .shelf = shelf };
+			                    .shelf = shelf,
+			                    .growth = shelf == ET_SHELF_SMALLEST };
 	return chain;
 }
 
