@@ -10,7 +10,7 @@
 #include "fuzz/fuzz.h"
 #include "support/fake_time.h"
 
-enum { SLOTS = 6, MOST_LEVELS = 4, POLL_STEP_US = 1000 };
+enum { SLOTS = 6, MOST_LEVELS = 4, POLL_STEP_US = 1000, LONGEST_RUN_US = 10000000 };
 
 /* An event and what it should do. Only event_active gives EV_READ, and only the pipe EV_WRITE. */
 struct slot {
@@ -36,6 +36,8 @@ static void act(struct slot *slot);
 static int
 choose(int bound)
 {
+	if (fake_time_elapsed_us() > LONGEST_RUN_US) /* libFuzzer's watchdog sees fake time too. */
+		scene.input.len = 0;
 	return fuzz_byte(&scene.input) % bound;
 }
 
