@@ -4,6 +4,7 @@
 #include "secure.h"
 
 #ifdef EVENT__HAVE_OPENSSL
+#include <event2/bufferevent_ssl.h>
 
 TEST_FIXTURE(server_set_up, scene_tear_down)
 
@@ -102,6 +103,42 @@ TEST_OURS_EACH(plain_text_to_a_secure_server_reaches_no_handler, 2)
 	ck_assert_uint_lt(swallow(ask(GET), SIZE_MAX), 100);
 	EXPECT_STORY("");
 	ck_assert_int_eq(evhttp_get_connection_count(http), 0);
+}
+END_TEST
+
+static void
+free_session(struct evhttp_connection *evcon, void *ssl)
+{
+	SSL_free(ssl);
+	note("freed");
+}
+
+static void
+reply_and_own_session(struct evhttp_request *req, void *unused)
+{
+	SSL *ssl = bufferevent_openssl_get_ssl(evhttp_connection_get_bufferevent(req->evcon));
+	evhttp_connection_set_closecb(req->evcon, free_session, ssl);
+	reply_ok(req);
+}
+
+static struct bufferevent *
+lend_session(struct event_base *on, void *context)
+{
+	return bufferevent_openssl_socket_new(on, -1, SSL_new(context), BUFFEREVENT_SSL_ACCEPTING,
+	                                      0);
+}
+
+TEST_OURS(a_program_may_free_its_own_session_in_the_close_callback)
+{
+	SSL_CTX *context = tls_server_context(0);
+	evhttp_set_bevcb(http, lend_session, context);
+	evhttp_set_gencb(http, reply_and_own_session, NULL);
+	connect_over(TLS_SOCKET);
+	get();
+	EXPECT_STORY("done:200:ok");
+	connect_over(PLAIN);
+	EXPECT_STORY("close freed");
+	SSL_CTX_free(context);
 }
 END_TEST
 
