@@ -197,6 +197,22 @@ discard_everything(struct event_base *base, bool finalize)
 	}
 }
 
+void
+et_farewell_add(struct event_base *base, struct et_farewell *farewell)
+{
+	et_base_lock(base);
+	LIST_INSERT_HEAD(&base->farewells, farewell, link);
+	et_base_unlock(base);
+}
+
+void
+et_farewell_remove(struct event_base *base, struct et_farewell *farewell)
+{
+	et_base_lock(base);
+	LIST_REMOVE(farewell, link);
+	et_base_unlock(base);
+}
+
 static void
 free_base(struct event_base *base, bool finalize)
 {
@@ -209,6 +225,14 @@ free_base(struct event_base *base, bool finalize)
 	et_debug("base %p is freed with %d added and %d active", (void *)base, base->added.now,
 	         base->active.now);
 	discard_everything(base, finalize);
+	for (struct et_farewell *farewell; (farewell = LIST_FIRST(&base->farewells)) != NULL;) {
+		LIST_REMOVE(farewell, link);
+		et_unlock(base->lock);
+		farewell->fn(farewell);
+		et_lock(base->lock);
+		if (base->added.now > 0)
+			discard_everything(base, finalize);
+	}
 	et_base_unlock(base);
 
 	struct event_base *expected = base;

@@ -82,6 +82,8 @@ struct event_base {
 	atomic_bool batch_writes;
 	struct et_base_part *write_batch;
 
+	LIST_HEAD(, et_farewell) farewells;
+
 	struct et_watchers prepare_watchers, check_watchers;
 	struct evwatch *next_watcher;
 

@@ -35,6 +35,17 @@ void et_defer_set_priority(struct event_base *base, struct et_deferred *deferred
 ET_PRIVATE_EXPORT void et_defer_finalizer(struct event_base *base, struct et_deferred *deferred,
                                           et_deferred_fn *fn);
 
+/* For an object that may outlive its base, or that only the base still leads to. Freeing the base
+ * deletes its events, takes this back and calls `fn`, which may use the base one last time but
+ * calls nothing of the program's. It does not keep the loop alive. */
+struct et_farewell {
+	LIST_ENTRY(et_farewell) link;
+	void (*fn)(struct et_farewell *farewell);
+};
+
+ET_PRIVATE_EXPORT void et_farewell_add(struct event_base *base, struct et_farewell *farewell);
+ET_PRIVATE_EXPORT void et_farewell_remove(struct event_base *base, struct et_farewell *farewell);
+
 /* The base itself, or for NULL the 1.4 API's current one, which may be NULL too. */
 ET_PRIVATE_EXPORT struct event_base *et_base_or_current(struct event_base *base);
 
