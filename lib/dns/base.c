@@ -2,6 +2,7 @@
 #include "dns/base.h"
 
 #include "dns/getaddrinfo.h"
+#include "dns/hosts.h"
 #include "dns/log.h"
 #include "dns/nameserver.h"
 #include "dns/transport.h"
@@ -21,6 +22,45 @@ checked_flags(int flags)
 	return EVDNS_BASE_INITIALIZE_NAMESERVERS;
 }
 
+/* Ends every lookup, and takes back all that the loop has of the resolver. */
+static void
+leave_loop(struct evdns_base *dns, bool fail_requests)
+{
+	struct et_dns_query *query;
+	evdns_base_clear_nameservers_and_suspend(dns);
+
+	et_lock(dns->lock);
+	dns->abandoning = !fail_requests;
+	while ((query = TAILQ_FIRST(&dns->waiting)) != NULL)
+		et_dns_query_fail(query, DNS_ERR_SHUTDOWN);
+	dns->abandoning = false;
+	et_unlock(dns->lock);
+
+	et_dns_forget_event(&dns->end_of_burst);
+	et_dns_deadlines_stop(&dns->reply_timeouts);
+	et_dns_deadlines_stop(&dns->probe_timeouts);
+	et_dns_deadlines_stop(&dns->idle_timeouts);
+	et_dns_deadlines_stop(&dns->skew_timeouts);
+}
+
+static void
+on_loop_freed(struct et_farewell *farewell)
+{
+	struct evdns_base *dns = ET_CONTAINER_OF(farewell, struct evdns_base, farewell);
+	leave_loop(dns, false);
+	dns->events = NULL;
+	dns->burst_tick = 0;
+}
+
+void
+et_dns_adopt_loop(struct evdns_base *dns, struct event_base *events)
+{
+	dns->events = et_base_or_current(events);
+	dns->farewell.fn = on_loop_freed;
+	if (dns->events != NULL)
+		et_farewell_add(dns->events, &dns->farewell);
+}
+
 struct evdns_base *
 evdns_base_new(struct event_base *event_base, int initialize_nameservers)
 {
@@ -32,7 +72,6 @@ evdns_base_new(struct event_base *event_base, int initialize_nameservers)
 		return NULL;
 	}
 	dns->resolver = &et_dns_resolver;
-	dns->events = et_base_or_current(event_base);
 	dns->references = 1;
 	dns->flags = checked_flags(initialize_nameservers);
 	dns->options = et_dns_default_options;
@@ -44,6 +83,7 @@ evdns_base_new(struct event_base *event_base, int initialize_nameservers)
 	et_dns_deadlines_init(&dns->probe_timeouts, dns->lock, et_dns_on_probe_due);
 	et_dns_deadlines_init(&dns->idle_timeouts, dns->lock, et_dns_on_connection_idle);
 	et_dns_deadlines_init(&dns->skew_timeouts, dns->lock, et_dns_on_skew_timeout);
+	et_dns_adopt_loop(dns, event_base);
 
 	if ((dns->flags & EVDNS_BASE_INITIALIZE_NAMESERVERS) &&
 	    !et_dns_configure_from_system(dns)) {
@@ -56,25 +96,17 @@ evdns_base_new(struct event_base *event_base, int initialize_nameservers)
 void
 evdns_base_free(struct evdns_base *dns, int fail_requests)
 {
-	struct et_dns_query *query;
-	evdns_base_clear_nameservers_and_suspend(dns);
-	evdns_base_clear_host_addresses(dns);
+	if (dns->events != NULL)
+		et_farewell_remove(dns->events, &dns->farewell);
+	leave_loop(dns, fail_requests);
 
 	et_lock(dns->lock);
-	dns->abandoning = !fail_requests;
-	while ((query = TAILQ_FIRST(&dns->waiting)) != NULL)
-		et_dns_query_fail(query, DNS_ERR_SHUTDOWN);
+	et_dns_hosts_clear(&dns->hosts);
 	et_dns_table_clear(&dns->by_id, NULL);
 	et_dns_cache_clear(&dns->cache);
 	et_dns_domains_release(dns->search_list);
 	et_free(dns->inbox);
 	et_unlock(dns->lock);
-
-	et_dns_forget_event(&dns->end_of_burst);
-	et_dns_deadlines_destroy(&dns->reply_timeouts);
-	et_dns_deadlines_destroy(&dns->probe_timeouts);
-	et_dns_deadlines_destroy(&dns->idle_timeouts);
-	et_dns_deadlines_destroy(&dns->skew_timeouts);
 	et_dns_release(dns);
 }
 

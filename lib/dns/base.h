@@ -19,6 +19,7 @@ TAILQ_HEAD(et_dns_nameservers, et_dns_nameserver);
 struct evdns_base {
 	const struct et_resolver *resolver; /* First, for streams to find. */
 	struct event_base *events;          /* See et_dns_has_loop. */
+	struct et_farewell farewell;        /* Added while there are `events`. */
 	struct et_lock *lock;
 	atomic_uint
 		references; /* The program's, and one for each request that has not called back. */
@@ -49,12 +50,15 @@ struct evdns_base {
 	struct et_dns_families local_families;
 };
 
+/* `events` may be NULL, for the 1.4 API's current base if there is one. */
+void et_dns_adopt_loop(struct evdns_base *dns, struct event_base *events);
+
 /* The 1.4 API may configure its resolver before event_init has made a base. */
 static inline bool
 et_dns_has_loop(struct evdns_base *dns)
 {
 	if (et_unlikely(dns->events == NULL))
-		dns->events = et_base_or_current(NULL);
+		et_dns_adopt_loop(dns, NULL);
 	return dns->events != NULL;
 }
 

@@ -40,9 +40,10 @@ et_dns_deadlines_init(struct et_dns_deadlines *queue, struct et_lock *lock,
 }
 
 void
-et_dns_deadlines_destroy(struct et_dns_deadlines *queue)
+et_dns_deadlines_stop(struct et_dns_deadlines *queue)
 {
 	et_dns_forget_event(&queue->timer);
+	queue->timer_at = 0;
 }
 
 /* The last one that is due by `at`, or NULL. After the delay was shortened, new deadlines belong in

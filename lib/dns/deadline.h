@@ -28,7 +28,7 @@ void et_dns_deadlines_init(struct et_dns_deadlines *queue, struct et_lock *lock,
                            void (*expire)(struct et_dns_deadline *));
 
 /* Call with the queue empty and the lock released: it waits for the timer's callback. */
-void et_dns_deadlines_destroy(struct et_dns_deadlines *queue);
+void et_dns_deadlines_stop(struct et_dns_deadlines *queue);
 
 void et_dns_deadline_set(struct et_dns_deadlines *queue, struct event_base *base,
                          struct et_dns_deadline *deadline, int64_t delay_ns);

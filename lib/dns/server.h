@@ -18,13 +18,15 @@ struct et_dns_port_ops {
 	void (*request_ended)(struct et_dns_request *request); /* May be NULL. */
 	void (*close)(struct evdns_server_port *port);         /* May release the lock meanwhile. */
 	void (*destroy)(struct evdns_server_port *port);       /* Frees the memory too. */
+	void (*leave_loop)(struct evdns_server_port *port);    /* After `close`. May be NULL. */
 	bool is_stream;
 };
 
 /* The first member of a UDP or TCP port. */
 struct evdns_server_port {
 	const struct et_dns_port_ops *ops;
-	struct event_base *events;
+	struct event_base *events; /* NULL once it has been freed. */
+	struct et_farewell farewell;
 	struct et_lock *lock;
 	size_t references; /* The program's until it closes the port, and one for each request. */
 	bool closed;
@@ -49,7 +51,7 @@ struct et_dns_request {
 	_Alignas(uint32_t) uint8_t first_records[256];
 };
 
-/* False if the arguments are wrong or memory ran out. */
+/* False if the arguments are wrong or memory ran out. The caller adds `farewell` last of all. */
 bool et_dns_port_init(struct evdns_server_port *port, const struct et_dns_port_ops *ops,
                       struct event_base *base, int flags, evdns_request_callback_fn_type callback,
                       void *arg);

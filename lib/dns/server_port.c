@@ -14,6 +14,29 @@ union question {
 	char room[offsetof(struct evdns_server_question, name) + ET_DNS_MAX_NAME];
 };
 
+static void
+close_once(struct evdns_server_port *port)
+{
+	if (port->closed)
+		return;
+	port->closed = true;
+	port->ops->close(port);
+}
+
+static void
+on_loop_freed(struct et_farewell *farewell)
+{
+	struct evdns_server_port *port =
+		ET_CONTAINER_OF(farewell, struct evdns_server_port, farewell);
+	et_lock(port->lock);
+	port->references++;
+	close_once(port);
+	if (port->ops->leave_loop != NULL)
+		port->ops->leave_loop(port);
+	port->events = NULL;
+	et_dns_port_leave(port);
+}
+
 bool
 et_dns_port_init(struct evdns_server_port *port, const struct et_dns_port_ops *ops,
                  struct event_base *base, int flags, evdns_request_callback_fn_type callback,
@@ -22,6 +45,7 @@ et_dns_port_init(struct evdns_server_port *port, const struct et_dns_port_ops *o
 	*port = (struct evdns_server_port){
 		.ops = ops,
 		.events = et_base_or_current(base),
+		.farewell.fn = on_loop_freed,
 		.references = 1,
 		.callback = callback,
 		.arg = arg,
@@ -38,6 +62,8 @@ et_dns_port_leave(struct evdns_server_port *port)
 	bool was_last = --port->references == 0;
 	et_unlock(lock);
 	if (was_last) {
+		if (port->events != NULL)
+			et_farewell_remove(port->events, &port->farewell);
 		port->ops->destroy(port);
 		et_lock_free(lock);
 	}
@@ -47,8 +73,7 @@ void
 evdns_close_server_port(struct evdns_server_port *port)
 {
 	et_lock(port->lock);
-	port->closed = true;
-	port->ops->close(port);
+	close_once(port);
 	et_dns_port_leave(port);
 }
 
@@ -154,7 +179,7 @@ et_dns_request_end(struct et_dns_request *request, const uint8_t *reply, size_t 
 {
 	struct evdns_server_port *port = request->port;
 	et_lock(port->lock);
-	int result = reply ? port->ops->send(request, reply, len) : 0;
+	int result = reply && port->events ? port->ops->send(request, reply, len) : 0;
 	if (result < 0) {
 		et_unlock(port->lock);
 		return -1;

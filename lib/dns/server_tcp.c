@@ -243,7 +243,7 @@ close_port(struct evdns_server_port *port)
 	evconnlistener_free(self->listener);
 	TAILQ_FOREACH(client, &dropped, link)
 		et_dns_tcp_close(&client->tcp);
-	et_dns_deadlines_destroy(&self->idle_timeouts);
+	et_dns_deadlines_stop(&self->idle_timeouts);
 	et_lock(port->lock);
 
 	TAILQ_FOREACH_SAFE(client, &dropped, link, next)
@@ -283,6 +283,7 @@ evdns_add_server_port_with_listener(struct event_base *base, struct evconnlisten
 	self->idle_timeout_ns = DEFAULT_IDLE_TIMEOUT_S * ET_NS_PER_S;
 	TAILQ_INIT(&self->clients);
 	et_dns_deadlines_init(&self->idle_timeouts, self->port.lock, on_client_idle);
+	et_farewell_add(self->port.events, &self->port.farewell);
 	evconnlistener_set_cb(listener, on_accept, self);
 	return &self->port;
 }

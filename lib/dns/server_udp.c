@@ -145,11 +145,22 @@ close_port(struct evdns_server_port *port)
 	et_lock(port->lock);
 }
 
+/* Replies that still wait for room are lost. The socket stays open until the port is destroyed. */
+static void
+leave_loop(struct evdns_server_port *port)
+{
+	struct udp_port *self = udp_port_of(port);
+	et_dns_udp_detach(&self->udp);
+	update_outbox_reference(self);
+}
+
 static void
 destroy_port(struct evdns_server_port *port)
 {
 	struct udp_port *self = udp_port_of(port);
-	close(et_dns_udp_detach(&self->udp));
+	if (port->events != NULL)
+		et_dns_udp_detach(&self->udp);
+	close(self->udp.socket.fd);
 	et_free(self->inbox);
 	et_free(self);
 }
@@ -176,13 +187,16 @@ evdns_add_server_port_with_base(struct event_base *base, evutil_socket_t socket,
 		.send = send_reply,
 		.close = close_port,
 		.destroy = destroy_port,
+		.leave_loop = leave_loop,
 	};
 	struct udp_port *self = et_calloc(1, sizeof *self);
 	if (self == NULL)
 		return NULL;
 	if (et_dns_port_init(&self->port, &ops, base, flags, callback, user_data) &&
-	    start(self, socket))
+	    start(self, socket)) {
+		et_farewell_add(self->port.events, &self->port.farewell);
 		return &self->port;
+	}
 	et_lock_free(self->port.lock);
 	et_free(self->inbox);
 	et_free(self);

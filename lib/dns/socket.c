@@ -15,6 +15,7 @@ et_dns_forget_event(struct event *ev)
 	if (ev->ev_base != NULL) {
 		event_del(ev);
 		event_debug_unassign(ev);
+		ev->ev_base = NULL;
 	}
 }
 
@@ -27,6 +28,5 @@ et_dns_socket_detach(struct et_dns_socket *socket)
 	et_base_release_fd(socket->readable.ev_base, fd);
 	event_debug_unassign(&socket->readable);
 	event_debug_unassign(&socket->writable);
-	socket->fd = -1;
 	return fd;
 }

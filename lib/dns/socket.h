@@ -30,7 +30,7 @@ struct et_dns_socket {
 void et_dns_socket_init(struct et_dns_socket *socket, struct event_base *base, int fd,
                         event_callback_fn ready, void *arg);
 
-/* Deletes an event, if it was ever assigned, and waits for its callback. */
+/* Deletes an event, if it is assigned, and waits for its callback. */
 void et_dns_forget_event(struct event *ev);
 
 /* Deletes the events and returns the descriptor, which is the caller's to close. */

@@ -75,6 +75,8 @@ et_dns_udp_detach(struct et_dns_udp *udp)
 	et_dns_forget_event(&udp->pause);
 	int fd = et_dns_socket_detach(&udp->socket);
 	et_free(udp->outbox.bytes);
+	memset(&udp->outbox, 0, sizeof udp->outbox);
+	udp->blocked = false;
 	return fd;
 }
 

@@ -1,6 +1,6 @@
 check_PROGRAMS += %D%/check
 %C%_check_SOURCES = %D%/fixture.c %D%/fixture.h %D%/zone.c %D%/zone.h
-%C%_check_SOURCES += %D%/bursts.c %D%/families.c
+%C%_check_SOURCES += %D%/base_first.c %D%/bursts.c %D%/families.c
 %C%_check_SOURCES += %D%/cache.c %D%/compat.c %D%/connect.c %D%/files.c %D%/getaddrinfo.c
 %C%_check_SOURCES += %D%/lifetime.c %D%/lookup.c %D%/nameservers.c %D%/peers.c %D%/replies.c
 %C%_check_SOURCES += %D%/search.c %D%/server.c %D%/server_tcp.c %D%/stress.c %D%/tcp.c
