@@ -82,8 +82,6 @@ release(struct event_base *base)
 {
 	while (base->ringers > 0 && !et_loop_is_inherited(&base->loop))
 		sched_yield();
-	if (base->write_batch != NULL)
-		base->write_batch->free(base->write_batch);
 	et_observer_free(base);
 	et_free(base->streaks);
 	et_watchers_free_all(base);

@@ -31,11 +31,6 @@ struct et_streak {
 	unsigned last_turn, length;
 };
 
-/* Something that a higher layer keeps with a base. */
-struct et_base_part {
-	void (*free)(struct et_base_part *part);
-};
-
 struct event_base {
 	struct et_lock *lock;
 
@@ -80,7 +75,7 @@ struct event_base {
 
 	/* Early writes through io_uring (stream/batch.c) */
 	atomic_bool batch_writes;
-	struct et_base_part *write_batch;
+	struct et_write_batch *write_batch;
 
 	LIST_HEAD(, et_farewell) farewells;
 

@@ -8,15 +8,15 @@
 #include "sys/alloc.h"
 #include "sys/log.h"
 
-struct batch {
-	struct et_base_part part;
+struct et_write_batch {
+	struct et_farewell farewell;
 	struct et_uring *uring; /* NULL once it has been given up. */
 	unsigned fork_depth;
 	struct et_send sends[ET_URING_SENDS];
 };
 
 static void
-close_ring(struct batch *batch)
+close_ring(struct et_write_batch *batch)
 {
 	if (batch->uring != NULL)
 		et_uring_close(batch->uring);
@@ -24,28 +24,29 @@ close_ring(struct batch *batch)
 }
 
 static void
-free_batch(struct et_base_part *part)
+free_batch(struct et_farewell *farewell)
 {
-	struct batch *batch = ET_CONTAINER_OF(part, struct batch, part);
+	struct et_write_batch *batch = ET_CONTAINER_OF(farewell, struct et_write_batch, farewell);
 	close_ring(batch);
 	et_free(batch);
 }
 
 /* Made on first need, since a ring takes twenty times as long to set up as an epoll set. */
-static struct batch *
+static struct et_write_batch *
 batch_of(struct event_base *base)
 {
 	if (base->write_batch != NULL)
-		return ET_CONTAINER_OF(base->write_batch, struct batch, part);
-	struct batch *batch = et_malloc(sizeof *batch);
+		return base->write_batch;
+	struct et_write_batch *batch = et_malloc(sizeof *batch);
 	if (batch == NULL)
 		return NULL;
-	batch->part.free = free_batch;
+	batch->farewell.fn = free_batch;
+	et_farewell_add(base, &batch->farewell);
 	batch->fork_depth = et_fork_depth;
 	batch->uring = et_uring_open();
 	if (batch->uring == NULL)
 		et_debug("writes are not batched, as io_uring gave error %d", errno);
-	base->write_batch = &batch->part;
+	base->write_batch = batch;
 	return batch;
 }
 
@@ -85,7 +86,7 @@ find_companions(struct event_base *base, struct et_stream *first, struct et_stre
 }
 
 static void
-send_all(struct batch *batch, struct et_stream **streams, int count)
+send_all(struct et_write_batch *batch, struct et_stream **streams, int count)
 {
 	for (int i = 0; i < count; i++) {
 		struct et_send *send = &batch->sends[i];
@@ -109,7 +110,7 @@ et_batch_send(struct et_stream *first)
 	struct event_base *base = et_stream_base(first);
 	struct et_stream *streams[ET_URING_SENDS];
 	int count = can_join(first) ? find_companions(base, first, streams) : 0;
-	struct batch *batch = count > 1 ? batch_of(base) : NULL;
+	struct et_write_batch *batch = count > 1 ? batch_of(base) : NULL;
 	if (batch == NULL)
 		return;
 
