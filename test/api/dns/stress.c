@@ -46,9 +46,11 @@ tear_down_both_ends(void)
 TEST(ten_thousand_lookups_started_at_once_all_succeed)
 {
 	set_up_both_ends();
-	for (int i = 0; i < 10000; i++)
+	for (; started < 10000; started += 2) {
 		evdns_base_resolve_ipv4(dns, "host.test", 0, count_records, NULL);
-	RUN_UNTIL(ended == 10000);
+		evdns_getaddrinfo(dns, "host.test", "1", NULL, count_host, NULL);
+	}
+	RUN_UNTIL(ended == started);
 	ck_assert_int_eq(succeeded, 10000);
 	tear_down_both_ends();
 }
