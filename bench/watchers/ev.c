@@ -231,6 +231,74 @@ once_io(const struct bench_workload *workload)
 	measure(workload, NULL, once_io_batch, 1);
 }
 
+static void
+read_and_stop(struct ev_loop *loop, ev_io *io, int events)
+{
+	char byte;
+	bench_check(read(io->fd, &byte, 1) == 1);
+	ev_io_stop(loop, io);
+	calls++;
+}
+
+/* Waits for one byte. */
+static void
+serve(const int ends[2])
+{
+	ev_io_start(the_loop, &watchers->io);
+	bench_check(write(ends[1], "x", 1) == 1);
+	run_until_called();
+}
+
+/* The loop takes `size` turns before each watcher is started again. */
+static void
+take_other_turns(void)
+{
+	for (long i = 0; i < size; i++)
+		ev_run(the_loop, EVRUN_NOWAIT);
+}
+
+static long
+connection_batch(void *unused)
+{
+	for (int i = 0; i < BATCH; i++) {
+		int ends[2];
+		bench_check(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+		ev_io_init(&watchers->io, read_and_stop, ends[0], EV_READ);
+		serve(ends);
+		close(ends[0]);
+		close(ends[1]);
+		take_other_turns();
+	}
+	return BATCH;
+}
+
+static void
+short_connections(const struct bench_workload *workload)
+{
+	measure(workload, NULL, connection_batch, 1);
+}
+
+static long
+resume_batch(void *unused)
+{
+	static int ends[2];
+	if (watchers->io.cb == NULL) {
+		bench_check(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+		ev_io_init(&watchers->io, read_and_stop, ends[0], EV_READ);
+	}
+	for (int i = 0; i < BATCH; i++) {
+		serve(ends);
+		take_other_turns();
+	}
+	return BATCH;
+}
+
+static void
+pause_and_resume(const struct bench_workload *workload)
+{
+	measure(workload, NULL, resume_batch, 1);
+}
+
 BENCH_WORKLOADS({ "watchers/phases-3", phases, 3, IDLE_FD },
                 { "watchers/phases-300", phases, 300, IDLE_FD },
                 { "watchers/periodic-again-1k", periodic_again, 1000 },
@@ -238,4 +306,7 @@ BENCH_WORKLOADS({ "watchers/phases-3", phases, 3, IDLE_FD },
                 { "watchers/signal-idle-fd", signals, 1, IDLE_FD },
                 { "watchers/async-1", async, 1, IDLE_FD },
                 { "watchers/async-1k", async, 1000, IDLE_FD }, { "watchers/stat", growing_file, 1 },
-                { "watchers/once-timer", once_timer }, { "watchers/once-io", once_io })
+                { "watchers/once-timer", once_timer }, { "watchers/once-io", once_io },
+                { "watchers/connection-same-turn", short_connections, 0, IDLE_FD },
+                { "watchers/connection-later-turn", short_connections, 1, IDLE_FD },
+                { "watchers/pause-resume", pause_and_resume, 1, IDLE_FD })
