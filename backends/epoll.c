@@ -11,6 +11,7 @@ struct et_poller {
 	int epoll_fd;
 	int timer_fd; /* Ends waits to the nanosecond, or is -1. */
 	bool timer_armed;
+	uint8_t new_files; /* A bit for each of the last changes in doubt: it was of a new file. */
 	struct epoll_event *events;
 	int events_room;
 	struct et_batch batch;
@@ -40,11 +41,17 @@ epoll_update(struct et_poller *poller, const struct et_change *change)
 		return 0;
 	}
 
-	/* The kernel keys an entry by number and file, so after a dup2 either guess can be wrong.
-	 */
-	int err = control(poller, change->old_mask ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, change);
-	if (err == -ENOENT || err == -EEXIST)
-		err = control(poller, err == -ENOENT ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, change);
+	/* The kernel keys an entry by number and file, so either guess can be wrong. Programs have
+	 * habits: one keeps closing and accepting, another keeps setting up the same socket. */
+	bool is_new = change->old_mask == 0 ||
+	              (change->in_doubt && __builtin_popcount(poller->new_files) > CHAR_BIT / 2);
+	int err = control(poller, is_new ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, change);
+	if (err == -ENOENT || err == -EEXIST) {
+		is_new = !is_new;
+		err = control(poller, is_new ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, change);
+	}
+	if (change->in_doubt)
+		poller->new_files = (uint8_t)(poller->new_files << 1 | is_new);
 	return err;
 }
 

@@ -45,6 +45,7 @@ struct et_change {
 	uint8_t old_mask; /* 0: thought not to be registered. The fd may have been replaced since.
 	                   */
 	uint8_t new_mask; /* 0: remove it. That succeeds even if it has been closed. */
+	bool in_doubt;    /* A new file is as likely as the one that old_mask is about. */
 };
 
 struct et_ready {

@@ -126,13 +126,6 @@ et_io_add(struct event_base *base, struct event *ev)
 	return err;
 }
 
-static void
-flush_unless_inherited(struct event_base *base, int fd)
-{
-	if (!et_loop_is_inherited(&base->loop))
-		et_fdtable_flush_fd(&base->loop.fds, fd);
-}
-
 /* The kernel hears of it at the next poll, by when the event is often back. */
 static void
 narrow_interest(struct event_base *base, int fd, unsigned mask)
@@ -140,7 +133,7 @@ narrow_interest(struct event_base *base, int fd, unsigned mask)
 	struct et_fdtable *fds = &base->loop.fds;
 	et_fdtable_queue(fds, fd, mask, false);
 	if (et_unlikely(fds->waiting || fds->delete_at_once)) {
-		flush_unless_inherited(base, fd);
+		et_loop_flush_fd(&base->loop, fd);
 		if (!(fds->backend->features & ET_FEATURE_LIVE_UPDATE))
 			et_base_wake(base);
 	}
@@ -168,7 +161,7 @@ et_base_release_fd(struct event_base *base, evutil_socket_t fd)
 {
 	et_base_lock(base);
 	if (fd >= 0 && fd < base->loop.fds.room)
-		flush_unless_inherited(base, fd);
+		et_loop_flush_fd(&base->loop, fd);
 	et_base_unlock(base);
 }
 

@@ -73,6 +73,8 @@ ev_io_stop(struct ev_loop *loop, ev_io *watcher)
 	for (ev_io *other = slot->watchers; other != NULL; other = next_of(other))
 		mask |= other->events;
 	et_fdtable_queue(fds, watcher->fd, mask & BOTH_WAYS, false);
+	if (et_unlikely(fds->delete_at_once) && mask == 0)
+		et_loop_flush_fd(&loop->engine, watcher->fd);
 }
 
 static inline void

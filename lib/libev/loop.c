@@ -87,7 +87,10 @@ open_loop(struct ev_loop *loop, unsigned flags)
 	if (loop->flags & EVFLAG_FORKCHECK)
 		loop->pid = getpid();
 	et_ev_clock_init(loop);
-	return open_engine(loop);
+	if (!open_engine(loop))
+		return false;
+	loop->engine.fds.may_linger = true;
+	return true;
 }
 
 struct ev_loop *

@@ -92,8 +92,11 @@ static int
 tell_poller(struct et_fdtable *table, int fd, unsigned mask)
 {
 	struct et_fd *slot = &table->slots[fd];
-	struct et_change change = { fd, slot->generation + 1, slot->registered,
-		                    supported(table, mask) };
+	struct et_change change = { .fd = fd,
+		                    .generation = slot->generation + 1,
+		                    .old_mask = slot->registered,
+		                    .new_mask = supported(table, mask) };
+	change.in_doubt = slot->refresh && (slot->lingers || change.new_mask == change.old_mask);
 
 	/* If the number is the engine's, the program has closed the descriptor that it means. */
 	bool is_own = fd == table->own[ET_OWN_WAKEUP] || fd == table->own[ET_OWN_SIGNALFD];
@@ -107,7 +110,7 @@ tell_poller(struct et_fdtable *table, int fd, unsigned mask)
 	slot->generation = change.generation;
 	slot->registered = change.new_mask;
 	slot->is_file = is_file;
-	slot->refresh = slot->spent = false;
+	slot->refresh = slot->lingers = slot->spent = false;
 	table->changed_while_waiting = table->waiting;
 	return 0;
 }
@@ -130,7 +133,8 @@ is_up_to_date(const struct et_fdtable *table, const struct et_fd *slot)
 {
 	if (slot->wanted == 0)
 		return slot->registered == 0 || slot->spent;
-	return !slot->refresh && supported(table, slot->wanted) == slot->registered;
+	return !slot->refresh && !slot->lingers &&
+	       supported(table, slot->wanted) == slot->registered;
 }
 
 /* There is no caller to tell, so a lack of memory means trying again. */
@@ -152,14 +156,27 @@ et_fdtable_flush_fd(struct et_fdtable *table, int fd)
 		pass_on(table, fd);
 }
 
+/* Only where the kernel forgets a closed descriptor, and an idle one costs a wait nothing. */
+static bool
+should_linger(const struct et_fdtable *table, const struct et_fd *slot)
+{
+	return table->may_linger && slot->wanted == 0 && !slot->lingers && !table->delete_at_once &&
+	       table->backend->features & ET_FEATURE_CONSTANT_TIME;
+}
+
 void
 et_fdtable_flush(struct et_fdtable *table)
 {
 	while (et_fdtable_has_changes(table)) {
 		int fd = table->first_changed;
-		table->first_changed = table->slots[fd].next_changed;
-		table->slots[fd].changed = false;
-		if (!is_up_to_date(table, &table->slots[fd]))
+		struct et_fd *slot = &table->slots[fd];
+		table->first_changed = slot->next_changed;
+		slot->changed = false;
+		if (is_up_to_date(table, slot))
+			continue;
+		if (should_linger(table, slot))
+			slot->lingers = true;
+		else
 			et_fdtable_flush_fd(table, fd);
 	}
 }
@@ -215,6 +232,7 @@ et_fdtable_rebuild(struct et_fdtable *table)
 	table->needs_rebuild = false;
 	for (int fd = 0; fd < table->room; fd++) {
 		table->slots[fd].registered = 0;
+		table->slots[fd].lingers = false;
 		int err = table->slots[fd].wanted ? pass_on(table, fd) : 0;
 		result = err ? err : result;
 	}

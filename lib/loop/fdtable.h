@@ -15,6 +15,7 @@ struct et_fd {
 	bool changed : 1;
 	bool refresh : 1; /* The number may stand for another file now: tell the poller regardless.
 	                   */
+	bool lingers : 1; /* It was left in the poller when no longer wanted. */
 	uint8_t : 0, registered : 5;
 	bool spent : 1;   /* Registered as ET_ONESHOT and reported since, so silent. */
 	bool is_file : 1; /* The poller refused it, because it is always ready. */
@@ -50,6 +51,7 @@ struct et_fdtable {
 	bool changed_while_waiting; /* So a report may be out of date through no fault. */
 	bool needs_rebuild;  /* The poller has an entry that cannot be removed, or lacks one. */
 	bool delete_at_once; /* This program closes descriptors whose files live on. */
+	bool may_linger; /* Put off each removal until a report: a close often does it for free. */
 
 	const struct et_fd_handlers *handlers;
 	void *owner;
@@ -121,8 +123,10 @@ et_fdtable_report(struct et_fdtable *table, const struct et_ready *report)
 	}
 	if (slot->registered & ET_ONESHOT)
 		slot->spent = true;
-	/* A queued refresh means that this may be news of the number's previous file. */
-	if (et_likely(!slot->refresh || !slot->changed))
+	/* After lingering, or with a refresh queued, this may be news of the number's last file. */
+	if (et_unlikely(slot->lingers))
+		et_fdtable_queue(table, report->fd, slot->wanted, false);
+	else if (et_likely(!slot->refresh || !slot->changed))
 		table->handlers->ready(table->owner, slot, report->mask);
 }
 

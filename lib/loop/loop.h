@@ -70,6 +70,14 @@ et_loop_is_inherited(const struct et_loop *loop)
 	return et_unlikely(loop->fork_depth != et_fork_depth);
 }
 
+/* Passes on one descriptor's queued change now, unless the poller is a parent's. */
+static inline void
+et_loop_flush_fd(struct et_loop *loop, int fd)
+{
+	if (!et_loop_is_inherited(loop))
+		et_fdtable_flush_fd(&loop->fds, fd);
+}
+
 /* Whether a wait of no length could report anything. */
 static inline bool
 et_loop_has_fds(const struct et_loop *loop)

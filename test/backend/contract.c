@@ -58,7 +58,8 @@ has(unsigned feature)
 static int
 try_update(int fd, uint32_t generation, uint8_t old_mask, uint8_t new_mask)
 {
-	return backend->update(poller, &(struct et_change){ fd, generation, old_mask, new_mask });
+	return backend->update(poller,
+	                       &(struct et_change){ fd, generation, old_mask, new_mask, false });
 }
 
 #define UPDATE(...) ck_assert_int_eq(try_update(__VA_ARGS__), 0)

@@ -2,6 +2,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#endif
+
 #include "scene.h"
 
 static int fds[2];
@@ -111,6 +116,126 @@ TEST(a_descriptor_may_be_closed_before_the_stop)
 	ASSERT_STORY("");
 }
 END_TEST
+
+TEST(a_stopped_watcher_hears_nothing_and_may_resume)
+{
+	watch(the_loop, &first, fds[0], EV_READ);
+	turn();
+	ev_io_stop(the_loop, &first);
+	send_text(fds[1], "x");
+	for (int turns = 1; turns < 4; turns++) {
+		for (int i = 0; i < turns; i++)
+			turn();
+		ASSERT_STORY("");
+		ev_io_start(the_loop, &first);
+		turn();
+		ASSERT_STORY("first:1");
+		ev_io_stop(the_loop, &first);
+	}
+}
+END_TEST
+
+/* Returns how many turns it took. */
+static unsigned
+sleep_on_a_timer(void)
+{
+	ev_timer timer;
+	unsigned before = ev_iteration(the_loop);
+	NAMED(&timer, "timer");
+	ev_timer_set(&timer, 0.01, 0);
+	ev_timer_start(the_loop, &timer);
+	ck_assert_str_eq(next_story(), "timer");
+	return ev_iteration(the_loop) - before;
+}
+
+TEST_EACH(a_ready_file_that_nobody_watches_lets_the_loop_sleep, 2)
+{
+	watch(the_loop, &first, fds[0], EV_READ);
+	turn();
+	ev_io_stop(the_loop, &first);
+	turn();
+	if (_i == 1) {
+		ck_assert_int_ge(dup(fds[0]), 0);
+		close(fds[0]);
+	}
+	send_text(fds[1], "x");
+	ck_assert_uint_le(sleep_on_a_timer(), 5);
+}
+END_TEST
+
+/* Runs of new files and of the same one, some of which live on behind a duplicate. */
+TEST_OURS(no_event_is_lost_as_a_number_changes_files)
+{
+	uint64_t seed = 1;
+	int number = dup(fds[0]), kept[2] = { fds[0], fds[1] };
+	for (int round = 0; round < 300; round++) {
+		if (random_below(&seed, 8) < (round / 30 % 2 ? 1 : 7)) {
+			if (fds[0] != kept[0])
+				close(fds[0]), close(fds[1]);
+			if (round > 200 && random_below(&seed, 3) == 0)
+				memcpy(fds, kept, sizeof fds);
+			else
+				socket_pair(fds);
+			dup2(fds[0], number);
+		}
+		bool reads = random_below(&seed, 4) != 0;
+		if (reads)
+			send_text(fds[1], "x");
+		watch(the_loop, &first, number, reads ? EV_READ : EV_WRITE);
+		ck_assert_str_eq(next_story(), reads ? "first:1" : "first:2");
+		ev_io_stop(the_loop, &first);
+		for (uint32_t turns = random_below(&seed, 3); turns > 0; turns--)
+			turn();
+	}
+}
+END_TEST
+
+#ifdef __linux__
+static int controls;
+
+int
+epoll_ctl(int epfd, int op, int fd, struct epoll_event *event)
+{
+	controls++;
+	return (int)syscall(SYS_epoll_ctl, epfd, op, fd, event);
+}
+
+TEST_EACH(a_short_connection_costs_the_poller_one_call, 2)
+{
+	for (int served = -10; served < 10; served++) {
+		controls = served == 0 ? 0 : controls;
+		watch(the_loop, &first, fds[0], EV_READ);
+		turn();
+		ev_io_stop(the_loop, &first);
+		close(fds[0]);
+		close(fds[1]);
+		if (_i == 1)
+			turn();
+		socket_pair(fds);
+	}
+	ck_assert_int_eq(controls, ev_backend(the_loop) == EVBACKEND_EPOLL ? 10 : 0);
+}
+END_TEST
+
+TEST_OURS(files_that_outlive_their_descriptors_cost_one_rebuild_in_all)
+{
+	watch(the_loop, &second, fds[1], EV_READ);
+	for (int served = -1; served < 10; served++) {
+		int ends[2];
+		socket_pair(ends);
+		int copy = dup(ends[0]);
+		controls = served == 0 ? 0 : controls;
+		watch(the_loop, &first, copy, EV_WRITE);
+		ck_assert_str_eq(next_story(), "first:2");
+		ev_io_stop(the_loop, &first);
+		close(copy);
+		for (int i = 0; i < 4; i++)
+			turn();
+	}
+	ck_assert_int_eq(controls, ev_backend(the_loop) == EVBACKEND_EPOLL ? 20 : 0);
+}
+END_TEST
+#endif
 
 TEST_OURS_EACH(a_bad_descriptor_stops_its_watcher_with_an_error, 3)
 {
