@@ -100,7 +100,7 @@ et_timers_first(struct et_timers *timers, int64_t horizon, et_timer_key_fn *dead
 			continue;
 		}
 		int64_t deadline = top->key > horizon ? top->key : deadline_of(top->position);
-		if (deadline == top->key)
+		if (deadline <= top->key) /* Less, if a program wrote to a running timer. */
 			return top;
 		et_timers_sift_down(timers, ET_TIMERS_ROOT,
 		                    (struct et_timer){ deadline, top->position });

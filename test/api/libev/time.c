@@ -47,6 +47,17 @@ TEST(a_repeating_timer_does_not_drift)
 }
 END_TEST
 
+/* It breaks the rules, but programs get away with it. */
+TEST(setting_a_running_timer_does_not_make_it_due)
+{
+	ev_timer *timer = start_timer(0, 1, 0);
+	ev_timer_set(timer, 1, 0);
+	ev_timer_start(the_loop, timer);
+	ck_assert_str_eq(next_story(), "0");
+	ASSERT_NEAR(elapsed(), 1);
+}
+END_TEST
+
 TEST(a_stopped_timer_keeps_its_time_left)
 {
 	ev_timer *timer = start_timer(0, 5, 0);
