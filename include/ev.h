@@ -227,7 +227,7 @@ typedef struct ev_periodic {
 	ev_tstamp (*reschedule_cb)(struct ev_periodic *watcher, ev_tstamp now) EV_NOEXCEPT;
 } ev_periodic;
 
-/** Runs, from the loop, after a signal came. */
+/** Runs, from the loop, after a signal came. Stopping a signal's last one sets SIG_DFL. */
 typedef struct ev_signal {
 	EV_WATCHER_LIST(ev_signal)
 	int signum; /**< Read-only. */
@@ -353,7 +353,8 @@ void ev_set_syserr_cb(void (*report)(const char *message) EV_NOEXCEPT) EV_NOEXCE
 struct ev_loop *ev_default_loop(unsigned int flags EV_CPP(= 0)) EV_NOEXCEPT;
 /** A further loop, or NULL if none of the allowed backends can be had. */
 struct ev_loop *ev_loop_new(unsigned int flags EV_CPP(= 0)) EV_NOEXCEPT;
-/** Runs the cleanup watchers and frees the loop. Other watchers are abandoned, not stopped. */
+/** Runs the cleanup watchers and frees the loop. Other watchers are abandoned, not stopped, so
+ * their signals stay caught. */
 void ev_loop_destroy(struct ev_loop *loop);
 /** Call in a forked child that goes on using the loop. It takes effect in the next turn. */
 void ev_loop_fork(struct ev_loop *loop) EV_NOEXCEPT;

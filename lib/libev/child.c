@@ -46,6 +46,13 @@ et_ev_children_open(struct ev_loop *loop)
 }
 
 void
+et_ev_children_close(struct ev_loop *loop)
+{
+	ev_ref(loop);
+	ev_signal_stop(loop, &reaper);
+}
+
+void
 ev_child_start(struct ev_loop *loop, ev_child *watcher)
 {
 	et_ev_require(ev_is_default_loop(loop), "ev_child_start: this is not the default loop");

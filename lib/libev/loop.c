@@ -144,6 +144,10 @@ ev_loop_destroy(struct ev_loop *loop)
 		loop->invoke(loop);
 	}
 
+	if (ev_is_default_loop(loop))
+		et_ev_children_close(loop);
+	if (loop->engine.signals != NULL)
+		et_signals_abandon(loop->engine.signals);
 	et_ev_own_fd_close(loop, &loop->date_alarm);
 	et_ev_own_fd_close(loop, &loop->inotify);
 	et_loop_close(&loop->engine);

@@ -13,19 +13,33 @@ et_ev_signals_open(struct ev_loop *loop)
 	int err = et_ev_wakeup_open(loop);
 	if (err == 0)
 		err = et_loop_open_signals(&loop->engine, loop->flags & EVFLAG_SIGNALFD);
-	if (err == 0)
+	if (err == 0) {
 		loop->engine.signals->heritable = true;
+		loop->engine.signals->resets = true;
+	}
 	return err;
 }
 
 static void
 subscribe(struct ev_loop *loop, int number)
 {
-	for (int err; (err = et_ev_signals_open(loop)) != 0;)
-		et_ev_system_error(err, "libev: cannot set up signals");
+	/* A handler is the child's own already, and a child may not be ready for a new poller. */
+	if (loop->engine.signals == NULL || loop->engine.signals->fd >= 0) {
+		for (int err; (err = et_ev_signals_open(loop)) != 0;)
+			et_ev_system_error(err, "libev: cannot set up signals");
+	}
 
 	/* A signal that cannot be caught may still be watched, and fed. */
 	et_signals_subscribe(loop->engine.signals, number);
+}
+
+static void
+unsubscribe(struct et_signals *signals, int number)
+{
+	if (signals == NULL) /* The watcher has outlived the default loop. */
+		signal(number, SIG_DFL);
+	else if (signals->wanted[number])
+		et_signals_unsubscribe(signals, number);
 }
 
 void
@@ -50,8 +64,8 @@ ev_signal_stop(struct ev_loop *loop, ev_signal *watcher)
 	int number = watcher->signum;
 	et_ev_list_remove(&loop->signals[number], watcher);
 	et_ev_deactivate(loop, watcher);
-	if (loop->signals[number] == NULL && loop->engine.signals->wanted[number])
-		et_signals_unsubscribe(loop->engine.signals, number);
+	if (loop->signals[number] == NULL)
+		unsubscribe(loop->engine.signals, number);
 }
 
 void

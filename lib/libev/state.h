@@ -116,6 +116,7 @@ int et_ev_signals_open(struct ev_loop *loop); /* 0 or -errno. */
 void et_ev_signals_feed(struct ev_loop *loop);
 void et_ev_asyncs_feed(struct ev_loop *loop);
 void et_ev_children_open(struct ev_loop *loop);
+void et_ev_children_close(struct ev_loop *loop);
 void et_ev_stats_rewatch(struct ev_loop *loop);
 void et_ev_onces_free(struct ev_loop *loop);
 

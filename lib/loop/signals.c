@@ -49,14 +49,16 @@ et_signals_collect(struct et_signals *signals,
 }
 
 static int
-install_handler(int number)
+install_handler(const struct et_signals *signals, int number)
 {
 	struct sigaction ours = { .sa_handler = et_signals_catch, .sa_flags = SA_RESTART },
 			 previous;
 	sigfillset(&ours.sa_mask);
 	if (sigaction(number, &ours, &previous) < 0)
 		return -errno;
-	if (previous.sa_handler != et_signals_catch)
+	if (signals->resets)
+		displaced[number] = (struct sigaction){ .sa_handler = SIG_DFL };
+	else if (previous.sa_handler != et_signals_catch)
 		displaced[number] = previous;
 	return 0;
 }
@@ -129,7 +131,7 @@ static int
 take_over(struct et_signals *signals, int number)
 {
 	if (signals->fd < 0)
-		return install_handler(number);
+		return install_handler(signals, number);
 	int err = change_mask(SIG_BLOCK, number);
 	return err ? err : update_signalfd(signals);
 }
@@ -164,6 +166,13 @@ et_signals_unsubscribe(struct et_signals *signals, int number)
 			sigaction(number, &displaced[number], NULL);
 	}
 	pthread_mutex_unlock(&mutex);
+}
+
+void
+et_signals_abandon(struct et_signals *signals)
+{
+	for (int number = 1; number < NSIG; number++)
+		signals->wanted[number] = false;
 }
 
 int

@@ -11,7 +11,8 @@ struct et_signals {
 	_Atomic(struct et_signals *) next;
 	_Atomic pid_t pid; /* In any other process this is a leftover of the parent's. */
 	struct et_wakeup *wakeup;
-	int fd; /* A signalfd that takes the handler's place, or -1. */
+	int fd;      /* A signalfd that takes the handler's place, or -1. */
+	bool resets; /* Unsubscribing sets the default action, whatever was there before. */
 	atomic_bool
 		heritable; /* A forked child goes on with these, and its handlers as they are. */
 	atomic_bool any_caught;
@@ -29,6 +30,9 @@ int et_signals_subscribe(struct et_signals *signals, int number);
 
 /* The last subscriber in the process restores what was there before. */
 void et_signals_unsubscribe(struct et_signals *signals, int number);
+
+/* Drops every subscription, but leaves the signals caught or blocked. */
+void et_signals_abandon(struct et_signals *signals);
 
 /* Makes the subscriptions this process's own, after a fork. The signalfd may change. 0 or -errno.
  */

@@ -90,12 +90,25 @@ TEST_OURS(two_loops_both_get_a_signal)
 }
 END_TEST
 
-TEST_OURS(the_last_stop_restores_the_earlier_action)
+TEST(the_last_stop_sets_the_default_action)
 {
 	signal(SIGUSR1, SIG_IGN);
 	watch_signal(&usr1, SIGUSR1);
 	ev_signal_stop(the_loop, &usr1);
-	ck_assert(signal(SIGUSR1, SIG_DFL) == SIG_IGN);
+	ck_assert(signal(SIGUSR1, SIG_DFL) == SIG_DFL);
+}
+END_TEST
+
+TEST(a_signal_stays_caught_after_its_loop_until_its_watcher_stops)
+{
+	watch_signal(&usr1, SIGUSR1);
+	ev_loop_destroy(the_loop);
+	raise(SIGUSR1);
+	ck_assert(signal(SIGCHLD, SIG_DFL) == SIG_DFL);
+
+	ev_signal_stop(the_loop, &usr1);
+	ck_assert(signal(SIGUSR1, SIG_DFL) == SIG_DFL);
+	the_loop = ev_default_loop(0);
 }
 END_TEST
 
@@ -216,6 +229,28 @@ fork_and_go_on_in_both(int style)
 TEST_EACH(a_forked_child_keeps_its_signals_and_leaves_the_parent_alone, 3)
 {
 	fork_and_go_on_in_both(_i);
+}
+END_TEST
+
+static void
+swap_the_file_around_a_signal_start(void)
+{
+	close(fds[0]);
+	watch_signal(&usr1, SIGUSR1);
+	dup2(fds[1], fds[0]);
+	ev_loop_fork(the_loop);
+	turn();
+	_exit(!ev_is_active(&readable));
+}
+
+TEST(a_child_has_until_its_first_turn_to_arrange_its_descriptors)
+{
+	socket_pair(fds);
+	NAMED(&readable, "readable");
+	ev_io_set(&readable, fds[0], EV_READ);
+	ev_io_start(the_loop, &readable);
+	turn();
+	ck_assert_int_eq(status_of_child(swap_the_file_around_a_signal_start), 0);
 }
 END_TEST
 
