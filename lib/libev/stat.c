@@ -74,13 +74,12 @@ open_inotify(struct ev_loop *loop)
 	return loop->inotify.active;
 }
 
-/* Whether every change goes through this kernel, as it does not on a network or in /proc. */
+/* Whether inotify hears of every change, as it does not on a network, an overlay or in /proc. */
 static bool
 is_local(const char *path)
 {
-	static const uint32_t local[] = { EXT4_SUPER_MAGIC,     XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
-		                          F2FS_SUPER_MAGIC,     TMPFS_MAGIC,     RAMFS_MAGIC,
-		                          OVERLAYFS_SUPER_MAGIC };
+	static const uint32_t local[] = { EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+		                          F2FS_SUPER_MAGIC, TMPFS_MAGIC,     RAMFS_MAGIC };
 	struct statfs system;
 	if (statfs(path, &system) < 0)
 		return false;
