@@ -1,11 +1,19 @@
 /* An independent client: Python's websockets package. */
 #include "scene.h"
 
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "support/process.h"
+
+#ifdef EVENT__HAVE_OPENSSL
+#include <event2/bufferevent_ssl.h>
+
+#include "support/tls.h"
+#endif
 
 TEST_FIXTURE(scene_set_up, scene_tear_down)
 
@@ -16,11 +24,13 @@ run_client(const char *pem_path)
 {
 	static const char python[] = "/usr/bin/python3";
 	static struct process peer;
-	char port[8];
+	const char *root = getenv("top_srcdir");
+	char port[8], script[PATH_MAX];
+	snprintf(script, sizeof script, "%s/test/api/ws/client.py", root ? root : ".");
 	snprintf(port, sizeof port, "%d", ntohs(address.sin_port));
 	if (!have_program(python))
 		return;
-	process_start(&peer, (const char *[]){ python, CLIENT_SCRIPT, port, pem_path, NULL });
+	process_start(&peer, (const char *[]){ python, script, port, pem_path, NULL });
 	RUN_UNTIL(process_ended(&peer));
 	if (WEXITSTATUS(peer.status) == NO_PACKAGE) {
 		fputs("skipped: python3-websockets is not installed\n", stderr);
@@ -35,3 +45,30 @@ TEST_OURS(python_exchanges_messages_of_every_kind)
 {
 	run_client(NULL);
 }
+
+#ifdef EVENT__HAVE_OPENSSL
+
+static struct bufferevent *
+new_tls_socket(struct event_base *unused, void *context)
+{
+	return bufferevent_openssl_socket_new(base, -1, SSL_new(context), BUFFEREVENT_SSL_ACCEPTING,
+	                                      BEV_OPT_CLOSE_ON_FREE);
+}
+
+static struct bufferevent *
+new_tls_filter(struct event_base *unused, void *context)
+{
+	return bufferevent_openssl_filter_new(
+		base, bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE), SSL_new(context),
+		BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE);
+}
+
+TEST_OURS_EACH(python_exchanges_them_over_tls, 2)
+{
+	SSL_CTX *context = tls_server_context(0);
+	evhttp_set_bevcb(http, _i ? new_tls_filter : new_tls_socket, context);
+	run_client(tls_pem_path());
+	SSL_CTX_free(context);
+}
+
+#endif
