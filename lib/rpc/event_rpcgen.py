@@ -320,11 +320,11 @@ def message_functions(name: str) -> Iterator[Function]:
     yield Function("int", f"{name}_complete", message, [complete])
     body = [f"rpcgen_marshal({table}, buf, msg);"]
     yield Function("void", f"{name}_marshal", f"{buffer}, const {message}", body)
-    body = read_and_check(f"rpcgen_read({table}, buf, 0, msg, 1)")
+    body = read_and_check(f"rpcgen_read({table}, buf, 0, msg)")
     yield Function("int", f"{name}_unmarshal", f"{message}, {buffer}", body)
     body = [f"rpcgen_marshal_tagged({table}, buf, tag, msg);"]
     yield Function("void", f"evtag_marshal_{name}", f"{buffer}, {tag}, const {message}", body)
-    body = read_and_check(f"rpcgen_read_tagged({table}, buf, tag, msg, 1)")
+    body = read_and_check(f"rpcgen_read_tagged({table}, buf, tag, msg)")
     yield Function("int", f"evtag_unmarshal_{name}", f"{buffer}, {tag}, {message}", body)
 
 

@@ -16,8 +16,10 @@
 /* A given .rpc file may need only some of the functions. */
 #ifdef __GNUC__
 #define RPCGEN_STATIC static __attribute__((unused))
+#define RPCGEN_PER_THREAD __thread
 #else
 #define RPCGEN_STATIC static
+#define RPCGEN_PER_THREAD _Thread_local
 #endif
 
 enum rpcgen_kind {
@@ -364,7 +366,7 @@ rpcgen_marshal_tagged(const struct rpcgen_type *type, struct evbuffer *out, ev_u
 /* Decoding. Nested structs are read in place, with no buffer of their own. */
 
 RPCGEN_STATIC int rpcgen_read_tagged(const struct rpcgen_type *type, struct evbuffer *in,
-                                     ev_uint32_t tag, void *message, int depth);
+                                     ev_uint32_t tag, void *message);
 
 /* Reads a string or variable bytes, and puts a NUL after them. */
 RPCGEN_STATIC int
@@ -385,7 +387,7 @@ rpcgen_read_block(const struct rpcgen_field *field, struct evbuffer *in, void *m
 }
 
 RPCGEN_STATIC int
-rpcgen_read_field(const struct rpcgen_field *field, struct evbuffer *in, void *message, int depth)
+rpcgen_read_field(const struct rpcgen_field *field, struct evbuffer *in, void *message)
 {
 	union rpcgen_value value;
 	if (field->presence != RPCGEN_ARRAY && RPCGEN_IS_SET(message, field))
@@ -409,7 +411,7 @@ rpcgen_read_field(const struct rpcgen_field *field, struct evbuffer *in, void *m
 		value.pointer = rpcgen_store_new_struct(field, message);
 		if (value.pointer == NULL)
 			return -1;
-		return rpcgen_read_tagged(field->type, in, field->tag, value.pointer, depth + 1);
+		return rpcgen_read_tagged(field->type, in, field->tag, value.pointer);
 	default:
 		return rpcgen_read_block(field, in, message);
 	}
@@ -430,24 +432,29 @@ rpcgen_find_field(const struct rpcgen_type *type, ev_uint32_t tag, int *last)
 
 /* Reads fields until just `leave` bytes remain. */
 RPCGEN_STATIC int
-rpcgen_read(const struct rpcgen_type *type, struct evbuffer *in, size_t leave, void *message,
-            int depth)
+rpcgen_read(const struct rpcgen_type *type, struct evbuffer *in, size_t leave, void *message)
 {
+	/* Not an argument, which would be lost on a way through another file's structs. */
+	static RPCGEN_PER_THREAD int depth;
+	if (depth >= EVRPC_MAX_NESTING)
+		return -1;
+	depth++;
 	int last = 0;
-	size_t remaining;
+	size_t remaining; /* Above `leave` still, if a field fails. */
 	while ((remaining = evbuffer_get_length(in)) > leave) {
 		ev_uint32_t tag;
 		const struct rpcgen_field *field =
 			evtag_peek(in, &tag) < 0 ? NULL : rpcgen_find_field(type, tag, &last);
-		if (field == NULL || rpcgen_read_field(field, in, message, depth) != 0)
-			return -1;
+		if (field == NULL || rpcgen_read_field(field, in, message) != 0)
+			break;
 	}
+	depth--;
 	return remaining == leave ? 0 : -1;
 }
 
 RPCGEN_STATIC int
 rpcgen_read_tagged(const struct rpcgen_type *type, struct evbuffer *in, ev_uint32_t tag,
-                   void *message, int depth)
+                   void *message)
 {
 	if (type->foreign)
 		return type->foreign->unmarshal(in, tag, message);
@@ -456,8 +463,7 @@ rpcgen_read_tagged(const struct rpcgen_type *type, struct evbuffer *in, ev_uint3
 	if (len < 0)
 		return -1;
 	size_t leave = evbuffer_get_length(in) - (size_t)len;
-	if (found == tag && depth <= EVRPC_MAX_NESTING &&
-	    rpcgen_read(type, in, leave, message, depth) == 0)
+	if (found == tag && rpcgen_read(type, in, leave, message) == 0)
 		return 0;
 	/* A caller may go on to the next item. */
 	if (evbuffer_get_length(in) > leave)

@@ -136,3 +136,19 @@ TEST_EACH(nesting_stops_at_a_thousand_levels, 2)
 	node_free(node);
 	evbuffer_free(inner);
 }
+
+TEST_EACH(nesting_is_counted_through_the_structs_of_another_file, 2)
+{
+	struct evbuffer *inner = evbuffer_new();
+	evtag_marshal_int(wire, NODE_VALUE, 0);
+	for (int level = 1; level < 1000 + _i; level++) {
+		evtag_marshal_int(inner, POINT_X, level);
+		evtag_marshal_buffer(inner, POINT_BACK, wire);
+		evtag_marshal_int(wire, NODE_VALUE, level);
+		evtag_marshal_buffer(wire, NODE_AWAY, inner);
+	}
+	struct node *node = node_new();
+	ck_assert_int_eq(node_unmarshal(node, wire), _i == 0 ? 0 : -1);
+	node_free(node);
+	evbuffer_free(inner);
+}
