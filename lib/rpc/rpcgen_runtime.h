@@ -332,9 +332,11 @@ rpcgen_marshal_value(const struct rpcgen_field *field, struct evbuffer *out, con
 	}
 }
 
-RPCGEN_STATIC void
-rpcgen_marshal(const struct rpcgen_type *type, struct evbuffer *out, const void *message)
+/* The marshalling calls return nothing, but only one that fails leaves `out` no longer. */
+RPCGEN_STATIC int
+rpcgen_marshal_fields(const struct rpcgen_type *type, struct evbuffer *out, const void *message)
 {
+	size_t len = 0;
 	for (int i = 0; i < type->count; i++) {
 		const struct rpcgen_field *field = &type->fields[i];
 		int count = rpcgen_count(field, message);
@@ -342,9 +344,44 @@ rpcgen_marshal(const struct rpcgen_type *type, struct evbuffer *out, const void 
 		if (field->presence == RPCGEN_REQUIRED && field->kind != RPCGEN_STRING &&
 		    field->kind != RPCGEN_STRUCT)
 			count = 1;
-		for (int index = 0; index < count; index++)
+		for (int index = 0; index < count; index++) {
+			size_t before = len;
 			rpcgen_marshal_value(field, out, message, index);
+			len = evbuffer_get_length(out);
+			if (len == before)
+				return -1;
+		}
 	}
+	return 0;
+}
+
+/* A new buffer with the whole message, or NULL. What has reached `out` cannot be taken back. */
+RPCGEN_STATIC struct evbuffer *
+rpcgen_encode(const struct rpcgen_type *type, struct evbuffer *out, const void *message)
+{
+	struct evbuffer *encoded = evbuffer_new();
+	if (encoded == NULL)
+		evtag_marshal_buffer(out, 0, NULL); /* Tells the library of the failure. */
+	else if (rpcgen_marshal_fields(type, encoded, message) == 0)
+		return encoded;
+	else
+		evbuffer_free(encoded);
+	return NULL;
+}
+
+RPCGEN_STATIC void
+rpcgen_marshal(const struct rpcgen_type *type, struct evbuffer *out, const void *message)
+{
+	struct evbuffer *encoded = rpcgen_encode(type, out, message);
+	if (encoded == NULL)
+		return;
+	/* Small messages that follow others are copied, or each would keep a block to itself. */
+	size_t len = evbuffer_get_length(encoded);
+	const void *small =
+		len <= 512 && evbuffer_get_length(out) > 0 ? evbuffer_pullup(encoded, -1) : NULL;
+	if (small == NULL || evbuffer_add(out, small, len) != 0)
+		evbuffer_add_buffer(out, encoded);
+	evbuffer_free(encoded);
 }
 
 RPCGEN_STATIC void
@@ -355,12 +392,11 @@ rpcgen_marshal_tagged(const struct rpcgen_type *type, struct evbuffer *out, ev_u
 		type->foreign->marshal(out, tag, message);
 		return;
 	}
-	struct evbuffer *payload = evbuffer_new();
-	if (payload != NULL)
-		rpcgen_marshal(type, payload, message);
-	evtag_marshal_buffer(out, tag, payload); /* NULL tells it of the failure. */
-	if (payload != NULL)
-		evbuffer_free(payload);
+	struct evbuffer *encoded = rpcgen_encode(type, out, message);
+	if (encoded == NULL)
+		return;
+	evtag_marshal_buffer(out, tag, encoded);
+	evbuffer_free(encoded);
 }
 
 /* Decoding. Nested structs are read in place, with no buffer of their own. */

@@ -111,4 +111,31 @@ TEST_OURS(refused_allocation_fails_the_call_and_never_alters_a_message)
 	refuse_each_allocation(whole_call);
 }
 
+static void
+marshal_tagged(struct evbuffer *out, const struct record *record)
+{
+	evtag_marshal_record(out, 1, record);
+}
+
+TEST_OURS_EACH(message_is_marshalled_whole_or_not_at_all, 2)
+{
+	watch_memory();
+	void (*marshal)(struct evbuffer *, const struct record *) =
+		_i ? marshal_tagged : record_marshal;
+	struct record *record = new_example();
+	fill(record);
+	size_t whole = 0;
+	for (long nth = 0; nth < 2 || allocation_was_refused(); nth++) {
+		struct evbuffer *out = evbuffer_new();
+		refuse_allocation(nth);
+		marshal(out, record);
+		size_t len = evbuffer_get_length(out);
+		whole = nth == 0 ? len : whole;
+		ck_assert(whole > sizeof large && (len == whole || len == 0));
+		evbuffer_free(out);
+	}
+	refuse_allocation(0);
+	record_free(record);
+}
+
 #endif
