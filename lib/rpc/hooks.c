@@ -59,6 +59,7 @@ et_rpc_owner_release(struct et_rpc_owner *owner)
 	if (--owner->references > 0)
 		return;
 	free_hooks(owner, false);
+	et_map_clear(&owner->is_paused);
 	et_free(owner);
 }
 
@@ -66,6 +67,7 @@ static void
 resume(struct et_rpc_owner *owner, struct evrpc_hook_meta *meta, bool go_on)
 {
 	TAILQ_REMOVE(&owner->paused, meta, link);
+	et_map_erase(&owner->is_paused, (uintptr_t)meta->call);
 	meta->next_step(meta->call, go_on);
 }
 
@@ -114,7 +116,10 @@ bool
 et_rpc_run_hooks(struct et_rpc_owner *owner, enum EVRPC_HOOK_TYPE type, void *call,
                  struct evhttp_request *request, struct evbuffer *body, et_rpc_step *next_step)
 {
-	int result = EVRPC_CONTINUE;
+	/* The entry is made now, since a pause cannot be refused once a hook counts on it. */
+	bool may_run = TAILQ_EMPTY(&owner->hooks[type]) ||
+	               et_map_put(&owner->is_paused, (uintptr_t)call, false);
+	int result = may_run ? EVRPC_CONTINUE : EVRPC_TERMINATE;
 	owner->runs++;
 	for (struct et_rpc_hook *hook = TAILQ_FIRST(&owner->hooks[type]);
 	     hook != NULL && result == EVRPC_CONTINUE && !owner->closed;
@@ -127,6 +132,7 @@ et_rpc_run_hooks(struct et_rpc_owner *owner, enum EVRPC_HOOK_TYPE type, void *ca
 		free_hooks(owner, true);
 
 	if (result != EVRPC_PAUSE || owner->closed) {
+		et_map_erase(&owner->is_paused, (uintptr_t)call);
 		next_step(call, result == EVRPC_CONTINUE && !owner->closed);
 		return false;
 	}
@@ -134,6 +140,7 @@ et_rpc_run_hooks(struct et_rpc_owner *owner, enum EVRPC_HOOK_TYPE type, void *ca
 	meta->call = call;
 	meta->next_step = next_step;
 	TAILQ_INSERT_TAIL(&owner->paused, meta, link);
+	*et_map_find(&owner->is_paused, (uintptr_t)call) = true;
 	return true;
 }
 
@@ -142,14 +149,11 @@ int
 evrpc_resume_request(void *owner, void *call, enum EVRPC_HOOK_RESULT result)
 {
 	struct et_rpc_owner *self = owner;
-	struct evrpc_hook_meta *meta;
-	TAILQ_FOREACH(meta, &self->paused, link) {
-		if (meta->call == call) {
-			resume(self, meta, result != EVRPC_TERMINATE);
-			return 0;
-		}
-	}
-	return -1;
+	const int64_t *is_paused = et_map_find(&self->is_paused, (uintptr_t)call);
+	if (is_paused == NULL || !*is_paused)
+		return -1;
+	resume(self, meta_of(call), result != EVRPC_TERMINATE);
+	return 0;
 }
 
 static struct et_rpc_note *

@@ -6,7 +6,7 @@
 
 #include <event2/rpc.h>
 
-#include "sys/compiler.h"
+#include "sys/map.h"
 
 /* The next step of a call, once its hooks have decided. */
 typedef void et_rpc_step(void *call, bool go_on);
@@ -24,6 +24,7 @@ struct evrpc_hook_meta {
 struct et_rpc_owner {
 	TAILQ_HEAD(, et_rpc_hook) hooks[2]; /* By EVRPC_HOOK_TYPE. */
 	TAILQ_HEAD(, evrpc_hook_meta) paused;
+	struct et_map is_paused; /* By call, for those that are paused or in a hook. */
 	unsigned references;
 	unsigned runs; /* Of hooks, in progress. Removed ones stay listed until there is none. */
 	bool closed;   /* The program has freed it, and must hear nothing more. */

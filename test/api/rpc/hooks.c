@@ -102,6 +102,22 @@ TEST_EACH(paused_call_may_be_terminated, 4)
 	ck_assert_str_eq(story_after(1), strstr(terminated[_i], "t ") + 2);
 }
 
+TEST_OURS(paused_calls_resume_in_any_order_and_once_each)
+{
+	void *calls[12];
+	add_at(0, "p");
+	for (size_t i = 0; i < COUNT(calls); i++) {
+		call("x");
+		calls[i] = paused;
+	}
+	for (size_t i = 0; i < COUNT(calls); i++) {
+		void *chosen = calls[i * 5 % COUNT(calls)];
+		ck_assert_int_eq(evrpc_resume_request(pool, chosen, EVRPC_TERMINATE), 0);
+		ck_assert_int_eq(evrpc_resume_request(pool, chosen, EVRPC_TERMINATE), -1);
+		ck_assert_int_eq(calls_ended, i + 1);
+	}
+}
+
 TEST(paused_call_lets_another_use_its_connection)
 {
 	void *pausing = add_at(0, "p");

@@ -72,11 +72,20 @@ call_mirror(int port)
 	return outcome == EVRPC_STATUS_ERR_NONE;
 }
 
+static int
+let_pass(void *call, struct evhttp_request *request, struct evbuffer *body, void *arg)
+{
+	return EVRPC_CONTINUE;
+}
+
 static bool
 serve_and_call(void)
 {
 	struct evhttp_bound_socket *bound = evhttp_bind_socket_with_handle(http, "127.0.0.1", 0);
 	if (bound == NULL || EVRPC_REGISTER(server, Mirror, record, record, mirror, NULL) != 0)
+		return false;
+	if (evrpc_add_hook(server, EVRPC_INPUT, let_pass, NULL) == NULL ||
+	    evrpc_add_hook(pool, EVRPC_OUTPUT, let_pass, NULL) == NULL)
 		return false;
 	struct sockaddr_in address = { 0 };
 	socklen_t size = sizeof address;
