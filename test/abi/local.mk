@@ -13,7 +13,8 @@ if LIBEV
 %C%_check_SOURCES += %D%/layout_libev.c
 endif
 
-EXTRA_DIST += %D%/exports.py lib/abi/exports.ini
+TESTS += %D%/headers
+EXTRA_DIST += %D%/headers %D%/exports.py lib/abi/exports.ini
 if SHARED
 if PYTHON
 TESTS += %D%/exports.py
