@@ -4,20 +4,28 @@ fuzz_targets += %D%/buffer.c test/api/buffer/model.c test/api/buffer/model_chang
 	test/api/buffer/model_looks.c
 fuzz_targets += %D%/events.c
 fuzz_targets += %D%/dns_query.c %D%/dns_reply.c %D%/hosts.c %D%/resolv_conf.c
+fuzz_targets += %D%/uri.c
+if PYTHON
+fuzz_targets += %D%/tag.c
+fuzz_messages = test/api/rpc/point.gen.c test/api/rpc/sample.gen.c
+$(%C%_replay_OBJECTS) $(%C%_fuzzer_OBJECTS): $(fuzz_messages)
+endif
 
 fuzz_libs = $(extra_parts) $(core_parts) $(plumbing)
 EXTRA_DIST += %D%/run %D%/corpus
 
 check_PROGRAMS += %D%/replay
 %C%_replay_SOURCES = %D%/replay.c $(fuzz_targets)
-%C%_replay_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
+nodist_%C%_replay_SOURCES = $(fuzz_messages)
+%C%_replay_CPPFLAGS = $(UNIT_TEST_CPPFLAGS) -Itest/api/rpc
 %C%_replay_CFLAGS = $(TEST_CFLAGS)
 %C%_replay_LDFLAGS = $(TEST_LINKING)
 %C%_replay_LDADD = $(fuzz_libs)
 
 EXTRA_PROGRAMS += %D%/fuzzer
 %C%_fuzzer_SOURCES = %D%/libfuzzer.c $(fuzz_targets)
-%C%_fuzzer_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
+nodist_%C%_fuzzer_SOURCES = $(fuzz_messages)
+%C%_fuzzer_CPPFLAGS = $(UNIT_TEST_CPPFLAGS) -Itest/api/rpc
 %C%_fuzzer_CFLAGS = $(TEST_CFLAGS)
 %C%_fuzzer_LDFLAGS = $(TEST_LINKING) -fsanitize=fuzzer
 %C%_fuzzer_LDADD = $(fuzz_libs)
