@@ -35,3 +35,4 @@ include %D%/rpc/local.mk
 include %D%/watchers/local.mk
 include %D%/http/local.mk
 include %D%/ws/local.mk
+include %D%/tls/local.mk
