@@ -26,3 +26,4 @@ EXTRA_DIST += %D%/libev.md
 EXTRA_DIST += %D%/uri.md
 EXTRA_DIST += %D%/priorities.md %D%/priorities.svg
 EXTRA_DIST += %D%/websockets.md %D%/additions.md
+EXTRA_DIST += %D%/tls.md

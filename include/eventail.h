@@ -120,6 +120,42 @@ eventail_http_set_gone_cb(struct evhttp_request *req,
  * -1 with ENOSYS if Eventail was built without liburing. */
 EVENT2_EXPORT_SYMBOL int eventail_base_use_io_uring(struct event_base *base, int on);
 
+struct bufferevent;
+
+/** eventail_bufferevent_close exists. */
+#define EVENTAIL_HAVE_GRACEFUL_CLOSE 1
+
+/** How much of a connection eventail_bufferevent_close ends. */
+enum eventail_close_mode {
+	/** Our side alone. Reading goes on as before, and so do the read and event callbacks. */
+	EVENTAIL_CLOSE_SENDING,
+	/**
+	 * Both: all callbacks are removed, input is thrown away, and on a socket the close also
+	 * waits for the peer's. Use it if you will free the bufferevent, because closing a socket
+	 * with unread input resets the connection, and the peer may then lose what was sent.
+	 */
+	EVENTAIL_CLOSE_BOTH
+};
+
+/** `error` is 0, ETIMEDOUT, ECANCELED, or the errno of what else went wrong. */
+typedef void (*eventail_close_cb)(struct bufferevent *bev, int error, void *arg);
+
+/**
+ * Sends all that `bev` has queued, through every layer beneath it, and then ends each layer: a
+ * filter gets BEV_FINISHED, TLS sends close_notify, a pair's partner gets EOF, and a socket is
+ * half-closed. Meanwhile appending fails, the write callback is removed, and failures go to `cb`
+ * instead of the event callback. `timeout` bounds the whole of it; NULL means 30 seconds.
+ *
+ * `cb`, unless NULL, runs exactly once: from the loop, or with ECANCELED inside a bufferevent_free
+ * that comes first. The bufferevent stays the program's, and `cb` may free it in either case.
+ *
+ * Returns 0, or -1 with errno (EALREADY during another close), and then `cb` is not called.
+ */
+EVENT2_EXPORT_SYMBOL int eventail_bufferevent_close(struct bufferevent *bev,
+                                                    enum eventail_close_mode mode,
+                                                    const struct timeval *timeout,
+                                                    eventail_close_cb cb, void *arg);
+
 #ifdef __cplusplus
 }
 #endif

@@ -39,3 +39,9 @@ EXAMPLES += %D%/websocket_chat
 %C%_websocket_chat_CFLAGS = $(PROGRAM_CFLAGS)
 %C%_websocket_chat_LDFLAGS = $(PROGRAM_LINKING)
 %C%_websocket_chat_LDADD = libevent_extra.la libevent_core.la
+
+EXAMPLES += %D%/graceful_close
+%C%_graceful_close_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_graceful_close_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_graceful_close_LDFLAGS = $(PROGRAM_LINKING)
+%C%_graceful_close_LDADD = libevent_core.la

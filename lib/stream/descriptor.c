@@ -258,6 +258,24 @@ et_descriptor_attach(struct et_stream *stream, evutil_socket_t fd)
 	return et_stream_restart(stream, ET_WRITE) | reading;
 }
 
+int
+et_descriptor_finish(struct et_stream *stream)
+{
+	if (stream->descriptor.connecting || stream->descriptor.dial != NULL)
+		return -EAGAIN;
+	if (et_descriptor_fd(stream) < 0)
+		return -ENOTCONN;
+	if (et_buffer_length(&stream->output) > 0)
+		return -EAGAIN;
+	if (shutdown(et_descriptor_fd(stream), SHUT_WR) < 0)
+		return errno == ENOTSOCK ? ET_FINISHED : -errno;
+
+	int type = SOCK_DGRAM;
+	getsockopt(et_descriptor_fd(stream), SOL_SOCKET, SO_TYPE, &type,
+	           &(socklen_t){ sizeof type });
+	return type == SOCK_DGRAM ? ET_FINISHED : ET_FINISHED_HALF;
+}
+
 static void
 close_fd(const struct et_stream *stream, evutil_socket_t fd)
 {

@@ -25,6 +25,7 @@ void et_descriptor_init(struct et_stream *stream, evutil_socket_t fd);
 
 /* For the transport's table. */
 int et_descriptor_watch(struct et_stream *stream, enum et_way way, enum et_watch change);
+int et_descriptor_finish(struct et_stream *stream);
 void et_descriptor_destroy(struct et_stream *stream);
 
 /* Moves to `fd` and starts what is enabled; with -1 nothing starts. 0 or -1. */

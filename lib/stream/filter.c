@@ -1,4 +1,6 @@
 /* The transport that passes another stream's bytes through the program's functions. */
+#include <errno.h>
+
 #include "stream/layer.h"
 
 /* A function may say BEV_OK for a change of its own state, but not for ever. */
@@ -152,6 +154,14 @@ flush(struct et_stream *stream, short directions, enum bufferevent_flush_mode mo
 	return any_ok;
 }
 
+/* The function hears BEV_FINISHED even with no output, since it may hold some or owe a trailer. */
+static int
+finish(struct et_stream *stream)
+{
+	filter_output(stream, BEV_FINISHED);
+	return et_buffer_length(&stream->output) == 0 ? ET_FINISHED : -EIO;
+}
+
 static void
 destroy(struct et_stream *stream)
 {
@@ -165,6 +175,7 @@ static const struct bufferevent_ops filter_transport = {
 	.move = { pull, push },
 	.carrier_event = et_notify_after_data,
 	.timed_out = et_stream_time_out,
+	.finish = finish,
 	.flush = flush,
 	.release = et_layer_release,
 	.destroy = destroy,

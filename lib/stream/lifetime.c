@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "stream/close.h"
 #include "stream/descriptor.h"
 #include "sys/alloc.h"
 #include "sys/log.h"
@@ -118,6 +119,8 @@ et_stream_leave_last(struct et_stream *stream)
 void
 et_stream_unref(struct et_stream *stream)
 {
+	if (stream->closing != NULL && stream->references == 1 && !et_close_cancel(stream))
+		return;
 	if (--stream->references > 0)
 		return;
 	stream->flow[ET_READ].paused |= ET_PAUSE_RETIRED;
@@ -135,6 +138,10 @@ void
 bufferevent_free(struct bufferevent *bev)
 {
 	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
+	if (stream->closing != NULL && !et_close_cancel(stream)) {
+		et_stream_leave(stream);
+		return;
+	}
 	bev->readcb = bev->writecb = NULL;
 	bev->errorcb = NULL;
 	bev->cbarg = NULL;

@@ -1,7 +1,7 @@
 /* Calling the program: at once or deferred, locked or not, and again if input would be stranded. */
 #include <errno.h>
 
-#include "stream/stream.h"
+#include "stream/close.h"
 
 enum {
 	DUE_CONNECTED = 1 << 0,
@@ -304,6 +304,8 @@ void
 et_notify_event(struct et_stream *stream, short what, int err, bool defer)
 {
 	struct et_notices *notices = &stream->notices;
+	if (et_unlikely(stream->closing != NULL) && et_close_takes_event(stream, what, err))
+		return;
 	if (stream->bev.errorcb == NULL)
 		return;
 	if (!defer && !must_defer(stream)) {

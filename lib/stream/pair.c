@@ -1,5 +1,7 @@
 /* The transport between two streams in one process: each one's output is the other's input. */
-#include "stream/stream.h"
+#include <errno.h>
+
+#include "stream/close.h"
 
 struct end {
 	struct et_stream stream;
@@ -91,18 +93,35 @@ flush(struct et_stream *stream, short directions, enum bufferevent_flush_mode mo
 	return 0;
 }
 
+static int
+finish(struct et_stream *stream)
+{
+	struct et_stream *partner = end_of(stream)->partner;
+	if (partner == NULL)
+		return -EPIPE;
+	if (et_buffer_length(&stream->output) > 0)
+		return -EAGAIN;
+	et_stream_enter(partner);
+	et_notify_event(partner, BEV_EVENT_EOF | BEV_EVENT_READING, 0, true);
+	et_stream_leave(partner);
+	return ET_FINISHED;
+}
+
 static void
 release(struct et_stream *stream)
 {
 	struct et_stream *partner = end_of(stream)->partner;
-	if (partner != NULL)
-		end_of(partner)->partner = end_of(stream)->partner = NULL;
+	if (partner == NULL)
+		return;
+	end_of(partner)->partner = end_of(stream)->partner = NULL;
+	et_close_prompt(partner);
 }
 
 static const struct bufferevent_ops pair_transport = {
 	.watch = et_stream_watch_timer,
 	.move = { pull, push },
 	.timed_out = et_stream_time_out,
+	.finish = finish,
 	.flush = flush,
 	.release = release,
 };

@@ -56,6 +56,7 @@ static const struct bufferevent_ops socket_transport = {
 	.move = { pull, push },
 	.carrier_event = et_notify_after_data,
 	.timed_out = et_stream_time_out,
+	.finish = et_descriptor_finish,
 	.destroy = et_descriptor_destroy,
 };
 

@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "stream/close.h"
+
 static inline bool
 wants(const struct et_stream *stream, enum et_way way)
 {
@@ -165,6 +167,7 @@ et_stream_received(struct et_stream *stream, size_t count)
 void
 et_stream_sent(struct et_stream *stream)
 {
+	et_close_prompt(stream);
 	rewatch_or_report(stream, ET_WRITE, !stream->bev.be_ops->on_descriptor);
 	if (stream->bev.writecb != NULL &&
 	    et_buffer_length(&stream->output) <= stream->bev.wm_write.low)

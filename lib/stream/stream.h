@@ -39,6 +39,12 @@ enum et_pause {
 
 enum et_watch { ET_WATCH_STOP, ET_WATCH_START, ET_WATCH_RESTART_TIMEOUT };
 
+enum et_finished {
+	ET_FINISHED,
+	ET_FINISHED_HALF, /* A socket, which resets the connection if it is closed with input
+	                     unread. */
+};
+
 struct et_stream;
 
 /* A transport. Those marked optional may be NULL. */
@@ -59,6 +65,11 @@ struct bufferevent_ops {
 
 	/* Optional. The descriptor at the bottom was set, or has begun to connect. */
 	void (*rebound)(struct et_stream *stream);
+
+	/* For a graceful close: once all the output has gone, tells the peer that no more will
+	 * come. Gives an et_finished; -EAGAIN, to be called again after et_close_prompt; or -errno.
+	 */
+	int (*finish)(struct et_stream *stream);
 
 	/* Optional. As bufferevent_flush. */
 	int (*flush)(struct et_stream *stream, short directions, enum bufferevent_flush_mode mode);
@@ -120,8 +131,9 @@ struct et_stream {
 	bool released;
 	struct et_flow flow[ET_WAYS];
 	struct et_descriptor descriptor;
-	struct et_stream *below; /* What a layer rides on. */
-	struct et_meter *meter;  /* NULL until a rate limit or group is set. */
+	struct et_stream *below;    /* What a layer rides on. */
+	struct et_meter *meter;     /* NULL until a rate limit or group is set. */
+	struct et_closing *closing; /* NULL unless a graceful close is under way. */
 	struct et_notices notices;
 	struct evbuffer input, output;
 };

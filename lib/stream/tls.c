@@ -4,6 +4,7 @@
  * may free the stream or give it another descriptor. */
 #include <errno.h>
 
+#include "stream/close.h"
 #include "stream/descriptor.h"
 #include "stream/layer.h"
 #include "stream/tls_state.h"
@@ -163,6 +164,7 @@ pull(struct et_stream *stream)
 		shake_hands(tls);
 	else
 		receive(tls, may_deliver);
+	et_close_prompt(stream);
 }
 
 /* Writing */
@@ -266,6 +268,7 @@ push(struct et_stream *stream)
 		shake_hands(tls);
 	else
 		transmit(tls);
+	et_close_prompt(stream);
 }
 
 /* The rest of the transport */
@@ -374,16 +377,52 @@ on_event_below(struct et_stream *stream, short what, int err)
 		et_tls_settle(tls);
 }
 
-/* Unlike on other streams, the direction stays enabled. */
+/* Unlike on any other stream, the direction stays enabled. */
 static void
-timed_out(struct et_stream *stream, enum et_way way)
+time_out_on_descriptor(struct et_stream *stream, enum et_way way)
 {
-	short direction = et_way_event_bit(way);
-	if (stream->below != NULL)
-		et_stream_restart(stream, way);
-	else if (et_tls_is_shaking_hands(et_tls_of(stream)))
-		direction = 0;
-	et_notify_after_data(stream, BEV_EVENT_TIMEOUT | direction, errno);
+	int direction = et_tls_is_shaking_hands(et_tls_of(stream)) ? 0 : et_way_event_bit(way);
+	et_notify_after_data(stream, (short)(BEV_EVENT_TIMEOUT | direction), errno);
+}
+
+static void
+send_close_notify(struct et_tls *tls)
+{
+	if (catch_up(tls)) {
+		et_tls_begin(tls);
+		enum et_tls_result result = tls->engine->shutdown(&tls->session);
+		tls->progress.wants_room = result == ET_TLS_WANT_WRITE;
+		et_tls_conclude(tls, result, ET_WRITE);
+	}
+	flush(tls);
+	et_tls_settle(tls);
+}
+
+static bool
+is_sending(const struct et_tls *tls)
+{
+	const struct et_tls_progress *progress = &tls->progress;
+	return progress->in_first_handshake || progress->stalled || progress->wants_room ||
+	       et_tls_unsent(tls) > 0 || et_buffer_length(&tls->stream.output) > 0;
+}
+
+static int
+finish(struct et_stream *stream)
+{
+	struct et_tls *tls = et_tls_of(stream);
+	if (!tls->is_bound) {
+		struct et_stream *bottom = et_stream_enter_bottom(&stream->bev);
+		bool will_be = bottom->descriptor.connecting || bottom->descriptor.dial != NULL;
+		et_stream_leave(bottom);
+		return will_be ? -EAGAIN : -ENOTCONN;
+	}
+	if (tls->progress.write_err == 0 && !is_sending(tls))
+		send_close_notify(tls);
+	if (tls->progress.write_err != 0)
+		return -tls->progress.write_err;
+	if (is_sending(tls) || !et_tls_is_alive(tls))
+		return -EAGAIN;
+	return stream->below != NULL ? ET_FINISHED : et_descriptor_finish(stream);
 }
 
 static void
@@ -410,8 +449,9 @@ static const struct bufferevent_ops socket_form = {
 	.watch = et_descriptor_watch,
 	.move = { pull, push },
 	.carrier_event = on_descriptor_event,
-	.timed_out = timed_out,
+	.timed_out = time_out_on_descriptor,
 	.rebound = rebound,
+	.finish = finish,
 	.retire = retire,
 	.destroy = destroy,
 };
@@ -420,8 +460,9 @@ static const struct bufferevent_ops filter_form = {
 	.watch = et_layer_watch,
 	.move = { pull, push },
 	.carrier_event = on_event_below,
-	.timed_out = timed_out,
+	.timed_out = et_stream_time_out,
 	.rebound = rebound,
+	.finish = finish,
 	.retire = retire,
 	.release = et_layer_release,
 	.destroy = destroy,

@@ -4,6 +4,7 @@ check_PROGRAMS += %D%/check
 	%D%/rig.h %D%/sizes.c %D%/socket.c %D%/threads.c %D%/timeouts.c %D%/traffic.c \
 	%D%/watermarks.c
 %C%_check_SOURCES += %D%/uring.c
+%C%_check_SOURCES += %D%/close.c
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_check_CFLAGS = $(TEST_CFLAGS)
 %C%_check_LDFLAGS = $(TEST_LINKING)

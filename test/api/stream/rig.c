@@ -96,6 +96,18 @@ note_all(struct bufferevent *stream, const char *label)
 }
 
 void
+note_closed(struct bufferevent *stream, int error, void *unused)
+{
+	note("closed%s%s", error ? ":" : "", error ? strerrorname_np(error) : "");
+}
+
+void
+start_closing(enum eventail_close_mode mode, const struct timeval *timeout)
+{
+	ck_assert_int_eq(eventail_bufferevent_close(bev, mode, timeout, note_closed, NULL), 0);
+}
+
+void
 settle(void)
 {
 	ck_assert_int_ge(event_base_loop(base, EVLOOP_NONBLOCK), 0);

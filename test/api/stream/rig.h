@@ -10,6 +10,7 @@
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <event2/bufferevent_struct.h>
+#include <eventail.h>
 
 #include "support/loop.h"
 #include "support/sockets.h"
@@ -52,6 +53,10 @@ void note_all(struct bufferevent *stream, const char *label);
 
 /* As note_read, and then empties the input. */
 void note_and_drain(struct bufferevent *stream, void *label);
+
+/* Notes "closed", or "closed:EPIPE" or the like. The second closes `bev` with that callback. */
+void note_closed(struct bufferevent *stream, int error, void *unused);
+void start_closing(enum eventail_close_mode mode, const struct timeval *timeout);
 
 void settle(void);
 bool loop_is_empty(void);

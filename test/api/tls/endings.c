@@ -1,0 +1,147 @@
+/* How an open connection ends, and that all its data comes first. */
+#include "link.h"
+
+TEST_FIXTURE(link_set_up, link_tear_down)
+
+TEST_EACH(close_notify_is_eof_and_leaves_the_rest_as_it_was, FORMS_AND_VERSIONS)
+{
+	establish(_i);
+	SSL_shutdown(far);
+	assert_next("READING|EOF");
+	ck_assert_int_eq(bufferevent_get_enabled(bev), EV_READ | EV_WRITE);
+	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), 0);
+	ck_assert(loop_is_empty() || on_reference());
+}
+END_TEST
+
+TEST_OURS_EACH(output_still_leaves_after_close_notify, FORMS)
+{
+	establish(_i);
+	write_filler(bev, 1000000);
+	SSL_shutdown(far);
+	assert_next("READING|EOF");
+	ck_assert_uint_eq(far_read_all(), 1000000);
+}
+END_TEST
+
+TEST_OURS_EACH(enabling_again_repeats_the_eof, FORMS)
+{
+	establish(_i);
+	SSL_shutdown(far);
+	assert_next("READING|EOF");
+	bufferevent_enable(bev, EV_READ);
+	assert_next("READING|EOF");
+}
+END_TEST
+
+TEST_EACH(a_missing_close_notify_is_an_error, FORMS)
+{
+	establish(_i);
+	shutdown(peer, SHUT_WR);
+	assert_next(_i & FILTER ? "ERROR" : "READING|ERROR");
+	if (!(_i & FILTER)) {
+		ck_assert_int_eq(next_reason(), SSL_R_UNEXPECTED_EOF_WHILE_READING);
+		ck_assert_uint_eq(bufferevent_get_openssl_error(bev), SSL_ERROR_SSL);
+	}
+	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), 0);
+}
+END_TEST
+
+TEST_OURS_EACH(if_that_is_allowed_it_is_eof_and_a_reply_can_follow, FORMS_AND_VERSIONS)
+{
+	establish(_i);
+	bufferevent_openssl_set_allow_dirty_shutdown(bev, 1);
+	far_send("last");
+	shutdown(peer, SHUT_WR);
+	assert_next(_i & FILTER ? "read:4 EOF" : "read:4 READING|EOF");
+	write_text(bev, "reply");
+	assert_next("");
+	ck_assert_str_eq(far_text(), "reply");
+}
+END_TEST
+
+TEST_OURS_EACH(openssl_can_be_told_to_allow_it_too, FORMS)
+{
+	establish(_i);
+	SSL_set_options(near, SSL_OP_IGNORE_UNEXPECTED_EOF);
+	shutdown(peer, SHUT_WR);
+	assert_next("READING|EOF");
+}
+END_TEST
+
+TEST_OURS_EACH(the_last_data_comes_before_the_eof, 2 * FORMS)
+{
+	establish((_i & FILTER) | (_i < FORMS ? 0 : DEFERRED));
+	far_send("last");
+	SSL_shutdown(far);
+	close(peer);
+	assert_next("read:4 READING|EOF");
+}
+END_TEST
+
+static void
+note_and_stop(struct bufferevent *stream, void *label)
+{
+	note_read(stream, label);
+	bufferevent_disable(stream, EV_READ);
+}
+
+TEST_OURS_EACH(an_eof_behind_data_waits_while_reading_is_disabled, FORMS)
+{
+	establish(_i);
+	bufferevent_setcb(bev, note_and_stop, NULL, note_event, "");
+	far_send("last");
+	SSL_shutdown(far);
+	assert_next("read:4");
+	bufferevent_enable(bev, EV_READ);
+	assert_next("READING|EOF");
+}
+END_TEST
+
+TEST_OURS_EACH(a_damaged_record_is_an_error_after_the_good_ones, FORMS_AND_VERSIONS)
+{
+	establish(_i);
+	far_send("good");
+	char record[5 + 32] = { 23, 3, 3, 0, 32 };
+	ck_assert_int_eq(write(peer, record, sizeof record), sizeof record);
+	assert_next("read:4 READING|ERROR");
+	ck_assert_int_eq(event_errno, EPROTO);
+	ck_assert_int_eq(next_reason(), SSL_R_DECRYPTION_FAILED_OR_BAD_RECORD_MAC);
+
+	write_text(bev, "too late");
+	assert_next("WRITING|ERROR");
+	ck_assert(loop_is_empty());
+}
+END_TEST
+
+TEST_EACH(a_reset_is_an_error_unless_dirty_shutdown_is_allowed, 2)
+{
+	establish(0);
+	bufferevent_openssl_set_allow_dirty_shutdown(bev, _i);
+	write_text(bev, "never read");
+	settle();
+	close(peer);
+	assert_next(_i ? "READING|EOF" : "READING|ERROR");
+	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), SSL_ERROR_SYSCALL);
+}
+END_TEST
+
+/* On Eventail these tests do not ignore SIGPIPE. */
+TEST_EACH(writing_to_a_peer_that_has_left_is_an_error, FORMS)
+{
+	establish(_i);
+	bufferevent_disable(bev, EV_READ);
+	close(peer);
+	write_text(bev, "anyone?");
+	assert_next("WRITING|ERROR");
+}
+END_TEST
+
+TEST_EACH(an_old_error_on_the_thread_is_not_taken_for_ours, FORMS)
+{
+	establish(_i);
+	ck_assert_int_eq(write(peer, "\x17\x03", 2), 2);
+	ERR_raise(ERR_LIB_USER, 1);
+	assert_next("");
+}
+END_TEST

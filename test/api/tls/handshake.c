@@ -1,0 +1,196 @@
+/* First handshakes, and the ways in which they fail. */
+#include "link.h"
+
+TEST_FIXTURE(link_set_up, link_tear_down)
+
+TEST_EACH(it_runs_unasked_and_holds_data_back_until_it_is_over, ALL_KINDS)
+{
+	open_link(_i);
+	write_text(bev, "early");
+	ck_assert(shake_hands());
+	assert_story("CONNECTED");
+	ck_assert_int_eq(SSL_version(near), _i & OLD ? TLS1_2_VERSION : TLS1_3_VERSION);
+	ck_assert_str_eq(far_text(), "early");
+
+	far_send("reply");
+	assert_next("");
+	bufferevent_enable(bev, EV_READ);
+	assert_next("read:5");
+}
+END_TEST
+
+TEST_OURS_EACH(data_right_behind_the_last_flight_follows_the_event, 2 * FORMS)
+{
+	open_link((_i & FILTER) | (_i < FORMS ? 0 : DEFERRED));
+	bufferevent_enable(bev, EV_READ);
+	ck_assert_int_lt(SSL_do_handshake(far), 0);
+	settle();
+	far_send("hello");
+	assert_next("CONNECTED read:5");
+}
+END_TEST
+
+TEST_OURS(data_is_read_from_a_client_that_left_before_the_tickets)
+{
+	open_link(0);
+	bufferevent_enable(bev, EV_READ);
+	ck_assert_int_lt(SSL_do_handshake(far), 0);
+	settle();
+	far_send("hello");
+	SSL_shutdown(far);
+	close(peer);
+	assert_next("CONNECTED read:5 READING|EOF");
+}
+END_TEST
+
+static int
+note_name(SSL *ssl, int *alert, void *unused)
+{
+	note("%s", SSL_get_servername(ssl, TLSEXT_NAMETYPE_host_name));
+	write_text(bev, "from the callback");
+	return SSL_TLSEXT_ERR_OK;
+}
+
+TEST_EACH(a_server_name_callback_runs_and_may_write, FORMS)
+{
+	open_link(_i);
+	SSL_CTX_set_tlsext_servername_callback(SSL_get_SSL_CTX(near), note_name);
+	ck_assert(SSL_set_tlsext_host_name(far, "localhost"));
+	ck_assert(shake_hands());
+	assert_story("localhost CONNECTED");
+	ck_assert_str_eq(far_text(), "from the callback");
+}
+END_TEST
+
+static int
+free_while_verifying(int ok, X509_STORE_CTX *store)
+{
+	free_bev();
+	return ok;
+}
+
+TEST_EACH(a_verify_callback_may_free_the_bufferevent, FORMS)
+{
+	signal(SIGPIPE, SIG_IGN);
+	open_link(_i | CLIENT | OLD);
+	SSL_set_verify(near, SSL_VERIFY_PEER, free_while_verifying);
+	ck_assert(!shake_hands());
+	ck_assert_ptr_null(bev);
+	assert_story("");
+}
+END_TEST
+
+TEST_OURS_EACH(a_certificate_for_another_name_is_an_error_with_its_reason, FORMS_AND_VERSIONS)
+{
+	open_link(_i | CLIENT);
+	ck_assert(SSL_set1_host(near, "elsewhere.test"));
+	ck_assert(!shake_hands());
+	assert_story("READING|ERROR");
+	ck_assert_int_eq(SSL_get_verify_result(near), X509_V_ERR_HOSTNAME_MISMATCH);
+	ck_assert_int_eq(next_reason(), SSL_R_CERTIFICATE_VERIFY_FAILED);
+	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), SSL_ERROR_SSL);
+	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), 0);
+}
+END_TEST
+
+TEST_EACH(plain_http_is_an_error_with_its_reason, FORMS)
+{
+	open_link(_i);
+	send_text(peer, "GET / HTTP/1.1\r\n\r\n");
+	assert_next("READING|ERROR");
+	ck_assert_uint_eq(ERR_peek_error(), 0);
+	ck_assert_int_eq(next_reason(), SSL_R_HTTP_REQUEST);
+}
+END_TEST
+
+TEST_OURS_EACH(a_cut_handshake_is_an_error_even_if_dirty_shutdown_is_allowed, 2 * FORMS)
+{
+	open_link(_i & FILTER);
+	bufferevent_openssl_set_allow_dirty_shutdown(bev, 1);
+	if (_i >= FORMS)
+		SSL_set_options(near, SSL_OP_IGNORE_UNEXPECTED_EOF);
+	ck_assert_int_lt(SSL_do_handshake(far), 0);
+	shutdown(peer, SHUT_WR);
+	assert_next(_i == FILTER ? "ERROR" : "READING|ERROR");
+	if (_i < FORMS)
+		ck_assert_int_eq(next_reason(), SSL_R_UNEXPECTED_EOF_WHILE_READING);
+}
+END_TEST
+
+static int
+start_connecting(struct sockaddr_in *address)
+{
+	int listener = loopback_socket(SOCK_STREAM, address);
+	ck_assert_int_eq(bufferevent_socket_connect(bev, (void *)address, sizeof *address), 0);
+	return listener;
+}
+
+TEST_OURS_EACH(a_refused_connect_is_an_error_even_if_dirty_shutdown_is_allowed, FORMS)
+{
+	struct sockaddr_in address;
+	stop_listening(loopback_socket(SOCK_STREAM, &address));
+	open_near(-1, _i | CLIENT);
+	bufferevent_openssl_set_allow_dirty_shutdown(bev, 1);
+	ck_assert_int_eq(bufferevent_socket_connect(bev, (void *)&address, sizeof address), 0);
+	assert_next(_i & FILTER ? "ERROR" : "READING|ERROR");
+	ck_assert_int_eq(event_errno, ECONNREFUSED);
+}
+END_TEST
+
+static void
+connect_and_greet(int traits)
+{
+	struct sockaddr_in address;
+	int listener = start_connecting(&address);
+	write_text(bev, "hello");
+	assert_next("");
+	open_far(accept4(listener, NULL, NULL, SOCK_NONBLOCK), traits);
+	ck_assert(shake_hands());
+	assert_story("CONNECTED");
+	const char *text;
+	RUN_UNTIL(*(text = far_text()) != '\0');
+	ck_assert_str_eq(text, "hello");
+}
+
+TEST(a_connect_gives_one_event_after_the_handshake)
+{
+	open_near(-1, CLIENT);
+	assert_next("");
+	connect_and_greet(CLIENT);
+}
+END_TEST
+
+TEST_OURS_EACH(it_can_connect_again_after_losing_its_descriptor, FORMS)
+{
+	open_near(-1, _i | CLIENT);
+	connect_and_greet(CLIENT);
+	ck_assert_int_eq(bufferevent_replacefd(bev, -1), 0);
+	connect_and_greet(CLIENT);
+}
+END_TEST
+
+TEST_EACH(a_new_descriptor_starts_over_on_the_same_ssl, 2)
+{
+	int traits = _i ? CLIENT : 0, fds[2];
+	establish(traits);
+	int old = bufferevent_getfd(bev);
+	socket_pair(fds);
+	ck_assert_int_eq(bufferevent_setfd(bev, fds[0]), 0);
+	open_far(fds[1], traits);
+	ck_assert(shake_hands());
+	far_send("again");
+	assert_next("CONNECTED read:5");
+	ck_assert_int_eq(SSL_get_fd(near), fds[0]);
+	ck_assert(is_open(old));
+}
+END_TEST
+
+TEST(a_timeout_has_no_direction_and_the_handshake_goes_on)
+{
+	open_link(0);
+	bufferevent_set_timeouts(bev, MS(100), MS(100));
+	assert_after(100, "TIMEOUT");
+	ck_assert(shake_hands());
+	assert_story("CONNECTED");
+}
+END_TEST

@@ -1,0 +1,160 @@
+/* Programs that use the SSL themselves, which the buffering must not get in the way of. */
+#include "link.h"
+
+TEST_FIXTURE(link_set_up, link_tear_down)
+
+static void
+say_goodbye(struct bufferevent *stream, void *unused)
+{
+	int fd = bufferevent_getfd(stream);
+	ck_assert_int_eq(SSL_shutdown(near), 0);
+	free_bev();
+	SSL_free(near);
+	close(fd);
+}
+
+TEST_EACH(a_write_callback_may_shut_down_and_free_everything_at_once, 2)
+{
+	establish(BORROWED | (_i ? OLD : 0));
+	bufferevent_setcb(bev, NULL, say_goodbye, note_event, "");
+	write_text(bev, "bye");
+	assert_next("");
+	ck_assert_str_eq(far_text(), "bye<close_notify>");
+}
+END_TEST
+
+TEST_OURS(so_may_a_read_callback_with_more_records_waiting)
+{
+	establish(BORROWED);
+	bufferevent_setcb(bev, say_goodbye, NULL, note_event, "");
+	bufferevent_setwatermark(bev, EV_READ, 0, 1);
+	far_send("one");
+	far_send("two");
+	assert_next("");
+	ck_assert_str_eq(far_text(), "<close_notify>");
+}
+END_TEST
+
+TEST_EACH(the_ssl_may_be_shut_down_after_the_bufferevent_is_freed, FORMS)
+{
+	establish(_i | BORROWED);
+	free_bev();
+	settle();
+	ck_assert_int_eq(SSL_shutdown(near), 0);
+	SSL_free(near);
+	settle();
+	ck_assert_str_eq(far_text(), "<close_notify>");
+	bev = below;
+}
+END_TEST
+
+TEST_EACH(the_peer_answers_the_programs_close_notify, FORMS)
+{
+	establish(_i);
+	ck_assert_int_eq(SSL_shutdown(near), 0);
+	settle();
+	ck_assert_str_eq(far_text(), "<close_notify>");
+	ck_assert_int_eq(SSL_shutdown(far), 1);
+	assert_next("READING|EOF");
+}
+END_TEST
+
+TEST_OURS(shutting_down_towards_a_peer_that_has_left_raises_no_signal)
+{
+	establish(0);
+	close(peer);
+	ck_assert_int_eq(SSL_get_error(near, SSL_shutdown(near)), SSL_ERROR_SYSCALL);
+}
+END_TEST
+
+TEST_OURS_EACH(with_no_descriptor_the_ssl_is_left_alone, FORMS)
+{
+	establish(_i | BORROWED);
+	SSL_free(near);
+	ck_assert_int_eq(bufferevent_replacefd(bev, -1), 0);
+	assert_next("");
+	free_bev();
+	bev = below;
+}
+END_TEST
+
+/* The first record stops the reading, and the second has come in with it. */
+static int
+free_with_a_record_unread(int traits)
+{
+	establish(traits | BORROWED);
+	bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
+	bufferevent_setwatermark(bev, EV_READ, 0, 3);
+	far_send("one");
+	far_send("two");
+	settle();
+	ck_assert_str_eq(read_text(bev), "one");
+	int fd = bufferevent_getfd(bev);
+	free_bev();
+	settle();
+	return fd;
+}
+
+TEST(the_program_can_read_on_from_where_the_bufferevent_stopped)
+{
+	free_with_a_record_unread(0);
+	far_send("six");
+	char text[7] = "";
+	ck_assert_int_eq(SSL_read(near, text, 3) + SSL_read(near, text + 3, 3), 6);
+	ck_assert_str_eq(text, "twosix");
+	ck_assert_int_eq(SSL_get_error(near, SSL_read(near, text, 1)), SSL_ERROR_WANT_READ);
+	SSL_free(near);
+}
+END_TEST
+
+TEST(so_can_a_new_bufferevent)
+{
+	int fd = free_with_a_record_unread(0);
+	bev = bufferevent_openssl_socket_new(base, fd, near, BUFFEREVENT_SSL_OPEN,
+	                                     BEV_OPT_CLOSE_ON_FREE);
+	note_all(bev, "");
+	bufferevent_enable(bev, EV_READ);
+	assert_next("read:3");
+	ck_assert_str_eq(read_text(bev), "two");
+}
+END_TEST
+
+static long
+count_bytes(BIO *bio, int operation, const char *data, size_t len, int number, long other,
+            int result, size_t *moved)
+{
+	if (operation == (BIO_CB_WRITE | BIO_CB_RETURN) && result > 0)
+		*(size_t *)BIO_get_callback_arg(bio) += *moved;
+	return result;
+}
+
+TEST(a_bio_of_the_programs_own_stays_in_use)
+{
+	static size_t written;
+	int fds[2];
+	socket_pair(fds);
+	near = new_ssl(0);
+	ck_assert(SSL_set_fd(near, fds[0]));
+	BIO_set_callback_ex(SSL_get_wbio(near), count_bytes);
+	BIO_set_callback_arg(SSL_get_wbio(near), (char *)&written);
+	bev = bufferevent_openssl_socket_new(base, -1, near, BUFFEREVENT_SSL_ACCEPTING,
+	                                     BEV_OPT_CLOSE_ON_FREE);
+	open_far(fds[1], 0);
+	ck_assert(shake_hands());
+	write_filler(bev, 1000000);
+	ck_assert_uint_eq(far_read_all(), 1000000);
+	ck_assert_uint_gt(written, 1000000);
+}
+END_TEST
+
+TEST(so_does_one_that_is_set_later)
+{
+	open_link(0);
+	ck_assert(SSL_set_fd(near, bufferevent_getfd(bev)));
+	bufferevent_enable(bev, EV_READ);
+	ck_assert(shake_hands());
+	far_send("hello");
+	SSL_shutdown(far);
+	assert_next("CONNECTED read:5 READING|EOF");
+}
+END_TEST

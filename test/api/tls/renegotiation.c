@@ -1,0 +1,113 @@
+/* Later handshakes, from either end and with data in the way. */
+#include "link.h"
+
+TEST_FIXTURE(link_set_up, link_tear_down)
+
+/* Gives what `far` read meanwhile. */
+static const char *
+run_both_ends(void)
+{
+	static char text[256];
+	text[0] = '\0';
+	for (int flight = 0; flight < 6; flight++) {
+		settle();
+		strncat(text, far_text(), sizeof text - strlen(text) - 1);
+	}
+	return text;
+}
+
+static long
+handshakes_of_far(void)
+{
+	SSL_CTX *context = SSL_get_SSL_CTX(far);
+	return SSL_CTX_sess_accept_good(context) + SSL_CTX_sess_connect_good(context);
+}
+
+static int
+traits_for(int run)
+{
+	return OLD | (run & FILTER) | (run < FORMS ? 0 : CLIENT);
+}
+
+TEST_EACH(one_that_the_peer_starts_goes_unnoticed, 2 * FORMS)
+{
+	establish(traits_for(_i));
+	ck_assert(SSL_renegotiate(far));
+	run_both_ends();
+	ck_assert_int_eq(handshakes_of_far(), 2);
+	far_send("after");
+	write_text(bev, "too");
+	ck_assert_str_eq(run_both_ends(), "too");
+	assert_story("read:5");
+}
+END_TEST
+
+TEST_OURS_EACH(ours_starts_at_once_and_ends_in_an_event, 2 * FORMS)
+{
+	establish(traits_for(_i));
+	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	assert_story("");
+	run_both_ends();
+	assert_story("CONNECTED");
+	ck_assert_int_eq(handshakes_of_far(), 2);
+}
+END_TEST
+
+TEST_OURS_EACH(output_waits_for_it_and_it_needs_no_reading, FORMS)
+{
+	establish(_i | OLD | CLIENT);
+	bufferevent_disable(bev, EV_READ);
+	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	write_text(bev, "after");
+	ck_assert_str_eq(run_both_ends(), "after");
+	assert_story("CONNECTED");
+}
+END_TEST
+
+TEST_OURS_EACH(data_in_its_way_is_kept_until_the_program_reads, FORMS)
+{
+	establish(_i | OLD | CLIENT);
+	bufferevent_disable(bev, EV_READ);
+	far_send("first");
+	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	run_both_ends();
+	assert_story("");
+	bufferevent_enable(bev, EV_READ);
+	run_both_ends();
+	assert_story("read:5 CONNECTED");
+}
+END_TEST
+
+TEST_OURS_EACH(a_peer_that_leaves_in_the_middle_is_an_error, FORMS)
+{
+	establish(_i | OLD | CLIENT);
+	bufferevent_disable(bev, EV_READ);
+	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	settle();
+	shutdown(peer, SHUT_WR);
+	assert_next(_i & FILTER ? "ERROR" : "READING|ERROR");
+}
+END_TEST
+
+TEST_OURS_EACH(tls_1_3_has_none, FORMS)
+{
+	establish(_i);
+	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), -1);
+	ck_assert_uint_eq(ERR_peek_error(), 0);
+	write_text(bev, "still open");
+	ck_assert_str_eq(run_both_ends(), "still open");
+	assert_story("");
+}
+END_TEST
+
+TEST_EACH(tls_1_3_keys_can_be_updated_from_either_end, FORMS)
+{
+	establish(_i);
+	ck_assert(SSL_key_update(far, SSL_KEY_UPDATE_REQUESTED));
+	far_send("new");
+	assert_next("read:3");
+	ck_assert(SSL_key_update(near, SSL_KEY_UPDATE_REQUESTED));
+	write_text(bev, "newer");
+	ck_assert_str_eq(run_both_ends(), "newer");
+}
+END_TEST
