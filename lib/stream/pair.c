@@ -44,6 +44,8 @@ send_what_fits(struct et_stream *from, struct et_stream *to)
 	       et_stream_is_open(to, ET_READ) && et_stream_input_room(to) > 0)
 		transfer(from, to, et_stream_input_room(to));
 	end_of(from)->sending = false;
+	if (et_stream_input_room(to) == 0) /* The program may have filled the input itself. */
+		et_stream_check_mark(to);
 	et_stream_leave(to);
 	et_stream_leave(from);
 }

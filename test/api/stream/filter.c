@@ -267,3 +267,19 @@ TEST(filter_may_be_taken_off_inside_its_own_callback)
 	send_text(peer, "four");
 	assert_next("plain.read:4");
 }
+
+TEST_OURS(data_moves_again_after_input_that_was_put_back_is_drained)
+{
+	put_filter_on(NULL, NULL);
+	bufferevent_setwatermark(bev, EV_READ, 0, 4);
+	bufferevent_enable(bev, EV_READ);
+	evbuffer_prepend(bufferevent_get_input(bev), "back", 4);
+	send_text(peer, "new");
+	settle();
+	send_text(peer, "er");
+	settle();
+	ck_assert_uint_le(input_length(below), 3);
+	ck_assert_str_eq(read_text(bev), "back");
+	settle();
+	ck_assert_uint_eq(input_length(bev), 4);
+}

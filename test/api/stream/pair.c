@@ -156,3 +156,14 @@ TEST(rate_limits_do_not_meter_a_pair)
 	bufferevent_set_rate_limit(bev, NULL);
 	ev_token_bucket_cfg_free(cfg);
 }
+
+TEST(data_moves_again_after_input_that_was_put_back_is_drained)
+{
+	bufferevent_setwatermark(other, EV_READ, 0, 4);
+	bufferevent_enable(other, EV_READ);
+	evbuffer_prepend(bufferevent_get_input(other), "back", 4);
+	write_text(bev, "new");
+	ck_assert_str_eq(read_text(other), "back");
+	settle();
+	ck_assert_str_eq(read_text(other), "new");
+}
