@@ -141,12 +141,18 @@ drive(uint16_t port, const void *arg)
 	bench_measure(run_round, &driver);
 }
 
-int
-bench_start_client(const struct bench_client *client)
+void
+bench_start_client_on(int listener, const struct bench_client *client)
 {
 	bench_check(client->connections > 0 && client->reply.len > 0);
 	bench_need_fds(2 * client->connections); /* Enough for a proxy too. */
-	int listener = bench_listen(SOCK_STREAM);
 	bench_fork_client(listener, drive, client);
+}
+
+int
+bench_start_client(const struct bench_client *client)
+{
+	int listener = bench_listen(SOCK_STREAM);
+	bench_start_client_on(listener, client);
 	return listener;
 }

@@ -61,6 +61,9 @@ struct bench_client {
 /* Returns a non-blocking listening socket. Sockets accepted from it have TCP_NODELAY. */
 int bench_start_client(const struct bench_client *client);
 
+/* The same for a socket that is listening already. */
+void bench_start_client_on(int listener, const struct bench_client *client);
+
 /*
  * The same for a client of your own, which calls bench_measure or the like and returns. `fd` is
  * the server's socket, from bench_listen; the client is given its port.
@@ -71,5 +74,8 @@ void bench_fork_client(int fd, void (*client)(uint16_t port, const void *arg), c
 int bench_listen(int type);
 int bench_connect(int type, uint16_t port);
 uint16_t bench_port(int fd);
+
+/* A stream socket with SO_REUSEPORT. Give 0 for the first, and its port for the others. */
+int bench_listen_shared(uint16_t port);
 
 #endif

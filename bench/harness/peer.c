@@ -32,15 +32,28 @@ open_socket(int type, int flags)
 	return fd;
 }
 
-int
-bench_listen(int type)
+static int
+listen_on(int type, uint16_t port, int shared)
 {
 	int fd = open_socket(type, SOCK_NONBLOCK);
-	struct sockaddr_in address = loopback(0);
+	struct sockaddr_in address = loopback(port);
+	bench_check(setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &shared, sizeof(shared)) == 0);
 	bench_check(bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0);
 	if (type == SOCK_STREAM)
 		bench_check(listen(fd, SOMAXCONN) == 0);
 	return fd;
+}
+
+int
+bench_listen(int type)
+{
+	return listen_on(type, 0, false);
+}
+
+int
+bench_listen_shared(uint16_t port)
+{
+	return listen_on(SOCK_STREAM, port, true);
 }
 
 int

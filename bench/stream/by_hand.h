@@ -20,8 +20,6 @@ struct connection {
 	char *copy;
 };
 
-static struct bench_bytes to_send;
-
 static inline struct connection
 new_connection(int fd)
 {
@@ -43,7 +41,22 @@ send_unsent(struct connection *connection)
 	if (sent < 0)
 		return errno == EAGAIN ? NEED_ROOM : NEED_CLOSING;
 	*unsent = (struct bench_bytes){ unsent->data + sent, unsent->len - sent };
-	return unsent->len > 0 || to_send.len > 0 ? NEED_ROOM : NEED_INPUT;
+	if (unsent->len > 0)
+		return NEED_ROOM;
+	return closes_after_echo ? NEED_CLOSING : NEED_INPUT;
+}
+
+/* The kernel reports room only once a third of the buffer is free, so this fills it unasked. */
+static inline enum need
+send_until_full(struct connection *connection)
+{
+	enum need need;
+	do {
+		if (connection->unsent.len == 0)
+			connection->unsent = to_send;
+		need = send_unsent(connection);
+	} while (need == NEED_INPUT);
+	return need;
 }
 
 static inline enum need
@@ -71,9 +84,10 @@ static inline bool
 advance(struct connection *connection)
 {
 	enum need before = connection->need;
-	if (before == NEED_ROOM && connection->unsent.len == 0)
-		connection->unsent = to_send;
-	connection->need = before == NEED_ROOM ? send_unsent(connection) : echo(connection);
+	if (to_send.len > 0)
+		connection->need = send_until_full(connection);
+	else
+		connection->need = before == NEED_ROOM ? send_unsent(connection) : echo(connection);
 	return connection->need != before;
 }
 

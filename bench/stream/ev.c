@@ -45,7 +45,7 @@ static void
 serve(const struct bench_workload *workload)
 {
 	ev_io listener;
-	ev_io_init(&listener, on_acceptable, start_client(workload, &to_send), EV_READ);
+	ev_io_init(&listener, on_acceptable, start_client(workload), EV_READ);
 	struct ev_loop *loop = ev_loop_new(EVBACKEND_EPOLL);
 	bench_check(loop != NULL);
 	ev_io_start(loop, &listener);

@@ -1,4 +1,5 @@
 /* The stream servers on bufferevents, plain and with each of their features in use. */
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,9 +24,8 @@ enum feature {
 	PROXY = 1 << 10,    /* To an echo in the same process, through a socket pair. */
 };
 
-static struct event_base *base;
+static _Thread_local struct event_base *base;
 static int features;
-static struct bench_bytes to_send;
 static struct evbuffer_file_segment *file;
 static struct ev_token_bucket_cfg *rates;
 static struct bufferevent_rate_limit_group *group;
@@ -40,8 +40,15 @@ static void
 send_more(struct bufferevent *bev, void *unused)
 {
 	struct evbuffer *output = bufferevent_get_output(bev);
-	bench_check((file ? evbuffer_add_file_segment(output, file, 0, -1)
-	                  : evbuffer_add(output, to_send.data, to_send.len)) == 0);
+	for (size_t left = to_send.len / BULK; left > 0; left--)
+		bench_check((file ? evbuffer_add_file_segment(output, file, 0, -1)
+		                  : evbuffer_add(output, to_send.data, BULK)) == 0);
+}
+
+static void
+hang_up(struct bufferevent *bev, void *unused)
+{
+	bufferevent_free(bev);
 }
 
 static void
@@ -84,7 +91,7 @@ open_stream(int fd)
 static void
 start_forwarding(struct bufferevent *from, struct bufferevent *to)
 {
-	bufferevent_setcb(from, forward, NULL, on_end, to);
+	bufferevent_setcb(from, forward, closes_after_echo ? hang_up : NULL, on_end, to);
 	bench_check(bufferevent_enable(from, EV_READ) == 0);
 }
 
@@ -131,7 +138,7 @@ run_server(int listening)
 		bench_use_locks();
 	base = bench_new_base(NULL);
 	if (features & SENDFILE)
-		store_in_file(to_send);
+		store_in_file((struct bench_bytes){ to_send.data, BULK });
 	if (features & METERED) {
 		size_t rate = features & THROTTLED ? 1 << 22 : 1 << 30;
 		const struct timeval tick = { 0, 4000 };
@@ -148,7 +155,28 @@ serve(const struct bench_workload *workload)
 	features = workload->variant & ~TRAFFIC_MASK;
 	if (features & WITH_IO_URING)
 		setenv("EVENTAIL_IO_URING", "1", 1);
-	run_server(start_client(workload, &to_send));
+	run_server(start_client(workload));
+}
+
+static void *
+run_second_server(void *listening)
+{
+	bench_use_other_cpu();
+	run_server(*(int *)listening);
+	return NULL;
+}
+
+/* Two threads, each with a base and a socket of its own. The kernel deals out the connections. */
+static void
+serve_on_two_threads(const struct bench_workload *workload)
+{
+	int first = bench_listen_shared(0), second = bench_listen_shared(bench_port(first));
+	struct bench_client client = plan(workload);
+	pthread_t thread;
+	bench_start_client_on(first, &client);
+	bench_use_locks();
+	bench_check(pthread_create(&thread, NULL, run_second_server, &second) == 0);
+	run_server(first);
 }
 
 /* Each message has a size from 1 byte to 128 KiB, with every order of magnitude as likely. */
@@ -187,6 +215,8 @@ serve_mixed_sizes(const struct bench_workload *workload)
 
 BENCH_WORKLOADS(STREAM_WORKLOADS(serve), { "stream/accept-50", serve, 50, ACCEPT },
                 { "stream/bulk-echo-20", serve, 20, BULK_ECHO },
+                { "stream/threads-echo", serve_on_two_threads, 200, SMALL_ECHO },
+                { "stream/threads-accept", serve_on_two_threads, 50, ACCEPT },
                 { "stream/mixed-sizes", serve_mixed_sizes },
                 { "stream/locked-echo", serve, 200, SMALL_ECHO | LOCKS | DEFERRED },
                 { "stream/guarded-echo", serve, 200, SMALL_ECHO | GUARDS },

@@ -40,7 +40,7 @@ static void
 serve(const struct bench_workload *workload)
 {
 	static struct epoll_event ready[1024];
-	struct connection listener = { .fd = start_client(workload, &to_send) };
+	struct connection listener = { .fd = start_client(workload) };
 	epoll = epoll_create1(0);
 	watch(&listener, EPOLL_CTL_ADD);
 	for (;;) {

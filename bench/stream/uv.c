@@ -7,8 +7,6 @@
 
 #include "workloads.h"
 
-static struct bench_bytes to_send;
-
 static void send_later(uv_stream_t *stream, struct bench_bytes bytes, bool copy);
 
 static void
@@ -55,6 +53,8 @@ on_read(uv_stream_t *stream, ssize_t received, const uv_buf_t *inbox)
 	sent = sent < 0 ? 0 : sent;
 	if (sent < received)
 		send_later(stream, (struct bench_bytes){ buf.base + sent, received - sent }, true);
+	else if (closes_after_echo)
+		uv_close((uv_handle_t *)stream, on_closed);
 }
 
 static void
@@ -74,7 +74,7 @@ static void
 serve(const struct bench_workload *workload)
 {
 	uv_tcp_t listener;
-	int fd = start_client(workload, &to_send);
+	int fd = start_client(workload);
 	signal(SIGPIPE, SIG_IGN);
 	bench_check(uv_tcp_init(uv_default_loop(), &listener) == 0);
 	bench_check(uv_tcp_open(&listener, fd) == 0);
