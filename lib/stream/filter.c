@@ -151,6 +151,9 @@ flush(struct et_stream *stream, short directions, enum bufferevent_flush_mode mo
 	if (directions & EV_READ) {
 		any_ok = filter_input(stream, mode);
 		et_stream_check_mark(stream);
+		/* A program looks at the input after its flush, but a layer has to be told. */
+		if (any_ok && et_layer_rides_on(stream))
+			et_notify_read(stream, true);
 	}
 	if (directions & EV_WRITE)
 		any_ok |= filter_output(stream, mode);

@@ -65,6 +65,12 @@ et_layer_new(size_t size, const struct bufferevent_ops *transport, struct buffer
 	return stream;
 }
 
+bool
+et_layer_rides_on(const struct et_stream *stream)
+{
+	return stream->bev.readcb == on_input_below;
+}
+
 int
 et_layer_watch(struct et_stream *stream, enum et_way way, enum et_watch change)
 {
@@ -86,7 +92,7 @@ et_layer_release(struct et_stream *stream)
 	if (stream->options & BEV_OPT_CLOSE_ON_FREE && below->references > 1)
 		bufferevent_free(bev);
 	et_stream_unref(below);
-	if (bev->readcb != on_input_below)
+	if (!et_layer_rides_on(below))
 		hold_back(below, false);
 	et_stream_leave(below);
 }

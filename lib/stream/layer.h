@@ -19,4 +19,7 @@ et_layer_output_room(const struct et_stream *stream)
 	return et_room_under(&stream->below->bev.wm_write, &stream->below->output);
 }
 
+/* Whether a layer rides on `stream` and has its callbacks. */
+bool et_layer_rides_on(const struct et_stream *stream);
+
 #endif

@@ -283,3 +283,14 @@ TEST_OURS(data_moves_again_after_input_that_was_put_back_is_drained)
 	settle();
 	ck_assert_uint_eq(input_length(bev), 4);
 }
+
+TEST_OURS(what_a_read_flush_yields_reaches_the_filter_above)
+{
+	put_filter_on(blocks, NULL);
+	put_filter_on(NULL, NULL);
+	bufferevent_enable(bev, EV_READ);
+	send_text(peer, "ab");
+	assert_next("(2,-1,0)");
+	bufferevent_flush(bev, EV_READ, BEV_FINISHED);
+	assert_next("(2,-1,2) read:2");
+}
