@@ -4,6 +4,7 @@ fuzz_targets += %D%/buffer.c test/api/buffer/model.c test/api/buffer/model_chang
 	test/api/buffer/model_looks.c
 fuzz_targets += %D%/events.c
 fuzz_targets += %D%/dns_query.c %D%/dns_reply.c %D%/hosts.c %D%/resolv_conf.c
+fuzz_targets += %D%/streams.c
 fuzz_targets += %D%/uri.c
 if PYTHON
 fuzz_targets += %D%/tag.c
