@@ -112,6 +112,15 @@ EVENT2_EXPORT_SYMBOL int
 eventail_http_set_gone_cb(struct evhttp_request *req,
                           void (*cb)(struct evhttp_request *req, void *arg), void *arg);
 
+struct evhttp_connection;
+
+/** eventail_http_has_own_timeout exists. */
+#define EVENTAIL_HAVE_HTTP_OWN_TIMEOUT 1
+
+/** 1 if a client connection has been given a read or write timeout in place of the default, or 0.
+ */
+EVENT2_EXPORT_SYMBOL int eventail_http_has_own_timeout(const struct evhttp_connection *conn);
+
 /** eventail_base_use_io_uring exists. */
 #define EVENTAIL_HAVE_IO_URING 1
 

@@ -182,8 +182,8 @@ struct evrpc_pool *evrpc_pool_new(struct event_base *base);
 EVENT2_EXPORT_SYMBOL
 void evrpc_pool_free(struct evrpc_pool *pool);
 
-/** Gives the pool a connection, which moves to the pool's base and takes its timeout. If memory
- * runs out, a warning is logged and the connection stays the caller's. */
+/** Gives the pool a connection, which moves to the pool's base, and takes the pool's timeout if it
+ * has none of its own. If memory runs out, a warning is logged and it stays the caller's. */
 EVENT2_EXPORT_SYMBOL
 void evrpc_pool_add_connection(struct evrpc_pool *pool, struct evhttp_connection *connection);
 

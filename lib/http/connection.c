@@ -1,6 +1,7 @@
 #include "http/connection.h"
 
 #include <event2/http_compat.h>
+#include <eventail.h>
 
 #include "http/dial.h"
 #include "http/transport.h"
@@ -110,6 +111,7 @@ evhttp_connection_set_read_timeout_tv(struct evhttp_connection *evcon,
                                       const struct timeval *timeout)
 {
 	evcon->read_timeout = or_none(timeout);
+	evcon->has_own_timeout = true;
 	evcon->incoming.has_default_deadline = false;
 	et_http_apply_timeouts(evcon);
 }
@@ -119,6 +121,7 @@ evhttp_connection_set_write_timeout_tv(struct evhttp_connection *evcon,
                                        const struct timeval *timeout)
 {
 	evcon->write_timeout = or_none(timeout);
+	evcon->has_own_timeout = true;
 	et_http_apply_timeouts(evcon);
 }
 
@@ -141,6 +144,13 @@ evhttp_connection_set_timeout_tv(struct evhttp_connection *evcon, const struct t
 	}
 	evcon->write_timeout = given ? *timeout : (struct timeval){ DEFAULT_IO_S, 0 };
 	evhttp_connection_set_read_timeout_tv(evcon, &evcon->write_timeout);
+	evcon->has_own_timeout = given;
+}
+
+int
+eventail_http_has_own_timeout(const struct evhttp_connection *conn)
+{
+	return conn->has_own_timeout;
 }
 
 void

@@ -100,6 +100,7 @@ struct evhttp_connection {
 	struct event timer;
 	void (*on_timer)(struct evhttp_connection *); /* NULL unless the timer is set. */
 	struct timeval read_timeout, write_timeout;
+	bool has_own_timeout;
 	struct evbuffer_cb_entry *bottom_watch;
 	evhttp_ext_method_cb ext_method_cb;
 	void (*close_cb)(struct evhttp_connection *, void *);

@@ -7,6 +7,7 @@
 #include <event2/http.h>
 #include <event2/http_compat.h>
 #include <event2/rpc_struct.h>
+#include <eventail.h>
 
 #include <errno.h>
 
@@ -356,7 +357,7 @@ evrpc_pool_add_connection(struct evrpc_pool *pool, struct evhttp_connection *con
 	TAILQ_INSERT_TAIL(&pool->members, member, link);
 	if (pool->base != NULL && evhttp_connection_get_base(connection) != pool->base)
 		evhttp_connection_set_base(connection, pool->base);
-	if (pool->timeout != -1)
+	if (pool->timeout != -1 && !eventail_http_has_own_timeout(connection))
 		evhttp_connection_set_timeout(connection, pool->timeout);
 	start_waiting_calls(pool);
 }

@@ -1,6 +1,7 @@
 #include "service.h"
 
 #include <event2/buffer.h>
+#include <eventail.h>
 
 #include <unistd.h>
 
@@ -79,6 +80,43 @@ TEST_OURS(deadline_holds_whatever_the_connections_timeout)
 	evrpc_pool_set_timeout(pool, 99);
 	evhttp_connection_set_timeout(connection, 1000);
 	let_a_call_time_out();
+}
+
+static void
+replace_connection(int pools_timeout, int own_timeout)
+{
+	drop_connection();
+	evrpc_pool_set_timeout(pool, pools_timeout);
+	connection = new_connection();
+	if (own_timeout > 0)
+		evhttp_connection_set_timeout(connection, own_timeout);
+	evrpc_pool_add_connection(pool, connection);
+}
+
+TEST(added_connection_keeps_a_timeout_of_its_own)
+{
+	replace_connection(1000, 99);
+	let_a_call_time_out();
+}
+
+TEST(added_connection_with_no_timeout_takes_the_pools)
+{
+	replace_connection(1000, 0);
+	fake_time_start();
+	call("hold");
+	RUN_UNTIL(held != NULL);
+	fake_time_advance_us(100000000);
+	run_one_turn();
+	ck_assert_str_eq(story(), "serve:hold");
+}
+
+TEST_OURS(timeout_is_a_connections_own_until_the_default_is_restored)
+{
+	ck_assert_int_eq(eventail_http_has_own_timeout(connection), 0);
+	evhttp_connection_set_timeout(connection, 50);
+	ck_assert_int_eq(eventail_http_has_own_timeout(connection), 1);
+	evhttp_connection_set_timeout(connection, -1);
+	ck_assert_int_eq(eventail_http_has_own_timeout(connection), 0);
 }
 
 static void
