@@ -109,13 +109,23 @@ et_buffer_tell_owner(struct evbuffer *buf, unsigned changes)
 /* Frees room that was reserved and not committed. */
 void et_buffer_drop_spare(struct evbuffer *buf);
 
+/* If the first chain is large and nearly empty, moves its bytes to a small one. False if much has
+ * been drained from it but they must keep their address; et_buffer_hollow may then follow. */
+bool et_buffer_shrink(struct evbuffer *buf);
+
+/* Returns the first chain's drained pages to the kernel. Its next use pays to fault them in. */
+void et_buffer_hollow(struct evbuffer *buf);
+
 /* evbuffer_remove_buffer between two different buffers, whatever is frozen. The count or -errno. */
 ssize_t et_buffer_move(struct evbuffer *from, struct evbuffer *to, size_t limit);
 
 /* Descriptor I/O. Each call makes one transfer whatever is frozen, runs callbacks as any change
  * does, and returns the count or -errno. The caller keeps the owner pinned. */
 
-enum { ET_BUFFER_LARGEST_READ = 256 * 1024 };
+enum {
+	ET_BUFFER_SMALL_READ = 16 * 1024, /* What it leaves never needs hollowing. */
+	ET_BUFFER_LARGEST_READ = 256 * 1024,
+};
 
 enum et_buffer_io {
 	ET_IO_SOCKET, /* recv, send, sendmsg: no waiting, no SIGPIPE. May give -ENOTSOCK. */

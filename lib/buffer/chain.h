@@ -15,6 +15,11 @@ enum et_chain_kind {
 	ET_CHAIN_VIEW,      /* They are another chain's. */
 };
 
+enum et_chain_state {
+	ET_CHAIN_UNSEEN = 1 << 0, /* The program has had no address or position in it. */
+	ET_CHAIN_HOLLOW = 1 << 1, /* The pages before its contents went back to the kernel. */
+};
+
 struct et_chain {
 	struct et_chain *next;
 	unsigned char *bytes;
@@ -22,6 +27,7 @@ struct et_chain {
 	uint8_t kind;
 	uint8_t shelf;
 	uint8_t growth; /* What overflows it gets at least the smallest size, doubled this often. */
+	uint8_t state;
 	atomic_uint holders; /* 0 until it first has a view; then its views, and its buffer. */
 };
 
@@ -86,6 +92,15 @@ static inline unsigned char *
 et_chain_tail(const struct et_chain *chain)
 {
 	return chain->bytes + chain->end;
+}
+
+/* Call it before the program learns a place in the chain, whose bytes must then stay put. */
+static inline void
+et_chain_show(struct et_chain *chain)
+{
+	et_chain_assume_present(chain);
+	if (chain->state & ET_CHAIN_UNSEEN)
+		chain->state = 0;
 }
 
 /* Free bytes after the contents; 0 for NULL. */

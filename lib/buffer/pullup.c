@@ -85,6 +85,7 @@ static unsigned char *
 lend_front(struct evbuffer *buf)
 {
 	buf->scanned.pos = 0; /* The program may write through the pointer. */
+	et_chain_show(buf->first);
 	return et_chain_data(buf->first);
 }
 

@@ -49,6 +49,7 @@ et_buffer_read(struct evbuffer *buf, evutil_socket_t fd, size_t limit, enum et_b
 		et_queue_commit(buf, chain, len);
 	} else {
 		chain->end = len;
+		chain->state = ET_CHAIN_UNSEEN;
 		adopt(buf, chain);
 	}
 	et_buffer_report_added(buf, len);

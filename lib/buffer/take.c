@@ -110,8 +110,10 @@ show_extents(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *st
 	int most = len < 0 && max != 0 ? max : INT_MAX, count = 0;
 	for (; at.chain != NULL && at.pos < end && count < most; count++) {
 		size_t run = et_cursor_run(&at);
-		if (count < max)
+		if (count < max) {
+			et_chain_show(at.chain);
 			vectors[count] = (struct iovec){ et_cursor_data(&at), run };
+		}
 		at = et_cursor_at_chain(at.chain->next, at.pos + run);
 	}
 	return count;

@@ -53,11 +53,11 @@ static void
 grow_reads(struct et_stream *stream)
 {
 	uint32_t *size = &stream->descriptor.read_size;
+	size_t most = stream->descriptor.pins_tails ? ET_BUFFER_SMALL_READ : ET_BUFFER_LARGEST_READ;
 	int waiting;
-	if (*size == ET_BUFFER_LARGEST_READ ||
-	    ioctl(et_descriptor_fd(stream), FIONREAD, &waiting) < 0)
+	if (*size >= most || ioctl(et_descriptor_fd(stream), FIONREAD, &waiting) < 0)
 		return;
-	for (size_t burst = *size + (size_t)waiting; *size < ET_MIN(burst, ET_BUFFER_LARGEST_READ);)
+	for (size_t burst = *size + (size_t)waiting; *size < ET_MIN(burst, most);)
 		*size *= 2;
 }
 

@@ -153,6 +153,21 @@ plan_repeat(struct et_stream *stream, bool drained)
 	return true;
 }
 
+/* The tail of a burst may wait long for the rest of its message. Page faults would slow a few busy
+ * streams for little gain, so only a crowded base pays them, and once for each stream. */
+static void
+shrink_input(struct et_stream *stream)
+{
+	enum { CROWD = 32 };
+	struct event_base *base = et_stream_base(stream);
+	if (et_buffer_shrink(&stream->input) || base == NULL ||
+	    event_base_get_num_events(base, EVENT_BASE_COUNT_ADDED) < CROWD)
+		return;
+	et_buffer_hollow(&stream->input);
+	stream->descriptor.pins_tails = true;
+	stream->descriptor.read_size = ET_MIN(stream->descriptor.read_size, ET_BUFFER_SMALL_READ);
+}
+
 static void
 call_read(struct et_stream *stream)
 {
@@ -162,9 +177,11 @@ call_read(struct et_stream *stream)
 		call_data(stream, stream->bev.readcb);
 		if (!has_input_to_offer(stream)) {
 			stream->notices.repeats = 0;
-			return;
+			break;
 		}
 	} while (plan_repeat(stream, stream->notices.drains != drains));
+	if (et_buffer_length(&stream->input) > 0)
+		shrink_input(stream);
 }
 
 static void

@@ -105,6 +105,7 @@ struct et_descriptor {
 	bool will_try;      /* ev_write is going to run without the kernel's word. */
 	bool unpolled;      /* It is running so now. */
 	bool announce_room; /* The program is due a write callback even with no output. */
+	bool pins_tails;    /* Its input had to be hollowed, so its reads stay small. */
 	struct et_dial *dial;
 };
 
