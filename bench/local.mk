@@ -36,3 +36,11 @@ include %D%/watchers/local.mk
 include %D%/http/local.mk
 include %D%/ws/local.mk
 include %D%/tls/local.mk
+include %D%/growth/local.mk
+
+EXTRA_DIST += %D%/compare-programs %D%/comparison/loads.py %D%/comparison/real.py \
+	%D%/comparison/sandbox.py
+.PHONY: bench-programs
+bench-programs: $(BUILT_SOURCES)
+	@$(MAKE) $(AM_MAKEFLAGS) $(lib_LTLIBRARIES)
+	@$(srcdir)/%D%/compare-programs --build $(builddir)

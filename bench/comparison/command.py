@@ -6,6 +6,7 @@ import platform
 import re
 import subprocess
 import sys
+from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -20,13 +21,17 @@ BENCH = Path(__file__).resolve().parent.parent
 LISTED, FURTHER, QUICK = (5, 0.06), (3, 0.03), (3, 0.02)
 
 
+def add_build_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-b", "--build", type=Path, default=BENCH.parent / "build", metavar="DIR",
+                        help="the build tree (default: build)")
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("patterns", nargs="*", metavar="NAME",
         help="a group, a workload or a pattern, such as io or 'core/timer-*' (default: all)")
-    add("-b", "--build", type=Path, default=BENCH.parent / "build", metavar="DIR",
-        help="the build tree (default: build)")
+    add_build_option(parser)
     add("-l", "--list", action="store_true", help="name the workloads and run nothing")
     add("-q", "--quick", action="store_true", help="fewer and shorter runs")
     add("-r", "--rounds", type=int, metavar="N", help="paired runs of each workload")
@@ -128,11 +133,15 @@ def compare(arguments: argparse.Namespace) -> bool:
     return not arguments.check or all(v.outcome != MISSED for v in targets.judge(results))
 
 
-def main() -> int:
+def exit_status(command: Callable[[], bool]) -> int:
     try:
-        return 0 if compare(parse_arguments()) else 1
+        return 0 if command() else 1
     except (Failed, OSError) as error:
         print(f"compare: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def main() -> int:
+    return exit_status(lambda: compare(parse_arguments()))

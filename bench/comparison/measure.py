@@ -1,9 +1,10 @@
 """Paired runs of one workload."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
 
-from .programs import EVENTAIL, Failed, Skipped, Workload
+from .programs import EVENTAIL, Failed, Program, Skipped, Workload
 
 CONTROL = "control"
 
@@ -38,7 +39,18 @@ class Result:
         return median(ratios) if ratios else None
 
 
-def measure(workload: Workload, method: Method) -> Result:
+Sampler = Callable[[Program, str, float], tuple[float, str]]
+
+
+def ask_program(program: Program, name: str, seconds: float) -> tuple[float, str]:
+    """A benchmark program measures itself, and prints the figure and its unit."""
+    words = program.run("-t", str(seconds), name).split()
+    if len(words) != 3:
+        raise Failed("the program ended without a figure")
+    return float(words[1]), words[2]
+
+
+def measure(workload: Workload, method: Method, sampler: Sampler = ask_program) -> Result:
     """Each round runs every column once, in the reverse order of the round before."""
     columns = [EVENTAIL, workload.reference]
     if method.control:
@@ -50,23 +62,20 @@ def measure(workload: Workload, method: Method) -> Result:
     for _ in range(method.rounds):
         for column in columns:
             if column not in result.skipped and column not in result.failed:
-                _sample(result, column, method.seconds)
+                _sample(result, column, method.seconds, sampler)
         if not result.is_timed:  # Memory figures repeat, and a longest time is slow to take.
             break
         columns.reverse()
     return result
 
 
-def _sample(result: Result, column: str, seconds: float) -> None:
+def _sample(result: Result, column: str, seconds: float, sampler: Sampler) -> None:
     workload = result.workload
     program = workload.programs[workload.reference if column == CONTROL else column]
     try:
-        words = program.run("-t", str(seconds), workload.name_in_program).split()
-        if len(words) != 3:
-            raise Failed("the program ended without a figure")
+        figure, result.unit = sampler(program, workload.name_in_program, seconds)
     except (Skipped, Failed) as reason:
         (result.failed if isinstance(reason, Failed) else result.skipped)[column] = str(reason)
         result.samples.pop(column, None)
         return
-    result.samples.setdefault(column, []).append(float(words[1]))
-    result.unit = words[2]
+    result.samples.setdefault(column, []).append(figure)

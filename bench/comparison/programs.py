@@ -67,9 +67,14 @@ def system_libdir(build: Path) -> Path:
     return Path(found[1].strip())
 
 
+def on_both_libraries(path: Path, build: Path) -> dict[str, Program]:
+    return {EVENTAIL: Program(path, build / ".libs", is_eventail=True),
+            LIBEVENT: Program(path, system_libdir(build))}
+
+
 def find_workloads(build: Path) -> list[Workload]:
     """Everything that Eventail can run, with the rivals that have a workload of the same name."""
-    ours, system = build / ".libs", system_libdir(build)
+    ours = build / ".libs"
     found: dict[str, Workload] = {}
 
     def add(name: str, column: str, program: Program) -> None:
@@ -79,7 +84,7 @@ def find_workloads(build: Path) -> list[Workload]:
         if not path.is_file() or not os.access(path, os.X_OK):
             continue
         api = path.name.partition("-")[0]
-        on_ours, on_system = Program(path, ours, is_eventail=True), Program(path, system)
+        on_ours, on_system = on_both_libraries(path, build).values()
         for name in Program(path).run().split():
             if api == "event":
                 add(name, EVENTAIL, on_ours)
