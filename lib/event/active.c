@@ -58,13 +58,18 @@ event_priority_set(struct event *ev, int priority)
 {
 	et_debug_expect_assigned(ev, __func__);
 	struct event_base *base = ev->ev_base;
-	if (base == NULL || ev->ev_state & EVLIST_ACTIVE || priority < 0 ||
-	    priority >= base->npriorities)
+	if (base == NULL)
 		return -1;
-	ev->ev_priority = priority;
-	if (ev->ev_state & EVLIST_ADDED)
-		et_note_added_priority(base, ev);
-	return 0;
+
+	et_base_lock(base); /* The loop may be putting it in the queue of its old priority. */
+	bool ok = !(ev->ev_state & EVLIST_ACTIVE) && priority >= 0 && priority < base->npriorities;
+	if (ok) {
+		ev->ev_priority = priority;
+		if (ev->ev_state & EVLIST_ADDED)
+			et_note_added_priority(base, ev);
+	}
+	et_base_unlock(base);
+	return ok ? 0 : -1;
 }
 
 void

@@ -257,6 +257,23 @@ TEST_OURS(filter_made_inside_a_callback_gives_its_lock_to_the_stream_beneath)
 	pthread_join(thread, NULL);
 }
 
+TEST_OURS(busy_stream_may_change_priority_from_another_thread)
+{
+	event_base_priority_init(base, 3);
+	open_socket(LOCKED);
+	bufferevent_setcb(bev, count_and_drain, NULL, NULL, NULL);
+	bufferevent_enable(bev, EV_READ);
+	start_loop();
+	for (int round = 0; round < ROUNDS; round++) {
+		send_text(peer, "x");
+		for (int i = 0; i < 300; i++)
+			bufferevent_priority_set(bev, i % 3);
+	}
+	await_count(ROUNDS);
+	stop_loop();
+	ck_assert_int_eq(counted, ROUNDS);
+}
+
 static void
 close_connection(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address,
                  int len, void *unused)
