@@ -3,8 +3,10 @@
 #include "event/active.h"
 #include "event/signal.h"
 
-/* Timers that were put off are corrected this far ahead, so they wake an idle loop only rarely. */
-#define CORRECTION_HORIZON_US (ET_US_PER_S / 50)
+/* Timers that were put off are corrected ahead of time, so they wake an idle loop only rarely. The
+ * look ahead shrinks as they get many, to 20 ms for a million, so that no turn has to do them all.
+ */
+#define LOOK_AHEAD_US_TIMES_TIMERS (20000 * INT64_C(1000000))
 
 static int64_t
 deadline_at(const int *position)
@@ -47,7 +49,10 @@ et_timers_expire(struct event_base *base, int64_t now)
 int64_t
 et_timers_next(struct event_base *base, int64_t now)
 {
-	const struct et_timer *first =
-		et_timers_first(&base->loop.timers, now + CORRECTION_HORIZON_US, deadline_at);
+	struct et_timers *timers = &base->loop.timers;
+	if (timers->count == 0)
+		return ET_NEVER;
+	int64_t horizon = now + LOOK_AHEAD_US_TIMES_TIMERS / timers->count;
+	const struct et_timer *first = et_timers_first(timers, horizon, deadline_at);
 	return first ? first->key : ET_NEVER;
 }
