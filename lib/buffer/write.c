@@ -85,24 +85,53 @@ write_memory(const struct evbuffer *buf, int fd, size_t limit, bool to_socket)
 }
 
 static ssize_t
-write_file(struct evbuffer *buf, int fd, size_t limit, bool to_socket)
+send_from_file(struct et_chain *chain, int fd, size_t limit)
 {
 #ifdef HAVE_SYS_SENDFILE_H
 	off_t offset;
-	int file = et_segment_chain_locate(buf->first, &offset);
-	ssize_t sent = sendfile(fd, file, &offset, ET_MIN(limit, et_chain_len(buf->first)));
-	if (sent >= 0)
-		return sent > 0 ? sent : -EIO; /* The file ends too soon. */
-	if (errno != EINVAL && errno != ENOSYS)
-		return -errno;
+	int file = et_segment_chain_locate(chain, &offset);
+	ssize_t sent = sendfile(fd, file, &offset, ET_MIN(limit, et_chain_len(chain)));
+	if (sent == 0)
+		return -EIO; /* The file ends too soon. */
+	return sent < 0 ? -errno : sent;
+#else
+	return -ENOSYS;
 #endif
+}
+
+static ssize_t
+write_file(struct evbuffer *buf, int fd, size_t limit, bool to_socket)
+{
+	ssize_t sent = send_from_file(buf->first, fd, limit);
+	if (sent != -EINVAL && sent != -ENOSYS)
+		return sent;
 	/* Not every descriptor takes sendfile: one opened for appending does not. */
 	int err = et_buffer_load(buf, 1);
 	return err != 0 ? err : write_memory(buf, fd, limit, to_socket);
 }
 
-/* Blocks SIGPIPE for the write, and discards the one that it raised, if the program had none
- * pending. A sendfile that breaks off midway raises it and still returns a count. */
+/* Writes the file extents at the front until one is cut short. A sendfile that breaks off midway
+ * raises SIGPIPE and still returns a count. */
+static ssize_t
+write_files(struct evbuffer *buf, int fd, size_t limit, bool *may_have_raised)
+{
+	size_t total = 0, wanted = ET_MIN(limit, et_chain_len(buf->first));
+	ssize_t sent = write_file(buf, fd, wanted, true);
+	for (struct et_chain *chain = buf->first; sent > 0;) {
+		total += sent;
+		if ((size_t)sent < wanted || total == limit || !et_chain_is_unloaded(chain) ||
+		    chain->next == NULL || !et_chain_is_unloaded(chain->next))
+			break;
+		chain = chain->next;
+		wanted = ET_MIN(limit - total, et_chain_len(chain));
+		sent = send_from_file(chain, fd, wanted);
+	}
+	*may_have_raised = sent == -EPIPE || (sent > 0 && (size_t)sent < wanted);
+	return total > 0 ? (ssize_t)total : sent;
+}
+
+/* Blocks SIGPIPE for the writes, and discards the one that they raised, if the program had none
+ * pending. */
 static ssize_t
 write_file_without_signal(struct evbuffer *buf, int fd, size_t limit)
 {
@@ -114,8 +143,9 @@ write_file_without_signal(struct evbuffer *buf, int fd, size_t limit)
 	bool was_pending =
 		was_blocked && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
 
-	ssize_t sent = write_file(buf, fd, limit, true);
-	if (!was_pending && (sent == -EPIPE || (sent > 0 && (size_t)sent < limit)))
+	bool may_have_raised;
+	ssize_t sent = write_files(buf, fd, limit, &may_have_raised);
+	if (!was_pending && may_have_raised)
 		while (sigtimedwait(&sigpipe, NULL, &(struct timespec){ 0 }) < 0 && errno == EINTR)
 			continue;
 	if (!was_blocked)
@@ -130,7 +160,7 @@ et_buffer_write(struct evbuffer *buf, evutil_socket_t fd, size_t limit, enum et_
 	if (!et_buffer_starts_with_file(buf))
 		sent = write_memory(buf, fd, limit, how == ET_IO_SOCKET);
 	else if (how == ET_IO_SOCKET)
-		sent = write_file_without_signal(buf, fd, ET_MIN(limit, et_chain_len(buf->first)));
+		sent = write_file_without_signal(buf, fd, limit);
 	else
 		sent = write_file(buf, fd, limit, false);
 	if (sent > 0)

@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 /* How much one read or write moves, and the callbacks that make up for large reads. */
 #include <fcntl.h>
 
@@ -199,4 +201,19 @@ TEST(each_turn_makes_one_read)
 	send_filler(peer, 10);
 	event_base_loop(base, EVLOOP_ONCE);
 	assert_story("read:4");
+}
+
+TEST_OURS(neighbouring_file_extents_go_in_one_write_under_the_cap)
+{
+	FILE *file = tmpfile();
+	ck_assert(file != NULL && fputs("0123456789", file) >= 0 && fflush(file) == 0);
+	open_socket(BEV_OPT_CLOSE_ON_FREE);
+	for (int offset = 6; offset >= 0; offset -= 3)
+		evbuffer_add_file(bufferevent_get_output(bev), dup(fileno(file)), offset, 3);
+	write_text(bev, "!");
+	bufferevent_setwatermark(bev, EV_WRITE, 100, 0);
+	bufferevent_set_max_single_write(bev, 7);
+	assert_next("wrote:3 wrote:1 wrote:0");
+	ck_assert_str_eq(received_text(peer), "678345012!");
+	fclose(file);
 }
