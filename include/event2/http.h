@@ -447,7 +447,8 @@ void evhttp_connection_set_local_address(struct evhttp_connection *evcon, const 
 EVENT2_EXPORT_SYMBOL
 void evhttp_connection_set_local_port(struct evhttp_connection *evcon, ev_uint16_t port);
 
-/** How long reading, writing or connecting may make no progress. -1 restores 50 s, 50 s and 45 s. A
+/** How long reading, writing or connecting may make no progress. -1 restores 50 s, 50 s and 45 s.
+ * So does 0, except that on a connected socket it means no timeout for reading or writing. A
  * connect timeout that was set on its own stands. */
 EVENT2_EXPORT_SYMBOL
 void evhttp_connection_set_timeout(struct evhttp_connection *evcon, int seconds);

@@ -137,9 +137,11 @@ evhttp_connection_set_connect_timeout_tv(struct evhttp_connection *evcon,
 void
 evhttp_connection_set_timeout_tv(struct evhttp_connection *evcon, const struct timeval *timeout)
 {
-	bool given = timeout != NULL && evutil_timerisset(timeout);
+	bool nonzero = timeout != NULL && evutil_timerisset(timeout);
+	bool given = nonzero || (timeout != NULL && evcon->open);
 	if (!evcon->dialer.timeout_set_alone) {
-		evcon->dialer.timeout = given ? *timeout : (struct timeval){ DEFAULT_CONNECT_S, 0 };
+		evcon->dialer.timeout =
+			nonzero ? *timeout : (struct timeval){ DEFAULT_CONNECT_S, 0 };
 		et_http_redo_connect_timeout(evcon);
 	}
 	evcon->write_timeout = given ? *timeout : (struct timeval){ DEFAULT_IO_S, 0 };
@@ -156,7 +158,8 @@ eventail_http_has_own_timeout(const struct evhttp_connection *conn)
 void
 evhttp_connection_set_timeout(struct evhttp_connection *evcon, int seconds)
 {
-	evhttp_connection_set_timeout_tv(evcon, &(struct timeval){ ET_MAX(seconds, 0), 0 });
+	evhttp_connection_set_timeout_tv(evcon,
+	                                 seconds < 0 ? NULL : &(struct timeval){ seconds, 0 });
 }
 
 void

@@ -121,6 +121,20 @@ TEST(a_response_may_be_silent_for_50_seconds)
 }
 END_TEST
 
+TEST(a_timeout_of_zero_is_the_default_until_connected_and_then_none)
+{
+	evhttp_connection_set_timeout(conn, 0);
+	get();
+	answer("HTTP/1.1");
+	ck_assert_int_eq(seconds_until("close error:TIMEOUT done:NULL"), 50);
+	get();
+	answer("HTTP/1.1");
+	evhttp_connection_set_timeout(conn, 0);
+	run_for_ms(500000);
+	EXPECT_STORY("");
+}
+END_TEST
+
 TEST(an_idle_socket_times_out_and_each_request_starts_afresh)
 {
 	evhttp_connection_set_timeout(conn, 10);

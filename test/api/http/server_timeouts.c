@@ -47,6 +47,16 @@ TEST(a_stream_that_falls_silent_times_out)
 }
 END_TEST
 
+TEST(a_timeout_of_zero_lets_one_stream_stay_silent)
+{
+	evhttp_set_timeout(http, 10);
+	int fd = ask_and_hold(GET);
+	evhttp_connection_set_timeout(held->evcon, 0);
+	evhttp_send_reply_start(held, 200, NULL);
+	ck_assert(open_after(fd, 500000));
+}
+END_TEST
+
 TEST_OURS(writing_counts_as_activity)
 {
 	evhttp_set_timeout(http, 10);
