@@ -113,6 +113,7 @@ take_chunk_size(struct evhttp_connection *conn, struct evhttp_request *req, stru
 	if (!et_http_parse_chunk_size(line, &size))
 		return ET_STEP_MALFORMED;
 	req->ntoread = size;
+	conn->reader.chunk_lines_length += line.len;
 	conn->reader.phase = size > 0 ? ET_READ_CHUNK : ET_READ_TRAILERS;
 	return body_fits(conn, req, size) ? ET_STEP_GO_ON : ET_STEP_TOO_LARGE;
 }
@@ -179,15 +180,29 @@ read_lines(struct evhttp_connection *conn, struct evhttp_request *req, struct ev
 	return step;
 }
 
-/* A body that trickles in is copied, or each byte would keep a whole extent alive. */
 static bool
-move_piece(struct evbuffer *input, struct evbuffer *body, size_t len)
+copy_piece(struct evbuffer *input, struct evbuffer *body, size_t len)
 {
-	if (len > SMALL_PIECE || evbuffer_get_length(body) == 0)
-		return evbuffer_remove_buffer(input, body, len) == (int)len;
-	char piece[SMALL_PIECE];
-	return evbuffer_remove(input, piece, len) == (int)len &&
-	       evbuffer_add(body, piece, len) == 0;
+	char bytes[SMALL_PIECE];
+	for (size_t part; len > 0; len -= part) {
+		part = ET_MIN(len, sizeof bytes);
+		if (evbuffer_remove(input, bytes, part) != (int)part ||
+		    evbuffer_add(body, bytes, part) != 0)
+			return false;
+	}
+	return true;
+}
+
+/* A piece that is moved keeps its whole extent alive, which no limit counts. So a body is copied if
+ * it trickles in, or if there is less of it than of chunk lines. */
+static bool
+take_piece(const struct et_http_reader *reader, struct evbuffer *input, struct evbuffer *body,
+           size_t len)
+{
+	bool sparse = len <= SMALL_PIECE || reader->chunk_lines_length > reader->body_length + len;
+	if (sparse && evbuffer_get_length(body) > 0)
+		return copy_piece(input, body, len);
+	return evbuffer_remove_buffer(input, body, len) == (int)len;
 }
 
 static size_t
@@ -208,7 +223,7 @@ read_body(struct evhttp_connection *conn, struct evhttp_request *req, struct evb
 		return to_eof && conn->peer_done ? ET_STEP_COMPLETE : ET_STEP_STARVED;
 	if (!body_fits(conn, req, len))
 		return ET_STEP_TOO_LARGE;
-	if (!move_piece(input, req->input_buffer, len))
+	if (!take_piece(reader, input, req->input_buffer, len))
 		return ET_STEP_NO_MEMORY;
 
 	reader->body_length += len;

@@ -36,7 +36,7 @@ struct et_http_reader {
 	bool mid_line;     /* The input starts with a line whose end has not been seen. */
 	bool whole_chunks; /* A chunk callback gets no part of a chunk. */
 	struct et_header_facts facts; /* From ET_STEP_HEAD on. */
-	uint64_t head_cost, body_length;
+	uint64_t head_cost, body_length, chunk_lines_length;
 	struct {
 		char *value;
 		size_t len, room;
