@@ -112,6 +112,7 @@ take_chunk_size(struct evhttp_connection *conn, struct evhttp_request *req, stru
 	int64_t size;
 	if (!et_http_parse_chunk_size(line, &size))
 		return ET_STEP_MALFORMED;
+	conn->reader.chunk_has_cr = et_http_line_has_cr(line);
 	req->ntoread = size;
 	conn->reader.chunk_lines_length += line.len;
 	conn->reader.phase = size > 0 ? ET_READ_CHUNK : ET_READ_TRAILERS;
@@ -136,7 +137,9 @@ take_line(struct evhttp_connection *conn, struct evhttp_request *req, struct et_
 		return take_chunk_size(conn, req, line);
 	case ET_READ_CHUNK_END:
 		reader->phase = ET_READ_CHUNK_SIZE;
-		return ET_STEP_GO_ON;
+		/* A sender that writes CRLF has miscounted if its CR went into the data. */
+		return reader->chunk_has_cr && !et_http_line_has_cr(line) ? ET_STEP_MALFORMED
+		                                                          : ET_STEP_GO_ON;
 	default:
 		reader->phase = ET_READ_FINISHED;
 		return ET_STEP_GO_ON;

@@ -35,6 +35,7 @@ struct et_http_reader {
 	enum et_read_phase phase;
 	bool mid_line;     /* The input starts with a line whose end has not been seen. */
 	bool whole_chunks; /* A chunk callback gets no part of a chunk. */
+	bool chunk_has_cr; /* The latest size line ended in CRLF. */
 	struct et_header_facts facts; /* From ET_STEP_HEAD on. */
 	uint64_t head_cost, body_length, chunk_lines_length;
 	struct {

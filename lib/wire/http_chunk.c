@@ -1,5 +1,7 @@
 #include "wire/http_chunk.h"
 
+#include "wire/http_head.h"
+
 static int
 hex_value(char c)
 {
@@ -38,7 +40,8 @@ et_http_parse_chunk_size(struct et_span line, int64_t *size)
 	while (at < end && (*at == ' ' || *at == '\t'))
 		at++;
 	*size = value;
-	return at == end || (*at == ';' && closes_its_quotes(at, end));
+	/* Some proxies read on past a bare LF in an extension. */
+	return at == end || (*at == ';' && et_http_line_has_cr(line) && closes_its_quotes(at, end));
 }
 
 size_t

@@ -32,6 +32,13 @@ struct et_http_field {
  * `in` moves only on ET_DONE. */
 enum et_parse et_http_take_line(struct et_span *in, struct et_span *line);
 
+/* Whether a line from et_http_take_line ended in CRLF. */
+static inline bool
+et_http_line_has_cr(struct et_span line)
+{
+	return line.data[line.len] == '\r';
+}
+
 /* These three read a line from et_http_take_line, and return false if it is malformed. */
 bool et_http_parse_request_line(struct et_span line, struct et_http_request_line *request);
 bool et_http_parse_status_line(struct et_span line, struct et_http_status_line *status);

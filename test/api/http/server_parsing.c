@@ -70,6 +70,13 @@ TEST(chunks_are_joined_and_trailers_dropped)
 }
 END_TEST
 
+TEST(chunks_may_be_framed_with_bare_line_feeds)
+{
+	EXPECT(ask(CHUNKED_POST "2\nab\n1\nc\r\n0\n\n"), OK);
+	EXPECT_STORY("/:abc");
+}
+END_TEST
+
 TEST_OURS(chunk_extensions_are_skipped)
 {
 	EXPECT(ask(CHUNKED_POST "2;a=b\r\nab\r\n1 ;c=\"x;\\\"\"\r\nc\r\n0;z\r\n\r\n"), OK);
@@ -140,6 +147,8 @@ static const struct {
 	BYTES(CHUNKED_POST " 2\r\nhi\r\n0\r\n\r\n"),
 	BYTES(CHUNKED_POST "\r\n2\r\nhi\r\n0\r\n\r\n"),
 	BYTES(CHUNKED_POST "2\r\nhi0\r\n\r\n"),
+	BYTES(CHUNKED_POST "2\r\nh\r\n0\r\n\r\n"),
+	BYTES(CHUNKED_POST "2;a\nhi\r\n0\r\n\r\n"),
 	BYTES(CHUNKED_POST "2;a=\"\r\nhi\r\n0\r\n\r\n"),
 	BYTES(CHUNKED_POST "10000000000000002\r\nhi\r\n0\r\n\r\n"),
 	BYTES(CHUNKED_POST "zz\r\n"),
