@@ -16,8 +16,8 @@ extern "C" {
 #define EVHTTP_REQ_OWN_CONNECTION 0x0001 /**< It came in on a server's connection. */
 #define EVHTTP_PROXY_REQUEST 0x0002      /**< It is addressed to a proxy. */
 #define EVHTTP_USER_OWNED 0x0004         /**< Set by evhttp_request_own. */
-#define EVHTTP_REQ_DEFER_FREE 0x0008     /**< A callback is using it, so freeing must wait. */
-#define EVHTTP_REQ_NEEDS_FREE 0x0010     /**< It was freed meanwhile. */
+#define EVHTTP_REQ_DEFER_FREE 0x0008     /**< Reserved; never set. */
+#define EVHTTP_REQ_NEEDS_FREE 0x0010     /**< Reserved; never set. */
 /** @} */
 
 /** A request and its response. Its strings are blocks from the library's allocator, freed with

@@ -176,7 +176,7 @@ static void
 hand_back(struct evhttp_request *req)
 {
 	et_request_pin(req);
-	if (req->cb != NULL && !(req->flags & EVHTTP_REQ_NEEDS_FREE))
+	if (req->cb != NULL && !et_request_of(req)->freed)
 		ET_CALL_PROGRAM(req->cb, -1, req->cb(req, req->cb_arg));
 	if (req->evcon == NULL)
 		et_request_release(req);

@@ -110,7 +110,7 @@ report_failure(struct evhttp_connection *conn, struct evhttp_request *req,
 
 	if (tells_errors && req->error_cb != NULL)
 		ET_CALL_PROGRAM(req->error_cb, -1, req->error_cb(error, req->cb_arg));
-	if (whole->gone_cb != NULL && !ended && !(req->flags & EVHTTP_REQ_NEEDS_FREE))
+	if (whole->gone_cb != NULL && !ended && !whole->freed)
 		ET_CALL_PROGRAM(whole->gone_cb, -1, whole->gone_cb(req, whole->gone_arg));
 	et_request_unpin(req);
 }

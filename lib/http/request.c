@@ -55,10 +55,8 @@ evhttp_request_new(void (*cb)(struct evhttp_request *, void *), void *arg)
 void
 et_request_unpin(struct evhttp_request *req)
 {
-	if (--et_request_of(req)->pins > 0)
-		return;
-	req->flags &= ~EVHTTP_REQ_DEFER_FREE;
-	if (req->flags & EVHTTP_REQ_NEEDS_FREE)
+	struct et_request *whole = et_request_of(req);
+	if (--whole->pins == 0 && whole->freed)
 		destroy(req);
 }
 
@@ -90,7 +88,7 @@ et_request_free(struct evhttp_request *req)
 {
 	et_request_detach(req);
 	if (et_request_of(req)->pins > 0)
-		req->flags |= EVHTTP_REQ_NEEDS_FREE;
+		et_request_of(req)->freed = true;
 	else
 		destroy(req);
 }

@@ -13,7 +13,8 @@ struct et_request {
 	struct evhttp_request visible;
 	struct evkeyvalq input_headers, output_headers;
 	struct et_request_queue *queue; /* The one that it is in, if any. */
-	unsigned pins;
+	unsigned pins;                  /* Not in `flags`, which a worker thread may be using. */
+	bool freed;                     /* While pinned. */
 	void (*gone_cb)(struct evhttp_request *, void *);
 	void *gone_arg;
 };
@@ -52,7 +53,6 @@ static inline void
 et_request_pin(struct evhttp_request *req)
 {
 	et_request_of(req)->pins++;
-	req->flags |= EVHTTP_REQ_DEFER_FREE;
 }
 
 void et_request_unpin(struct evhttp_request *req);

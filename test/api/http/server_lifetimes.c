@@ -39,6 +39,26 @@ TEST(a_held_request_does_not_notice_its_client_leave)
 }
 END_TEST
 
+static int flags_in_handler;
+
+static void
+hold_and_look(struct evhttp_request *req, void *unused)
+{
+	hold(req, NULL);
+	flags_in_handler = req->flags;
+}
+
+/* Another thread may be using it from the moment that the handler hands it on. */
+TEST(a_held_requests_flags_are_left_alone)
+{
+	evhttp_set_gencb(http, hold_and_look, NULL);
+	close(ask(GET GET));
+	RUN_UNTIL(held != NULL);
+	settle();
+	ck_assert_int_eq(held->flags, flags_in_handler);
+}
+END_TEST
+
 static void
 remember_socket(struct evhttp_bound_socket *bound, void *place)
 {
