@@ -176,6 +176,7 @@ tell_client_is_gone(struct evhttp_connection *conn, struct evhttp_request *req, 
 	struct et_request *whole = et_request_of(req);
 	void (*gone_cb)(struct evhttp_request *, void *) = whole->gone_cb;
 	whole->gone_cb = NULL;
+	whole->told_gone = true;
 	conn->peer_done = true;
 	conn->incoming.broken |= (what & BEV_EVENT_ERROR) != 0;
 	bufferevent_disable(conn->bev, EV_READ);
@@ -229,29 +230,27 @@ probe_if_throttled(struct evhttp_connection *conn)
 		et_http_set_timer(conn, &probe_interval, probe);
 }
 
-void
-et_http_watch_client(struct evhttp_connection *conn)
-{
-	et_http_want_input(conn);
-	if (conn->reader.phase == ET_READ_NOTHING)
-		probe_if_throttled(conn);
-}
-
+/* The input ended during an earlier exchange, and the transport will not say so again. */
 static void
 report_earlier_eof(struct evhttp_connection *conn)
 {
 	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
 	if (conn->incoming.reply == ET_REPLY_HELD && et_request_of(req)->gone_cb != NULL)
 		tell_client_is_gone(conn, req, BEV_EVENT_EOF);
+	else if (conn->incoming.reply == ET_REPLY_STREAMING && !et_request_of(req)->told_gone)
+		drop(conn, EVREQ_HTTP_EOF);
 }
 
-static void
-watch_held_request(struct evhttp_connection *conn)
+void
+et_http_watch_client(struct evhttp_connection *conn)
 {
+	et_http_want_input(conn);
+	if (conn->reader.phase != ET_READ_NOTHING || conn->incoming.reply == ET_REPLY_ENDED)
+		return;
 	if (conn->peer_done)
 		et_http_set_timer(conn, &(struct timeval){ 0 }, report_earlier_eof);
 	else
-		et_http_watch_client(conn);
+		probe_if_throttled(conn);
 }
 
 int
@@ -264,7 +263,7 @@ eventail_http_set_gone_cb(struct evhttp_request *req, void (*cb)(struct evhttp_r
 	et_request_of(req)->gone_cb = cb;
 	et_request_of(req)->gone_arg = arg;
 	if (conn->incoming.reply == ET_REPLY_HELD && cb != NULL) {
-		watch_held_request(conn);
+		et_http_watch_client(conn);
 	} else if (conn->incoming.reply == ET_REPLY_HELD) {
 		et_http_clear_timer(conn);
 		bufferevent_disable(conn->bev, EV_READ);
@@ -334,10 +333,8 @@ complete(struct evhttp_connection *conn, struct evhttp_request *req)
 	/* The handler sees reading off, as it is for a held request. The stream hears of it only if
 	 * neither a reply nor the program turns it on again, which spares two system calls. */
 	bev->enabled &= ~EV_READ;
-	if (conn->incoming.reply == ET_REPLY_STREAMING)
+	if (conn->incoming.reply == ET_REPLY_STREAMING || et_request_of(req)->gone_cb != NULL)
 		et_http_watch_client(conn);
-	else if (et_request_of(req)->gone_cb != NULL)
-		watch_held_request(conn);
 	et_http_dispatch(conn->incoming.server, req);
 	if (!conn->freed && !(bev->enabled & EV_READ))
 		bufferevent_disable(bev, EV_READ);

@@ -15,6 +15,7 @@ struct et_request {
 	struct et_request_queue *queue; /* The one that it is in, if any. */
 	unsigned pins;                  /* Not in `flags`, which a worker thread may be using. */
 	bool freed;                     /* While pinned. */
+	bool told_gone;
 	void (*gone_cb)(struct evhttp_request *, void *);
 	void *gone_arg;
 };

@@ -115,6 +115,21 @@ TEST_EACH(a_stream_that_loses_its_client_is_the_programs_to_end, 4)
 }
 END_TEST
 
+TEST_OURS(a_stream_hears_of_a_close_that_came_during_the_reply_before_it)
+{
+	enum { LONG = 16 << 20 };
+	int fd = ask_and_hold(GET GET);
+	shutdown(fd, SHUT_WR);
+	add_filler(held->output_buffer, LONG);
+	evhttp_send_reply(held, 200, NULL, NULL);
+	swallow(fd, LONG);
+	EXPECT_STORY("complete");
+	evhttp_send_reply_start(held, 200, NULL);
+	EXPECT_STORY("close");
+	evhttp_send_reply_end(held);
+}
+END_TEST
+
 static void
 end_held(struct evhttp_connection *evcon, void *unused)
 {

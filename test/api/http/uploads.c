@@ -215,6 +215,19 @@ TEST_OURS_EACH(a_held_request_outlives_its_client, 2)
 }
 END_TEST
 
+TEST_OURS(a_client_that_only_stopped_sending_still_gets_a_stream)
+{
+	int fd = ask_and_hold(GET);
+	eventail_http_set_gone_cb(held, note_gone, "gone");
+	shutdown(fd, SHUT_WR);
+	EXPECT_STORY("gone:/:attached");
+	evhttp_send_reply_start(held, 200, NULL);
+	EXPECT(fd, STREAM_HEAD);
+	evhttp_send_reply_end(held);
+	EXPECT(fd, "0\r\n\r\n" CLOSED);
+}
+END_TEST
+
 TEST_OURS(a_client_that_stays_or_is_not_watched_is_not_reported)
 {
 	int fd = ask_and_hold(GET);
