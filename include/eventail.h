@@ -103,7 +103,7 @@ EVENT2_EXPORT_SYMBOL int eventail_http_resume_body(struct evhttp_request *req);
 #define EVENTAIL_HAVE_HTTP_GONE_CB 1
 
 /** On a server, calls `cb` once if the client closes its side or is lost before the reply to `req`
- * has been ended, or if its upload is refused part-way. NULL withdraws it.
+ * has been ended, or if the server refuses it without a handler. NULL withdraws it.
  *
  * The request stays valid, and the program still ends it with a reply, then or later. One that a
  * handler holds keeps its connection too; during an upload or a streamed reply it loses it. Freeing

@@ -323,7 +323,8 @@ head(struct evhttp_connection *conn, struct evhttp_request *req)
 }
 
 static void
-complete(struct evhttp_connection *conn, struct evhttp_request *req)
+hand_over(struct evhttp_connection *conn, struct evhttp_request *req,
+          struct et_http_handler handler)
 {
 	struct bufferevent *bev = conn->bev;
 	req->userdone = false;
@@ -335,9 +336,28 @@ complete(struct evhttp_connection *conn, struct evhttp_request *req)
 	bev->enabled &= ~EV_READ;
 	if (conn->incoming.reply == ET_REPLY_STREAMING || et_request_of(req)->gone_cb != NULL)
 		et_http_watch_client(conn);
-	et_http_dispatch(conn->incoming.server, req);
+	ET_CALL_PROGRAM(handler.call, -1, handler.call(req, handler.arg));
 	if (!conn->freed && !(bev->enabled & EV_READ))
 		bufferevent_disable(bev, EV_READ);
+}
+
+static void
+complete(struct evhttp_connection *conn, struct evhttp_request *req)
+{
+	struct et_http_handler handler;
+	int code = et_http_route(conn->incoming.server, req, &handler);
+	if (code == HTTP_OK) {
+		hand_over(conn, req, handler);
+	} else if (et_request_of(req)->gone_cb != NULL ||
+	           conn->incoming.reply == ET_REPLY_STREAMING) { /* The program is to end it. */
+		refuse(conn, EVREQ_HTTP_INVALID_HEADER, code);
+	} else {
+		conn->incoming.reply = ET_REPLY_HELD;
+		if (code == HTTP_NOTFOUND)
+			et_http_send_not_found(req);
+		else
+			evhttp_send_error(req, code, NULL);
+	}
 }
 
 void

@@ -145,20 +145,16 @@ host_for(struct evhttp *http, struct evhttp_request *req)
 	return host ? host : http;
 }
 
-void
-et_http_dispatch(struct evhttp *http, struct evhttp_request *req)
+int
+et_http_route(struct evhttp *http, struct evhttp_request *req, struct et_http_handler *handler)
 {
-	if ((http->allowed_methods & req->type) == 0) {
-		evhttp_send_error(req, HTTP_NOTIMPLEMENTED, NULL);
-		return;
-	}
+	if ((http->allowed_methods & req->type) == 0)
+		return HTTP_NOTIMPLEMENTED;
 	struct evhttp *host = host_for(http, req);
-	const struct et_http_handler *handler =
+	const struct et_http_handler *found =
 		host ? handler_for_path(host, evhttp_uri_get_path(req->uri_elems)) : NULL;
-	if (handler == NULL)
-		evhttp_send_error(req, HTTP_SERVUNAVAIL, NULL);
-	else if (handler->call == NULL)
-		et_http_send_not_found(req);
-	else
-		ET_CALL_PROGRAM(handler->call, -1, handler->call(req, handler->arg));
+	if (found == NULL)
+		return HTTP_SERVUNAVAIL;
+	*handler = *found;
+	return found->call ? HTTP_OK : HTTP_NOTFOUND;
 }

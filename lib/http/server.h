@@ -81,8 +81,8 @@ enum et_read_step et_http_take_request_line(struct evhttp_connection *conn,
 
 /* route.c */
 
-/* Calls the handler for a whole request, or answers it with an error. */
-void et_http_dispatch(struct evhttp *http, struct evhttp_request *req);
+/* Finds the handler for a whole request. Gives HTTP_OK, or the status to refuse it with. */
+int et_http_route(struct evhttp *http, struct evhttp_request *req, struct et_http_handler *handler);
 void et_http_free_routes(struct et_http_routes *routes);
 
 /* vhost.c */

@@ -283,3 +283,16 @@ TEST_OURS_EACH(a_watched_upload_that_fails_is_the_programs_to_end, 2)
 	evhttp_send_error(watched, 400, NULL);
 }
 END_TEST
+
+TEST_OURS_EACH(a_watched_upload_that_finds_no_handler_is_the_programs_to_end, 2)
+{
+	on_header = watch_for_gone;
+	evhttp_set_gencb(http, NULL, NULL);
+	int fd = ask(_i ? "PATCH" : "PUT");
+	struct evhttp_request *watched = upload;
+	send_text(fd, " / HTTP/1.1\r\nContent-Length: 1\r\n\r\na");
+	ck_assert_str_eq(refusal(fd), _i ? "501" : "404");
+	EXPECT_STORY("error:INVALID gone:/:detached");
+	evhttp_send_error(watched, 400, NULL);
+}
+END_TEST
