@@ -277,7 +277,8 @@ static void
 readable(struct evhttp_connection *conn)
 {
 	if (conn->reader.phase == ET_READ_NOTHING) {
-		if (et_http_throttle(conn))
+		/* A call that was queued may find reading off, for a request that is held. */
+		if ((conn->bev->enabled & EV_READ) && et_http_throttle(conn))
 			probe_if_throttled(conn);
 		return;
 	}

@@ -261,6 +261,30 @@ TEST_OURS(a_client_is_seen_to_go_behind_much_input)
 }
 END_TEST
 
+static void
+pause_for_no_time(struct evhttp_request *req, void *unused)
+{
+	eventail_http_pause_body(req);
+	eventail_http_resume_body(req);
+}
+
+TEST_OURS(a_held_request_that_was_once_paused_keeps_its_connection)
+{
+	on_chunk = pause_for_no_time;
+	evhttp_set_gencb(http, hold, NULL);
+	int fd = ask("POST / HTTP/1.1\r\nContent-Length: 1000001\r\n\r\n");
+	send_all(fd, repeated("x", 1000000), 1000000);
+	RUN_UNTIL(upload->body_size == 1000000);
+	eventail_http_pause_body(upload);
+	send_until_stuck(fd, repeated(GET, 4000), 100000);
+	eventail_http_resume_body(upload);
+	RUN_UNTIL(held != NULL);
+	reset(fd);
+	run_for_ms(5000);
+	EXPECT_STORY("");
+}
+END_TEST
+
 static int
 watch_for_gone(struct evhttp_request *req, void *unused)
 {
