@@ -8,8 +8,8 @@ enum {
 	LATER = BEV_TRIG_DEFER_CALLBACKS | BEV_TRIG_IGNORE_WATERMARKS,
 };
 
-static struct bufferevent *
-bottom_of(struct bufferevent *bev)
+struct bufferevent *
+et_http_bottom_of(struct bufferevent *bev)
 {
 	for (struct bufferevent *below; (below = bufferevent_get_underlying(bev)) != NULL;)
 		bev = below;
@@ -47,7 +47,7 @@ bottom_changed(struct evbuffer *output, const struct evbuffer_cb_info *change, v
 static void
 watch_bottom(struct evhttp_connection *conn)
 {
-	struct bufferevent *bottom = bottom_of(conn->bev);
+	struct bufferevent *bottom = et_http_bottom_of(conn->bev);
 	if (bottom == conn->bev || conn->bottom_watch != NULL)
 		return;
 	conn->bottom_watch = evbuffer_add_cb(bottom->output, bottom_changed, conn);
@@ -277,7 +277,7 @@ withdraw_callbacks(struct evhttp_connection *conn)
 {
 	bufferevent_setcb(conn->bev, NULL, NULL, NULL, NULL);
 	if (conn->bottom_watch != NULL)
-		evbuffer_remove_cb_entry(bottom_of(conn->bev)->output, conn->bottom_watch);
+		evbuffer_remove_cb_entry(et_http_bottom_of(conn->bev)->output, conn->bottom_watch);
 	conn->bottom_watch = NULL;
 }
 

@@ -15,6 +15,9 @@ bool et_http_was_taken_over(const struct evhttp_connection *conn);
 void et_http_begin_output(struct evhttp_connection *conn);
 void et_http_end_output(struct evhttp_connection *conn);
 
+/* The one that has the socket. */
+struct bufferevent *et_http_bottom_of(struct bufferevent *bev);
+
 /* At any layer. */
 bool et_http_has_unsent(const struct evhttp_connection *conn);
 

@@ -8,7 +8,7 @@
 #include <errno.h>
 
 #include "event/defer.h"
-#include "http/connection.h"
+#include "http/transport.h"
 #include "http/upgrade.h"
 #include "http/websocket_handshake.h"
 #include "http/websocket_reader.h"
@@ -95,9 +95,7 @@ output_changed(struct evbuffer *output, const struct evbuffer_cb_info *change, v
 static void
 watch_output(struct evws_connection *ws, bool on)
 {
-	struct evbuffer *output = NULL;
-	for (struct bufferevent *bev = ws->http.bev; bev; bev = bufferevent_get_underlying(bev))
-		output = bev->output;
+	struct evbuffer *output = et_http_bottom_of(ws->http.bev)->output;
 	if (on && ws->output_watch == NULL) {
 		ws->output_watch = evbuffer_add_cb(output, output_changed, ws);
 		if (ws->output_watch == NULL)
