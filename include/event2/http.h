@@ -46,8 +46,10 @@ struct evhttp_uri;
 #define HTTP_NOTIMPLEMENTED 501    /**< The server does not take that method. */
 #define HTTP_SERVUNAVAIL 503       /**< Try again later. */
 
-/* Older programs define some of these themselves, so a definition that is there already stands. */
+/** The status codes from HTTP_CONTINUE on exist. */
 #define EVENTAIL_HAVE_HTTP_MORE_STATUS_CODES 1
+
+/* Older programs define some of these themselves, so a definition that is there already stands. */
 #ifndef HTTP_CONTINUE
 #define HTTP_CONTINUE 100 /**< Send the body. */
 #endif
@@ -84,7 +86,9 @@ struct evhttp_uri;
 /** @} */
 
 /** @name Methods @{ */
+/** WebDAV's methods have bits of their own. */
 #define EVENTAIL_HAVE_HTTP_WEBDAV_METHODS 1
+
 /** A bit for each built-in method. The last seven are WebDAV's. */
 enum evhttp_cmd_type {
 	EVHTTP_REQ_GET = 1 << 0,
@@ -107,7 +111,9 @@ enum evhttp_cmd_type {
 /** The highest built-in bit. Those above it are free for extension methods. */
 #define EVHTTP_REQ_MAX EVHTTP_REQ_MOVE
 
+/** Extension methods exist. */
 #define EVENTAIL_HAVE_HTTP_EXT_METHODS 1
+
 /** A question about a method that is not built in, and room for the answer. */
 struct evhttp_ext_method {
 	const char *method; /**< Its name. */
@@ -184,7 +190,9 @@ EVENT2_EXPORT_SYMBOL
 void evhttp_set_bevcb(struct evhttp *http, struct bufferevent *(*cb)(struct event_base *, void *),
                       void *arg);
 
+/** evhttp_bound_set_bevcb exists. */
 #define EVENTAIL_HAVE_HTTP_BOUND_BEVCB 1
+
 /** As evhttp_set_bevcb, for one socket. If `cb` gives NULL, the server's callback is asked. */
 EVENT2_EXPORT_SYMBOL
 void evhttp_bound_set_bevcb(struct evhttp_bound_socket *bound,
@@ -230,7 +238,9 @@ void evhttp_set_timeout(struct evhttp *http, int seconds);
 EVENT2_EXPORT_SYMBOL
 void evhttp_set_timeout_tv(struct evhttp *http, const struct timeval *timeout);
 
+/** Connecting, reading and writing may each have a timeout. */
 #define EVENTAIL_HAVE_HTTP_PHASE_TIMEOUTS 1
+
 /** As evhttp_set_timeout_tv, for reading alone. */
 EVENT2_EXPORT_SYMBOL
 void evhttp_set_read_timeout_tv(struct evhttp *http, const struct timeval *timeout);
@@ -247,7 +257,9 @@ void evhttp_set_write_timeout_tv(struct evhttp *http, const struct timeval *time
 EVENT2_EXPORT_SYMBOL
 int evhttp_set_flags(struct evhttp *http, int flags);
 
+/** The calls that cap and count connections exist. */
 #define EVENTAIL_HAVE_HTTP_MAX_CONNECTIONS 1
+
 /** Answers connections beyond this many with 503 and closes them. 0 or less means no cap. */
 EVENT2_EXPORT_SYMBOL
 void evhttp_set_max_connections(struct evhttp *http, int max_connections);
@@ -274,7 +286,9 @@ int evhttp_del_cb(struct evhttp *http, const char *path);
 EVENT2_EXPORT_SYMBOL
 void evhttp_set_gencb(struct evhttp *http, void (*cb)(struct evhttp_request *, void *), void *arg);
 
+/** evhttp_set_newreqcb exists. */
 #define EVENTAIL_HAVE_HTTP_NEWREQCB 1
+
 /** Shows `cb` each request before any of it is read: on accepting, and after each reply on a kept
  * connection. A negative result closes the connection. It may set the request's header, chunk and
  * error callbacks, whose argument is then `http`. */
@@ -282,7 +296,9 @@ EVENT2_EXPORT_SYMBOL
 void evhttp_set_newreqcb(struct evhttp *http, int (*cb)(struct evhttp_request *, void *),
                          void *arg);
 
+/** evhttp_set_errorcb exists. */
 #define EVENTAIL_HAVE_HTTP_ERRORCB 1
+
 /** Has `cb` write into `page` the body of each error reply, automatic ones included. It may set
  * output headers, and must not reply. A negative result or an empty `page` gives the stock one.
  * `reason` is not escaped. */
@@ -365,7 +381,9 @@ struct evhttp_connection *evhttp_connection_base_bufferevent_new(struct event_ba
                                                                  const char *address,
                                                                  ev_uint16_t port);
 
+/** A client may connect to a Unix socket. */
 #define EVENTAIL_HAVE_HTTP_UNIX_SOCKETS 1
+
 /** A client connection to the Unix socket at `path`. `bev` is NULL or has no descriptor. NULL if
  * the path is too long. */
 EVENT2_EXPORT_SYMBOL
@@ -373,7 +391,9 @@ struct evhttp_connection *evhttp_connection_base_bufferevent_unix_new(struct eve
                                                                       struct bufferevent *bev,
                                                                       const char *path);
 
+/** A client may take over a connected bufferevent. */
 #define EVENTAIL_HAVE_HTTP_CONNECTION_REUSE 1
+
 /** A client connection over `bev`, which is connected already and which it owns on success. It
  * cannot reconnect. NULL if `bev` is NULL. */
 EVENT2_EXPORT_SYMBOL
@@ -662,7 +682,9 @@ int evhttp_parse_query_str(const char *query, struct evkeyvalq *pairs);
 EVENT2_EXPORT_SYMBOL
 int evhttp_parse_query(const char *uri, struct evkeyvalq *pairs);
 
+/** evhttp_parse_query_str_flags and its flags exist. */
 #define EVENTAIL_HAVE_HTTP_QUERY_FLAGS 1
+
 /** Give a piece with no `=` an empty value, and skip pieces with no key. */
 #define EVHTTP_URI_QUERY_NONCONFORMANT 0x01
 /** Let a repeated key, whatever its case, remove the earlier entry. */
@@ -680,7 +702,9 @@ int evhttp_parse_query_str_flags(const char *query, struct evkeyvalq *pairs, uns
 
 /** Allow bytes that RFC 3986 does not in the path, query and fragment. */
 #define EVHTTP_URI_NONCONFORMANT 0x01
+/** The URI flags for brackets and Unix sockets exist. */
 #define EVENTAIL_HAVE_HTTP_URI_FLAGS 1
+
 /** Have evhttp_uri_get_host leave out an IPv6 address's brackets. Joining puts them back. */
 #define EVHTTP_URI_HOST_STRIP_BRACKETS 0x04
 /** Accept `http://unix:SOCKET:/path`, where SOCKET takes the place of host and port. */

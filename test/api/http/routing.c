@@ -171,6 +171,12 @@ TEST_OURS(webdav_methods_have_bits_of_their_own)
 	ck_assert_str_eq(route("UNLOCK /", "h"), "0x2000");
 	ck_assert_str_eq(route("MOVE /", "h"), "0x8000");
 	ck_assert_str_eq(route("BREW /", "h"), "501");
+	evhttp_set_allowed_methods(http, EVHTTP_REQ_PROPFIND | EVHTTP_REQ_MKCOL | EVHTTP_REQ_LOCK |
+	                                         EVHTTP_REQ_COPY);
+	ck_assert_str_eq(route("PROPFIND /", "h"), "0x200");
+	ck_assert_str_eq(route("MKCOL /", "h"), "0x800");
+	ck_assert_str_eq(route("LOCK /", "h"), "0x1000");
+	ck_assert_str_eq(route("COPY /", "h"), "0x4000");
 }
 END_TEST
 
@@ -181,7 +187,7 @@ know_brew(struct evhttp_ext_method *method)
 		method->flags = EVHTTP_METHOD_HAS_BODY;
 	else if (strcmp(method->method, "BREW") != 0)
 		return -1;
-	method->type = 1 << 20;
+	method->type = EVHTTP_REQ_MAX << 5;
 	return 0;
 }
 

@@ -337,3 +337,29 @@ TEST_OURS(a_program_may_write_the_error_pages)
 	ck_assert(strstr(hear(ask(GET), CLOSED), "\r\n\r\n<html>"));
 }
 END_TEST
+
+TEST(the_newer_status_names_are_the_codes_that_they_say)
+{
+	static const struct {
+		int code;
+		const char *line;
+	} statuses[] = {
+		{ HTTP_CONTINUE, "100 Continue" },
+		{ HTTP_SWITCH_PROTOCOLS, "101 Switching Protocols" },
+		{ HTTP_PROCESSING, "102 Informational" },
+		{ HTTP_EARLYHINTS, "103 Informational" },
+		{ HTTP_CREATED, "201 Created" },
+		{ HTTP_ACCEPTED, "202 Accepted" },
+		{ HTTP_NONAUTHORITATIVE, "203 Non-Authoritative Information" },
+		{ HTTP_UNAUTHORIZED, "401 Unauthorized" },
+		{ HTTP_PAYMENTREQUIRED, "402 Payment Required" },
+		{ HTTP_FORBIDDEN, "403 Forbidden" },
+		{ HTTP_BADGATEWAY, "502 Bad Gateway" },
+	};
+	for (int i = 0; i < COUNT(statuses); i++) {
+		int fd = ask_and_hold(GET);
+		evhttp_send_reply(held, statuses[i].code, NULL, NULL);
+		ck_assert_ptr_nonnull(strstr(hear(fd, "\r\n"), statuses[i].line));
+	}
+}
+END_TEST
