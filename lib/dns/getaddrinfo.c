@@ -47,6 +47,8 @@ static void
 free_request(struct evdns_getaddrinfo_request *request)
 {
 	struct evdns_base *dns = request->dns;
+	for (unsigned i = 0; i < request->part_count; i++)
+		et_dns_query_release(&request->parts[i].query);
 	et_free(request);
 	et_dns_release(dns);
 }
@@ -107,8 +109,8 @@ add_answer(struct et_dns_list *list, const struct et_dns_query *query)
 	struct et_dns_address address = { 0 };
 	size_t size = et_dns_address_size(query->question.type);
 	address.family = query->question.type == ET_DNS_A ? AF_INET : AF_INET6;
-	for (unsigned i = 0; i < query->answer.count; i++) {
-		memcpy(&address.v6, query->answer.addresses + i * size, size);
+	for (unsigned i = 0; i < query->answer->count; i++) {
+		memcpy(&address.v6, query->answer->addresses + i * size, size);
 		et_dns_list_add(list, &address);
 	}
 }
@@ -122,12 +124,12 @@ gather_addresses(struct evdns_getaddrinfo_request *request)
 	struct et_dns_cache_value found = { .ttl_s = INT32_MAX, .learned = true };
 	for (unsigned i = 0; i < request->part_count; i++) {
 		const struct et_dns_query *query = &request->parts[i].query;
-		if (query->state != ET_DNS_IDLE || query->answer.count == 0)
+		if (query->state != ET_DNS_IDLE || query->answer->count == 0)
 			continue;
 		add_answer(&list, query);
-		found.ttl_s = ET_MIN(found.ttl_s, query->answer.ttl);
-		if (found.canonical_name == NULL && query->answer.has_name)
-			found.canonical_name = query->answer.name;
+		found.ttl_s = ET_MIN(found.ttl_s, query->answer->ttl);
+		if (found.canonical_name == NULL && query->answer->has_name)
+			found.canonical_name = query->answer->name;
 	}
 	int result = et_dns_list_finish(&list, found.canonical_name, &request->addresses);
 	if (result != EVUTIL_EAI_ADDRFAMILY)

@@ -6,6 +6,9 @@
 #include "dns/log.h"
 #include "dns/nameserver.h"
 #include "dns/transport.h"
+#include "sys/alloc.h"
+
+static const struct et_dns_answer no_answer;
 
 bool
 et_dns_query_init(struct et_dns_query *query, struct evdns_base *dns, struct et_span name,
@@ -15,9 +18,17 @@ et_dns_query_init(struct et_dns_query *query, struct evdns_base *dns, struct et_
 	query->dns = dns;
 	query->done = done;
 	query->flags = flags;
+	query->answer = &no_answer;
 	query->question.type = type;
 	query->question.class = ET_DNS_CLASS_IN;
 	return et_dns_name_from_text(&query->question.name, name);
+}
+
+void
+et_dns_query_release(struct et_dns_query *query)
+{
+	if (query->answer != &no_answer)
+		et_free((void *)query->answer);
 }
 
 static void
@@ -133,7 +144,6 @@ et_dns_query_stop(struct et_dns_query *query)
 void
 et_dns_query_fail(struct et_dns_query *query, int result)
 {
-	query->answer.count = query->answer.ttl = 0;
 	et_dns_query_stop(query);
 	query->done(query, result);
 }
@@ -149,14 +159,27 @@ et_dns_recall_queries(struct evdns_base *dns)
 	}
 }
 
+static bool
+keep_answer(struct et_dns_query *query, const struct et_dns_answer *answer)
+{
+	if (answer->count == 0 && answer->ttl == 0)
+		return true;
+	struct et_dns_answer *kept = et_malloc(sizeof *kept);
+	if (kept == NULL)
+		return false;
+	*kept = *answer;
+	query->answer = kept;
+	return true;
+}
+
 /* The current name has its verdict. After a failure the search may have another. */
 static void
-conclude(struct et_dns_query *query, int result)
+conclude(struct et_dns_query *query, int result, const struct et_dns_answer *answer)
 {
 	char text[ET_DNS_MAX_NAME];
 	if (result == DNS_ERR_NONE || !et_dns_search_next(&query->search, &query->question.name)) {
 		et_dns_query_stop(query);
-		query->done(query, result);
+		query->done(query, keep_answer(query, answer) ? result : DNS_ERR_UNKNOWN);
 		return;
 	}
 	if (et_dns_debugging() && et_dns_name_to_text(&query->question.name, text))
@@ -176,8 +199,7 @@ try_again(struct et_dns_query *query)
 	if (!was_last) {
 		send_to(query, et_dns_pick_other_server(query->server));
 	} else if (query->was_truncated) {
-		query->answer.count = query->answer.ttl = 0;
-		conclude(query, DNS_ERR_TRUNCATED);
+		conclude(query, DNS_ERR_TRUNCATED, &no_answer);
 	} else {
 		et_dns_query_fail(query, DNS_ERR_TIMEOUT);
 	}
@@ -207,9 +229,8 @@ et_dns_on_connection_lost(struct et_dns_query *query, bool spends_attempt)
 }
 
 static void
-on_refusal(struct et_dns_query *query)
+on_refusal(struct et_dns_query *query, int result)
 {
-	int result = (int)query->answer.rcode;
 	char why[64];
 	snprintf(why, sizeof why, "Bad response %d (%s)", result, evdns_err_to_string(result));
 	et_dns_server_failed(query->server, why);
@@ -218,7 +239,7 @@ on_refusal(struct et_dns_query *query)
 	if (!query->was_refused && !query->is_probe)
 		other = et_dns_pick_other_server(query->server);
 	if (other == query->server) {
-		conclude(query, result);
+		conclude(query, result, &no_answer);
 		return;
 	}
 	query->was_refused = true;
@@ -237,9 +258,10 @@ result_of(const struct et_dns_answer *answer)
 }
 
 static void
-on_answer(struct et_dns_query *query, struct et_dns_nameserver *from)
+on_answer(struct et_dns_query *query, struct et_dns_nameserver *from,
+          const struct et_dns_answer *answer)
 {
-	int result = result_of(&query->answer);
+	int result = result_of(answer);
 	bool ignores_truncation =
 		query->dns->options.ignore_truncation || (query->flags & DNS_QUERY_IGNTC);
 
@@ -251,7 +273,7 @@ on_answer(struct et_dns_query *query, struct et_dns_nameserver *from)
 	} else if (result == DNS_ERR_FORMAT && query->with_edns) {
 		query->with_edns = false; /* RFC 6891 section 7. */
 	} else {
-		conclude(query, result);
+		conclude(query, result, answer);
 		return;
 	}
 	query->attempts = 0;
@@ -267,18 +289,17 @@ query_for_reply(struct et_dns_nameserver *from, bool over_tcp, const uint8_t *me
 	if (id == NULL)
 		return NULL;
 	struct et_dns_query *query = ET_CONTAINER_OF(id, struct et_dns_query, id);
-	bool matches = query->over_tcp == over_tcp && (query->servers_asked & from->bit) &&
-	               et_dns_read_answer(message, len, &query->question, &query->answer);
-	return matches ? query : NULL;
+	return query->over_tcp == over_tcp && (query->servers_asked & from->bit) ? query : NULL;
 }
 
 void
 et_dns_on_reply(struct et_dns_nameserver *from, bool over_tcp, const uint8_t *message, size_t len)
 {
 	struct et_dns_query *query = query_for_reply(from, over_tcp, message, len);
-	if (query == NULL)
+	struct et_dns_answer answer;
+	if (query == NULL || !et_dns_read_answer(message, len, &query->question, &answer))
 		return;
-	unsigned rcode = query->answer.rcode;
+	unsigned rcode = answer.rcode;
 	bool declined =
 		rcode == ET_DNS_SERVFAIL || rcode == ET_DNS_NOTIMP || rcode == ET_DNS_REFUSED;
 	if (declined && from != query->server)
@@ -286,9 +307,9 @@ et_dns_on_reply(struct et_dns_nameserver *from, bool over_tcp, const uint8_t *me
 
 	from->tcp_replies += over_tcp;
 	if (!declined)
-		on_answer(query, from);
+		on_answer(query, from, &answer);
 	else if (rcode == ET_DNS_SERVFAIL)
 		try_again(query);
 	else
-		on_refusal(query);
+		on_refusal(query, (int)rcode);
 }

@@ -33,12 +33,16 @@ struct et_dns_query {
 	TAILQ_ENTRY(et_dns_query) connection_link;
 
 	struct et_dns_question question;
-	struct et_dns_answer answer;
+	const struct et_dns_answer
+		*answer; /* It is large, so one that waits has only an empty one. */
 };
 
 /* Makes an idle query; the lock is not needed. False if DNS cannot carry the name. */
 bool et_dns_query_init(struct et_dns_query *query, struct evdns_base *dns, struct et_span name,
                        uint16_t type, int flags, et_dns_done_fn *done);
+
+/* Frees the answer of an idle query. A probe never has one. */
+void et_dns_query_release(struct et_dns_query *query);
 
 /* Sends it now, or when its turn comes. `name` is as before. `done` is never called from here. */
 void et_dns_query_start(struct et_dns_query *query, struct et_span name);

@@ -14,9 +14,9 @@ static void
 call_back(struct evdns_request *request)
 {
 	struct et_dns_query *query = &request->query;
-	struct et_dns_answer *answer = &query->answer;
+	const struct et_dns_answer *answer = query->answer;
 	int ttl = (int)answer->ttl;
-	char *name = answer->name;
+	char *name = (char *)answer->name;
 
 	if (request->result != DNS_ERR_NONE) {
 		request->callback(request->result, 0, 0, ttl, NULL, request->arg);
@@ -24,8 +24,8 @@ call_back(struct evdns_request *request)
 		request->callback(DNS_ERR_NONE, DNS_PTR, 1, ttl, &name, request->arg);
 	} else {
 		char type = query->question.type == ET_DNS_A ? DNS_IPv4_A : DNS_IPv6_AAAA;
-		request->callback(DNS_ERR_NONE, type, (int)answer->count, ttl, answer->addresses,
-		                  request->arg);
+		request->callback(DNS_ERR_NONE, type, (int)answer->count, ttl,
+		                  (void *)answer->addresses, request->arg);
 		if ((query->flags & DNS_CNAME_CALLBACK) && answer->has_name)
 			request->callback(DNS_ERR_NONE, DNS_CNAME, 1, ttl, name, request->arg);
 	}
@@ -41,6 +41,7 @@ deliver(void *arg, bool abandoned)
 		ET_CALL_PROGRAM(request->callback, -1, call_back(request));
 		et_dns_after_result(dns);
 	}
+	et_dns_query_release(&request->query);
 	et_free(request);
 	et_dns_release(dns);
 }

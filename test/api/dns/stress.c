@@ -104,6 +104,19 @@ TEST_OURS(any_allocation_may_fail)
 	refuse_each_allocation(scene);
 }
 
+TEST(lookup_that_waits_its_turn_holds_little_memory)
+{
+	enum { LOOKUPS = 2000 };
+	watch_memory();
+	set_up_both_ends();
+	long idle = live_bytes();
+	for (; started < LOOKUPS; started++)
+		evdns_base_resolve_ipv4(dns, "host.test", 0, count_records, NULL);
+	ck_assert_int_lt((live_bytes() - idle) / LOOKUPS, 640);
+	RUN_UNTIL(ended == started);
+	tear_down_both_ends();
+}
+
 enum { SLOTS = 24 };
 
 static struct slot {
