@@ -31,9 +31,10 @@ class Load:
         try:
             with TemporaryDirectory(prefix="eventail-") as folder, ExitStack() as cleanup:
                 box = Sandbox(program, Path(folder), cleanup)
-                return box.measure(self.set_up(box), seconds), "ns"
+                cost = box.measure(self.set_up(box), seconds)
         except (OSError, subprocess.TimeoutExpired) as error:
             raise Failed(str(error)) from error
+        return cost, "ns"
 
 
 LOADS = (
