@@ -99,6 +99,10 @@ send_all(struct et_write_batch *batch, struct et_stream **streams, int count)
 
 	for (int i = 0; i < count; i++) {
 		int result = streams[i]->descriptor.sent_ahead = batch->sends[i].result;
+		/* With its output gone, any change to a stream would cancel the event that is to
+		 * report it. The first one's is running already. */
+		if (result > 0 && i > 0)
+			streams[i]->descriptor.announce_room = true;
 		if (result > 0)
 			et_buffer_written(&streams[i]->output, result);
 	}

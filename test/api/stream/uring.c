@@ -178,6 +178,23 @@ TEST_OURS(a_callback_may_free_the_rest_of_its_batch)
 }
 
 static void
+set_timeouts_of_the_rest(struct bufferevent *bev, void *arg)
+{
+	for (int i = 1; i < STREAMS; i++)
+		bufferevent_set_timeouts(streams[i], NULL, MS(1000));
+}
+
+TEST_OURS(changing_a_stream_whose_output_has_left_keeps_its_write_callback)
+{
+	bufferevent_setcb(streams[0], NULL, set_timeouts_of_the_rest, NULL, NULL);
+	for (int round = 0; round < 2; round++) {
+		queue_numbers();
+		ck_assert_int_eq(event_base_dispatch(base), 1);
+		ck_assert_int_eq(write_callbacks, STREAMS - 1);
+	}
+}
+
+static void
 expect_plain_sends(void)
 {
 	_exit(send_numbers());
