@@ -17,7 +17,7 @@
 #include "sys/log.h"
 
 /* With more than this unsent, reading waits for the peer to catch up. */
-enum { MOST_UNSENT = 16 << 20, MOST_UNSENT_PONGS = 64 << 10 };
+enum { MOST_UNSENT = 16 << 20 };
 
 static const struct timeval close_patience = { 10, 0 };
 
@@ -33,7 +33,6 @@ struct evws_connection {
 	struct et_ws_reader reader;
 	ws_on_msg_cb on_message;
 	void *message_arg;
-	size_t unsent_pongs; /* An upper bound, in bytes. */
 	enum phase phase;
 	bool threadsafe;
 	bool paused;
@@ -166,20 +165,11 @@ pause_reading(struct evws_connection *ws, bool paused)
 		give_up(ws);
 }
 
-static bool
-is_backed_up(struct evws_connection *ws)
-{
-	size_t total = unsent(ws);
-	ws->unsent_pongs = ET_MIN(ws->unsent_pongs, total);
-	return total > MOST_UNSENT || ws->unsent_pongs > MOST_UNSENT_PONGS;
-}
-
 static void
 obey(struct evws_connection *ws, const struct et_ws_payload *control)
 {
 	struct et_span payload = { control->data, control->len };
 	if (control->opcode == ET_WS_PING) {
-		ws->unsent_pongs += 2 + payload.len;
 		send_frame(ws, ET_WS_PONG, payload);
 	} else if (control->opcode == ET_WS_CLOSE) {
 		ws->peer_done = true;
@@ -193,7 +183,7 @@ next_message(struct evws_connection *ws, struct et_ws_payload *message)
 {
 	struct evbuffer *input = ws->http.bev->input;
 	while (ws->phase == OPEN) {
-		pause_reading(ws, evbuffer_get_length(input) > 0 && is_backed_up(ws));
+		pause_reading(ws, evbuffer_get_length(input) > 0 && unsent(ws) > MOST_UNSENT);
 		if (ws->paused)
 			break;
 		*message = (struct et_ws_payload){ 0 };

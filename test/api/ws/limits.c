@@ -59,21 +59,42 @@ TEST_OURS(a_message_of_exactly_the_cap_is_delivered)
 	scene_tear_down();
 }
 
-TEST_OURS_EACH(pings_wait_while_their_pongs_are_unread, 2)
-{
-	enum { PINGS = 600, PONG_SIZE = 127 };
-	static const char ping[6 + 125] = "\x89\xfd";
-	start(_i);
-	evws_send_binary(session, zeros, LONGEST);
-	for (int i = 0; i < PINGS; i++)
-		send_bytes((struct bytes){ ping, sizeof ping });
-	RUN_UNTIL(!is_reading());
+static const char longest_ping[6 + 125] = "\x89\xfd";
 
-	EXPECT(LONGEST_FROM_SERVER);
-	ck_assert_uint_eq(receive(inbox, LONGEST), LONGEST);
-	for (int i = 0; i < PINGS; i++)
-		ck_assert(receive(inbox, PONG_SIZE) == PONG_SIZE && !memcmp(inbox, "\x8a\x7d", 2));
+TEST_OURS_EACH(pings_wait_while_too_much_is_unsent, 2)
+{
+	start(_i);
+	for (int i = 0; i < 3; i++)
+		evws_send_binary(session, zeros, LONGEST);
+	send_bytes((struct bytes){ longest_ping, sizeof longest_ping });
+	RUN_UNTIL(!is_reading());
+	for (int i = 0; i < 3; i++) {
+		EXPECT(LONGEST_FROM_SERVER);
+		ck_assert_uint_eq(receive(inbox, LONGEST), LONGEST);
+	}
+	EXPECT("\x8a\x7d");
 	ck_assert(is_reading());
+	scene_tear_down();
+}
+
+static bool heard;
+
+static void
+hear(void)
+{
+	heard = true;
+}
+
+TEST_OURS(pings_do_not_deafen_a_session_that_always_has_output)
+{
+	start(false);
+	after_message = hear;
+	evws_send_binary(session, zeros, LONGEST);
+	for (int i = 0; i < 600; i++)
+		send_bytes((struct bytes){ longest_ping, sizeof longest_ping });
+	SEND("\x81\x81" NO_MASK "x");
+	RUN_UNTIL(heard || !is_reading());
+	ck_assert_str_eq(story(), "text:x");
 	scene_tear_down();
 }
 
