@@ -274,7 +274,7 @@ static void
 on_read(struct bufferevent *bev, void *arg)
 {
 	struct evws_connection *ws = arg;
-	if (ws->threadsafe) /* Our caller holds the lock. */
+	if (ws->threadsafe) /* Our caller may hold the lock. */
 		advance_later(ws);
 	else
 		advance(ws);
@@ -286,12 +286,14 @@ on_event(struct bufferevent *bev, short what, void *arg)
 	struct evws_connection *ws = arg;
 	if (what == BEV_EVENT_CONNECTED)
 		return;
+	bufferevent_lock(bev);
 	ws->input_ended = ws->peer_done = true;
 	if (what & BEV_EVENT_WRITING || (what & BEV_EVENT_ERROR && unsent(ws) > 0))
 		give_up(ws);
 	else if (what & BEV_EVENT_TIMEOUT)
 		close_locked(ws, ET_WS_GOING_AWAY);
 	advance_later(ws); /* Messages that came before the end are still delivered. */
+	bufferevent_unlock(bev);
 }
 
 static void

@@ -54,6 +54,46 @@ TEST_OURS_EACH(messages_from_several_threads_arrive_whole_and_in_order, 2)
 	scene_tear_down();
 }
 
+static struct evws_connection *shared_session;
+static pthread_mutex_t session_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void
+withdraw_session(void)
+{
+	pthread_mutex_lock(&session_mutex);
+	shared_session = NULL;
+	pthread_mutex_unlock(&session_mutex);
+}
+
+static void *
+send_while_shared(void *unused)
+{
+	for (int i = 0; i < 5000; i++) {
+		pthread_mutex_lock(&session_mutex);
+		if (shared_session != NULL)
+			evws_send_text(shared_session, "hi");
+		pthread_mutex_unlock(&session_mutex);
+	}
+	return NULL;
+}
+
+TEST_OURS(a_timeout_closes_between_the_messages_of_another_thread)
+{
+	pthread_t thread;
+	char frame[4];
+	after_close = withdraw_session;
+	start(false);
+	shared_session = session;
+	bufferevent_set_timeouts(evws_connection_get_bufferevent(session), MS(2), NULL);
+	pthread_create(&thread, NULL, send_while_shared, NULL);
+	while (receive(frame, 4) == 4 && memcmp(frame, "\x81\x02hi", 4) == 0)
+		continue;
+	ck_assert_mem_eq(frame, "\x88\x02\x03\xe9", 4);
+	expect_end();
+	pthread_join(thread, NULL);
+	scene_tear_down();
+}
+
 static void *
 send_and_close(void *unused)
 {
