@@ -4,6 +4,7 @@
  * mutex of its own that its sending threads hold. */
 #include <event2/bufferevent.h>
 #include <event2/ws.h>
+#include <eventail.h>
 
 #include <errno.h>
 
@@ -23,8 +24,8 @@ static const struct timeval close_patience = { 10, 0 };
 
 enum phase {
 	OPEN,
-	DRAINING,  /* Input is discarded from here on. */
-	LINGERING, /* Closing with input on its way would reset the connection, and lose output. */
+	DRAINING,   /* Input is discarded from here on. */
+	HANGING_UP, /* The transport is closing gracefully. */
 	OVER,
 };
 
@@ -205,19 +206,36 @@ next_message(struct evws_connection *ws, struct et_ws_payload *message)
 /* The life of a session */
 
 static void
+on_hung_up(struct bufferevent *bev, int error, void *ws)
+{
+	bufferevent_lock(bev);
+	give_up(ws);
+	bufferevent_unlock(bev);
+}
+
+/* The output is sent before this, since its deadline is for progress and not for the whole. */
+static void
+hang_up(struct evws_connection *ws)
+{
+	enum eventail_close_mode mode =
+		ws->peer_done ? EVENTAIL_CLOSE_SENDING : EVENTAIL_CLOSE_BOTH;
+	ws->phase = HANGING_UP;
+	if (eventail_bufferevent_close(ws->http.bev, mode, &close_patience, on_hung_up, ws) != 0)
+		ws->phase = OVER;
+}
+
+static void
 go_on_closing(struct evws_connection *ws)
 {
-	struct bufferevent *bev = ws->http.bev;
 	et_ws_reader_clear(&ws->reader);
-	evbuffer_drain(bev->input, SIZE_MAX);
+	evbuffer_drain(ws->http.bev->input, SIZE_MAX);
 	pause_reading(ws, false);
-	if (ws->phase == DRAINING && unsent(ws) > 0) {
+	if (ws->phase != DRAINING)
+		return;
+	if (unsent(ws) > 0)
 		watch_output(ws, true);
-	} else if (ws->peer_done) {
-		ws->phase = OVER;
-	} else if (ws->phase == DRAINING) {
-		ws->phase = shutdown(bufferevent_getfd(bev), SHUT_WR) == 0 ? LINGERING : OVER;
-	}
+	else
+		hang_up(ws);
 }
 
 /* Returns with the lock held, unless the program has freed the session. */
@@ -255,7 +273,7 @@ advance(struct evws_connection *ws)
 	}
 	if (ws->phase == OPEN && ws->input_ended && !ws->paused)
 		start_draining(ws);
-	if (ws->phase == DRAINING || ws->phase == LINGERING)
+	if (ws->phase == DRAINING || ws->phase == HANGING_UP)
 		go_on_closing(ws);
 	bool over = ws->phase == OVER;
 	bufferevent_unlock(ws->http.bev);

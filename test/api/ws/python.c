@@ -10,8 +10,6 @@
 #include "support/process.h"
 
 #ifdef EVENT__HAVE_OPENSSL
-#include <event2/bufferevent_ssl.h>
-
 #include "support/tls.h"
 #endif
 
@@ -48,25 +46,9 @@ TEST_OURS(python_exchanges_messages_of_every_kind)
 
 #ifdef EVENT__HAVE_OPENSSL
 
-static struct bufferevent *
-new_tls_socket(struct event_base *unused, void *context)
-{
-	return bufferevent_openssl_socket_new(base, -1, SSL_new(context), BUFFEREVENT_SSL_ACCEPTING,
-	                                      BEV_OPT_CLOSE_ON_FREE);
-}
-
-static struct bufferevent *
-new_tls_filter(struct event_base *unused, void *context)
-{
-	return bufferevent_openssl_filter_new(
-		base, bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE), SSL_new(context),
-		BUFFEREVENT_SSL_ACCEPTING, BEV_OPT_CLOSE_ON_FREE);
-}
-
 TEST_OURS_EACH(python_exchanges_them_over_tls, 2)
 {
-	SSL_CTX *context = tls_server_context(0);
-	evhttp_set_bevcb(http, _i ? new_tls_filter : new_tls_socket, context);
+	SSL_CTX *context = serve_tls(_i);
 	run_client(tls_pem_path());
 	SSL_CTX_free(context);
 }

@@ -52,4 +52,7 @@ void expect_end(void);
 /* A filter that changes nothing, for evhttp_set_bevcb. */
 struct bufferevent *new_filter(struct event_base *unused_base, void *unused);
 
+/* Has the server speak TLS, as a filter or on the socket. The caller frees the context. */
+struct ssl_ctx_st *serve_tls(bool as_filter);
+
 #endif
