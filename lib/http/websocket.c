@@ -22,6 +22,11 @@ enum { MOST_UNSENT = 16 << 20 };
 
 static const struct timeval close_patience = { 10, 0 };
 
+/* malloc returns large blocks to the kernel, and faulting them in again takes most of the time of a
+ * large message. So its block waits a moment for the next one. */
+enum { LARGE_MESSAGE = 1 << 20 };
+static const struct timeval block_patience = { 0, 100000 };
+
 enum phase {
 	OPEN,
 	DRAINING,   /* Input is discarded from here on. */
@@ -45,7 +50,7 @@ struct evws_connection {
 	ws_on_close_cb on_close;
 	void *close_arg;
 	struct et_deferred later;
-	struct event deadline;
+	struct event deadline, block_expiry;
 };
 
 static void
@@ -203,6 +208,22 @@ next_message(struct evws_connection *ws, struct et_ws_payload *message)
 	return false;
 }
 
+static void
+dispose_of(struct evws_connection *ws, const struct et_ws_payload *message)
+{
+	if (message->len >= LARGE_MESSAGE && !ws->freed &&
+	    event_add(&ws->block_expiry, &block_patience) == 0)
+		et_ws_reader_reuse(&ws->reader, message);
+	else
+		et_free(message->data);
+}
+
+static void
+on_block_expiry(evutil_socket_t fd, short what, void *reader)
+{
+	et_ws_reader_trim(reader);
+}
+
 /* The life of a session */
 
 static void
@@ -251,7 +272,7 @@ deliver_all(struct evws_connection *ws)
 			ET_CALL_PROGRAM(ws->on_message, -1,
 			                ws->on_message(ws, message.opcode, data, message.len,
 			                               ws->message_arg));
-		et_free(message.data);
+		dispose_of(ws, &message);
 		if (ws->freed)
 			return;
 		bufferevent_lock(bev);
@@ -365,6 +386,7 @@ evws_new_session(struct evhttp_request *req, ws_on_msg_cb on_message, void *arg,
 	struct bufferevent *bev = ws->http.bev;
 	et_defer_init(&ws->later, bufferevent_get_priority(bev), on_later, ws);
 	evtimer_assign(&ws->deadline, bev->ev_base, on_deadline, ws);
+	evtimer_assign(&ws->block_expiry, bev->ev_base, on_block_expiry, &ws->reader);
 	bufferevent_setcb(bev, on_read, NULL, on_event, ws);
 	if (evbuffer_get_length(bev->input) > 0)
 		advance_later(ws);
@@ -386,6 +408,8 @@ evws_connection_free(struct evws_connection *ws)
 	et_defer_cancel(bev->ev_base, &ws->later);
 	event_del(&ws->deadline);
 	event_debug_unassign(&ws->deadline);
+	event_del(&ws->block_expiry);
+	event_debug_unassign(&ws->block_expiry);
 	et_http_leave_server(&ws->http); /* First, since the callback may free the server. */
 
 	if (ws->on_close != NULL)

@@ -100,6 +100,21 @@ et_ws_read(struct et_ws_reader *reader, struct evbuffer *input, struct et_ws_pay
 }
 
 void
+et_ws_reader_reuse(struct et_ws_reader *reader, const struct et_ws_payload *message)
+{
+	reader->message = (struct et_ws_payload){ .data = message->data, .room = message->room };
+}
+
+void
+et_ws_reader_trim(struct et_ws_reader *reader)
+{
+	if (reader->message.opcode != ET_WS_CONTINUATION)
+		return;
+	et_free(reader->message.data);
+	reader->message = (struct et_ws_payload){ 0 };
+}
+
+void
 et_ws_reader_clear(struct et_ws_reader *reader)
 {
 	et_free(reader->message.data);

@@ -8,7 +8,7 @@
 #include "wire/ws_frame.h"
 
 struct et_ws_payload {
-	char *data; /* NULL while it is empty. */
+	char *data; /* May be NULL while it is empty. */
 	size_t len, room;
 	uint8_t opcode; /* ET_WS_CONTINUATION until one has begun. */
 };
@@ -26,6 +26,12 @@ struct et_ws_reader {
  * close with. */
 enum et_ws_code et_ws_read(struct et_ws_reader *reader, struct evbuffer *input,
                            struct et_ws_payload *whole);
+
+/* Takes back the block of the message that was just handed over, for the next one to fill. */
+void et_ws_reader_reuse(struct et_ws_reader *reader, const struct et_ws_payload *message);
+
+/* Frees such a block, unless a message has begun in it. */
+void et_ws_reader_trim(struct et_ws_reader *reader);
 
 void et_ws_reader_clear(struct et_ws_reader *reader);
 

@@ -144,6 +144,27 @@ TEST_OURS(empty_fragments_and_a_claimed_length_take_no_memory)
 	scene_tear_down();
 }
 
+TEST_OURS_EACH(a_large_message_leaves_no_memory_behind_and_spoils_no_later_one, 2)
+{
+	watch_memory();
+	start(false);
+	long before = live_bytes();
+	SEND(LONGEST_FROM_CLIENT);
+	send_bytes((struct bytes){ zeros, LONGEST });
+	if (_i)
+		SEND("\x01\x81" NO_MASK "x");
+	EXPECT(LONGEST_FROM_SERVER);
+	ck_assert_uint_eq(receive(inbox, LONGEST), LONGEST);
+	fake_time_start();
+	run_for_ms(200);
+	if (_i) {
+		SEND("\x80\x81" NO_MASK "y");
+		EXPECT("\x81\x02xy");
+	}
+	ck_assert_int_lt(live_bytes() - before, 16384);
+	scene_tear_down();
+}
+
 static long nth;
 static size_t inbox_len;
 
