@@ -52,6 +52,8 @@ EXTRA_DIST += lib/abi/private.map lib/abi/libev.map
 
 lib_LTLIBRARIES = libevent_core.la libevent_extra.la libevent.la
 pkgconfig_DATA = libevent_core.pc libevent_extra.pc libevent.pc
+cmakedir = $(libdir)/cmake/libevent
+cmake_DATA = LibeventConfig.cmake LibeventConfigVersion.cmake
 
 libevent_core_la_SOURCES =
 libevent_core_la_LIBADD = $(core_parts) $(plumbing)

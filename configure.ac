@@ -71,10 +71,12 @@ AC_CHECK_PROGS([PYTHON3], [python3])
 
 AC_SEARCH_LIBS([pthread_key_create], [pthread])
 AC_SEARCH_LIBS([dladdr], [dl])
-AC_CHECK_HEADERS([linux/futex.h sys/single_threaded.h sys/epoll.h sys/eventfd.h sys/inotify.h sys/sendfile.h
-	sys/signalfd.h sys/timerfd.h])
+AC_CHECK_HEADERS([linux/futex.h linux/magic.h sys/single_threaded.h sys/epoll.h sys/eventfd.h
+	sys/inotify.h sys/sendfile.h sys/signalfd.h sys/timerfd.h])
 AC_CHECK_FUNCS([accept4 malloc_usable_size recvmmsg sendmmsg])
 m4_include([include/event-config.m4])
+AS_IF([test "$ac_cv_header_sys_queue_h" != yes],
+	[AC_MSG_ERROR([sys/queue.h was not found. musl has none: install bsd-compat-headers or its like.])])
 
 dnl ET_TRY_FLAGS(variable, flags) appends each flag that the toolchain takes.
 AC_DEFUN([ET_TRY_FLAGS], [for flag in $2; do
@@ -88,12 +90,13 @@ done
 AC_SUBST([$1])])
 
 ET_TRY_FLAGS([WARNING_CFLAGS], [-Wall -Wextra -Wno-unused-parameter -Wshadow -Wstrict-prototypes \
-	-Wmissing-prototypes -Wpointer-arith -Wvla])
+	-Wmissing-prototypes -Wpointer-arith -Wvla -Wformat-security])
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 ET_TRY_FLAGS([LIBRARY_CFLAGS], [-fvisibility=hidden -fno-plt -fno-semantic-interposition \
-	-ffunction-sections -fstack-protector-strong])
+	-ffunction-sections -fstack-protector-strong -fstack-clash-protection])
 dnl nodelete: signal handlers and thread-exit hooks point into the library.
-ET_TRY_FLAGS([LIBRARY_LDFLAGS], [-Wl,--gc-sections -Wl,-z,relro -Wl,-z,now -Wl,-z,nodelete])
+ET_TRY_FLAGS([LIBRARY_LDFLAGS], [-Wl,--gc-sections -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack \
+	-Wl,-z,nodelete])
 
 AM_CONDITIONAL([OPENSSL], [test "$enable_openssl" = yes])
 AM_CONDITIONAL([LIBEV], [test "$enable_libev" != no])
@@ -114,5 +117,7 @@ AC_CONFIG_FILES([
 	libevent_openssl.pc:lib/abi/libevent_openssl.pc.in
 	libevent_pthreads.pc:lib/abi/libevent_pthreads.pc.in
 	libev.pc:lib/abi/libev.pc.in
+	LibeventConfig.cmake:lib/abi/LibeventConfig.cmake.in
+	LibeventConfigVersion.cmake:lib/abi/LibeventConfigVersion.cmake.in
 ])
 AC_OUTPUT

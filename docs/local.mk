@@ -1,8 +1,16 @@
-EXTRA_DIST += %D%/threads.md
-EXTRA_DIST += %D%/architecture.md %D%/loop.md
-EXTRA_DIST += %D%/buffers.md
-EXTRA_DIST += %D%/http.md
-EXTRA_DIST += %D%/benchmarks.md %D%/demo
+EXTRA_DIST += %D%/demo %D%/Doxyfile %D%/groups.sed
+
+# The API reference
+.PHONY: docs
+docs:
+	top_srcdir='$(abs_top_srcdir)' doxygen $(srcdir)/%D%/Doxyfile
+	@echo 'See $(abs_builddir)/reference/index.html'
+
+# Every page and figure ships.
+dist-hook:
+	cd $(srcdir) && for file in %D%/*.md %D%/*.svg; do \
+		test ! -f "$$file" || cp -pf "$$file" '$(abs_builddir)/$(distdir)/%D%' || exit; \
+	done
 
 if SAMPLES
 include %D%/examples/local.mk
@@ -18,12 +26,4 @@ demo: all
 	@CC='$(CC) $(CFLAGS)' $(srcdir)/%D%/demo '$(demo_root)' '$(libdir)' '$(pkgconfigdir)'
 
 clean-local:
-	rm -rf '$(demo_root)' demo.log
-EXTRA_DIST += %D%/streams.md
-EXTRA_DIST += %D%/dns.md
-EXTRA_DIST += %D%/rpc.md
-EXTRA_DIST += %D%/libev.md
-EXTRA_DIST += %D%/uri.md
-EXTRA_DIST += %D%/priorities.md %D%/priorities.svg
-EXTRA_DIST += %D%/websockets.md %D%/additions.md
-EXTRA_DIST += %D%/tls.md
+	rm -rf '$(demo_root)' demo.log reference

@@ -1,11 +1,12 @@
 # Each test program is a group of files that register their own tests (support/test.h).
 # Those in api/ use public headers only; test/run repeats them on each backend and on the system's
 # libraries. Those in unit/ and backend/ link the library's parts directly.
-EXTRA_DIST += %D%/run %D%/layers %D%/trace_memcached.py
+EXTRA_DIST += %D%/run %D%/layers %D%/targets %D%/trace_memcached.py
 TESTS += %D%/layers
 LOG_COMPILER = $(srcdir)/%D%/run
 AM_TESTS_ENVIRONMENT = export SYSTEM_LIBDIR='$(SYSTEM_LIBDIR)' top_srcdir='$(abs_top_srcdir)' \
-	top_builddir='$(abs_top_builddir)' CC='$(CC)' LIBRARIES='$(lib_LTLIBRARIES)';
+	top_builddir='$(abs_top_builddir)' CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)' \
+	libdir='$(libdir)' pkgconfigdir='$(pkgconfigdir)' LIBRARIES='$(lib_LTLIBRARIES)';
 
 API_TEST_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir)/%D%
 UNIT_TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/%D%
@@ -17,6 +18,8 @@ API_TEST_LIBS = %D%/support/libsupport.la $(UNIT_TEST_LIBS) $(threads_library) l
 if THREADS
 threads_library = libevent_pthreads.la
 endif
+
+include %D%/install/local.mk
 
 .PHONY: fuzz
 if TESTING
