@@ -6,7 +6,8 @@
 
 #include "libev/index.h"
 
-#ifdef HAVE_SYS_INOTIFY_H
+#if defined(HAVE_SYS_INOTIFY_H) && defined(HAVE_LINUX_MAGIC_H)
+#define USE_INOTIFY 1
 #include <linux/magic.h>
 #include <sys/inotify.h>
 #include <sys/vfs.h>
@@ -19,7 +20,7 @@ enum { NO_WATCH = -1 };
 
 static void look(struct ev_loop *loop, ev_stat *watcher, bool may_have_moved);
 
-#ifdef HAVE_SYS_INOTIFY_H
+#ifdef USE_INOTIFY
 enum {
 	ENTRIES = IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO,
 	ITSELF = IN_ATTRIB | IN_DELETE_SELF | IN_MOVE_SELF,
