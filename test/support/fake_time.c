@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <poll.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/select.h>
 #include <sys/time.h>
 #include <time.h>
@@ -15,7 +16,22 @@
 #endif
 
 #define US_PER_S INT64_C(1000000)
-#define LIBC(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+#define LIBC(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, symbol_of(#name)))
+
+/* With 64-bit time on a 32-bit system, glibc's headers rename the calls that take a time. */
+static const char *
+symbol_of(const char *call)
+{
+#ifdef __USE_TIME_BITS64
+	if (strcmp(call, "clock_gettime") == 0)
+		return "__clock_gettime64";
+	if (strcmp(call, "gettimeofday") == 0)
+		return "__gettimeofday64";
+	if (strcmp(call, "select") == 0)
+		return "__select64";
+#endif
+	return call;
+}
 
 void (*before_each_poll)(void);
 

@@ -32,7 +32,8 @@ open_stand_in(const char *path, int flags, va_list rest)
 	}
 
 REPLACE(open)
-#ifdef __GLIBC__
+/* With large files on a 32-bit system, open already stands for open64. */
+#if defined(__GLIBC__) && !defined(__USE_FILE_OFFSET64)
 REPLACE(open64)
 #endif
 

@@ -35,7 +35,7 @@ TEST(the_date_is_now)
 	struct tm parts = { 0 };
 	ck_assert_ptr_nonnull(strptime(evhttp_find_header(held->output_headers, "Date"),
 	                               "%a, %d %b %Y %H:%M:%S GMT", &parts));
-	ck_assert_int_le(labs(timegm(&parts) - time(NULL)), 30);
+	ck_assert_int_le(llabs(timegm(&parts) - time(NULL)), 30);
 }
 END_TEST
 
