@@ -91,8 +91,7 @@ TEST_OURS_EACH(length_minus_one_stops_at_the_end_of_the_file, 3)
 	ev_off_t offset = (ev_off_t[]){ 0, 6, 10 }[_i];
 	int fd = digits_file();
 	ck_assert_int_eq(evbuffer_add_file(buf, fd, offset, -1), 0);
-	const char *rest = &"0123456789"[offset];
-	ck_assert_str_eq(text_of(buf), rest);
+	ck_assert_str_eq(text_of(buf), ((const char *[]){ "0123456789", "6789", "" })[_i]);
 	evbuffer_drain(buf, SIZE_MAX);
 	ck_assert(!is_open(fd));
 }
