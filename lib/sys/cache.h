@@ -12,7 +12,8 @@ enum {
 	ET_SHELF_REQUESTS,
 	ET_SHELF_HEADERS,
 	ET_SHELF_TEXTS, /* The first of four sizes of string. */
-	ET_SHELF_CHAINS = ET_SHELF_TEXTS + 4, /* The first of those that lib/buffer shares out among its sizes. */
+	ET_SHELF_CHAINS = ET_SHELF_TEXTS +
+	                  4, /* The first of those that lib/buffer shares out among its sizes. */
 	ET_SHELF_COUNT = 20,
 };
 

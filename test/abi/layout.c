@@ -58,6 +58,7 @@ static const struct pin pins[] = {
 	AT(evrpc, request_unmarshal, 48), AT(evrpc, reply_new, 56), AT(evrpc, reply_new_arg, 64),
 	AT(evrpc, reply_free, 72), AT(evrpc, reply_complete, 80), AT(evrpc, reply_marshal, 88),
 	AT(evrpc, cb, 96), AT(evrpc, cb_arg, 104), AT(evrpc, base, 112),
+#ifndef EVENT__DISABLE_THREAD_SUPPORT
 	SIZE(evthread_lock_callbacks, 40), AT(evthread_lock_callbacks, supported_locktypes, 4),
 	AT(evthread_lock_callbacks, alloc, 8), AT(evthread_lock_callbacks, free, 16),
 	AT(evthread_lock_callbacks, lock, 24), AT(evthread_lock_callbacks, unlock, 32),
@@ -66,6 +67,7 @@ static const struct pin pins[] = {
 	AT(evthread_condition_callbacks, free_condition, 16),
 	AT(evthread_condition_callbacks, signal_condition, 24),
 	AT(evthread_condition_callbacks, wait_condition, 32),
+#endif
 };
 /* clang-format on */
 
