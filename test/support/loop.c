@@ -73,6 +73,14 @@ run_once_within(int64_t ms)
 	return expired;
 }
 
+bool
+must_wait(bool done, int64_t give_up_at, const char *condition)
+{
+	if (!done && clock_ms() >= give_up_at)
+		ck_abort_msg("never came true: %s", condition);
+	return !done;
+}
+
 void
 run_one_turn(void)
 {

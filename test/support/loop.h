@@ -12,8 +12,10 @@
 
 /* Runs the base until `condition` holds, and fails the test if that takes 20 s by the clock. */
 #define RUN_UNTIL(condition)                                                                       \
-	for (int64_t give_up_at = clock_ms() + 20000; !(condition); run_one_turn())                \
-	ck_assert_msg(clock_ms() < give_up_at, "never came true: %s", #condition)
+	for (int64_t give_up_at = clock_ms() + 20000;                                              \
+	     must_wait(condition, give_up_at, #condition);)                                        \
+	run_one_turn()
+bool must_wait(bool done, int64_t give_up_at, const char *condition);
 
 extern struct event_base *base;
 
