@@ -75,6 +75,7 @@ EVENT2_EXPORT_SYMBOL
 int bufferevent_socket_connect_hostname(struct bufferevent *bev, struct evdns_base *dns, int family,
                                         const char *hostname, int port);
 
+/** bufferevent_socket_connect_hostname_hints exists. */
 #define EVENTAIL_HAVE_CONNECT_HOSTNAME_HINTS 1
 
 /** As bufferevent_socket_connect_hostname, with the caller's hints for the lookup. */
@@ -92,6 +93,7 @@ int bufferevent_socket_get_dns_error(struct bufferevent *bev);
 EVENT2_EXPORT_SYMBOL
 int bufferevent_setfd(struct bufferevent *bev, evutil_socket_t fd);
 
+/** bufferevent_replacefd exists. */
 #define EVENTAIL_HAVE_BUFFEREVENT_REPLACEFD 1
 
 /** As bufferevent_setfd, but closes the old descriptor, whatever the options. */

@@ -82,7 +82,7 @@ enum event_base_config_flag {
 	EVENT_BASE_FLAG_EPOLL_DISALLOW_TIMERFD = 0x40,
 	/** Signals are read from a signalfd, with no handler. Adding a signal's first event blocks
 	 * it in the calling thread; other threads must block it themselves, and children inherit
-	 * the mask. */
+	 * the mask. EVENT_USE_SIGNALFD in the environment does the same. */
 	EVENT_BASE_FLAG_USE_SIGNALFD = 0x80
 };
 

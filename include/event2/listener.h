@@ -39,6 +39,7 @@ typedef void (*evconnlistener_errorcb)(struct evconnlistener *listener, void *ar
 /** Keep IPv4 clients off an IPv6 socket. */
 #define LEV_OPT_BIND_IPV6ONLY (1u << 8)
 
+/** LEV_OPT_BIND_IPV4_AND_IPV6 exists. */
 #define EVENTAIL_HAVE_BIND_IPV4_AND_IPV6 1
 /** Let IPv4 clients reach an IPv6 socket, whatever the system's default. */
 #define LEV_OPT_BIND_IPV4_AND_IPV6 (1u << 9)
