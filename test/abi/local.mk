@@ -14,9 +14,9 @@ if LIBEV
 endif
 
 TESTS += %D%/headers
-EXTRA_DIST += %D%/headers %D%/exports.py lib/abi/exports.ini
+EXTRA_DIST += %D%/headers %D%/exports.py %D%/tested.py lib/abi/exports.ini
 if SHARED
 if PYTHON
-TESTS += %D%/exports.py
+TESTS += %D%/exports.py %D%/tested.py
 endif
 endif
