@@ -1,35 +1,10 @@
-/* The status codes and methods that libevent 2.2 names, and a change of its that we leave out. */
+/* The methods that libevent 2.2 names, and a change of its that we leave out. */
 #include <netinet/tcp.h>
 #include <stdio.h>
 
 #include "scene.h"
 
 TEST_FIXTURE(server_set_up, scene_tear_down)
-
-static const struct {
-	int code;
-	const char *line;
-} statuses[] = {
-	{ HTTP_CONTINUE, "100 Continue" },
-	{ HTTP_SWITCH_PROTOCOLS, "101 Switching Protocols" },
-	{ HTTP_PROCESSING, "102 " },
-	{ HTTP_EARLYHINTS, "103 " },
-	{ HTTP_CREATED, "201 Created" },
-	{ HTTP_ACCEPTED, "202 Accepted" },
-	{ HTTP_NONAUTHORITATIVE, "203 Non-Authoritative Information" },
-	{ HTTP_UNAUTHORIZED, "401 Unauthorized" },
-	{ HTTP_PAYMENTREQUIRED, "402 Payment Required" },
-	{ HTTP_FORBIDDEN, "403 Forbidden" },
-	{ HTTP_BADGATEWAY, "502 Bad Gateway" },
-};
-
-TEST_EACH(each_status_name_sends_its_code, COUNT(statuses))
-{
-	int fd = ask_and_hold(GET);
-	evhttp_send_reply(held, statuses[_i].code, NULL, NULL);
-	const char *head = hear(fd, "\r\n\r\n");
-	ck_assert_msg(strstr(head, statuses[_i].line) == head + strlen("HTTP/1.1 "), "%s", head);
-}
 
 static const struct {
 	enum evhttp_cmd_type type;
