@@ -70,6 +70,7 @@ TEST_EACH(a_segment_goes_with_its_last_byte_and_handle, 2)
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_SENDFILE_H
 TEST(file_and_memory_data_go_in_separate_writes)
 {
 	add_text(buf, "head");
@@ -85,6 +86,7 @@ TEST(file_and_memory_data_go_in_separate_writes)
 	ck_assert_str_eq(writes_of(buf, -1), "89tail");
 }
 END_TEST
+#endif
 
 TEST_OURS_EACH(length_minus_one_stops_at_the_end_of_the_file, 3)
 {
@@ -151,6 +153,7 @@ TEST_OURS_EACH(sendfile_data_can_be_read_after_all, 6)
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_SENDFILE_H
 TEST_OURS(sendfile_data_can_be_split)
 {
 	add_digits_for_sendfile();
@@ -161,6 +164,7 @@ TEST_OURS(sendfile_data_can_be_split)
 	ck_assert_str_eq(writes_of(buf, -1), "456789");
 }
 END_TEST
+#endif
 
 TEST_OURS(sendfile_keeps_to_the_limit)
 {
@@ -180,6 +184,7 @@ TEST_OURS(sendfile_that_would_block_is_an_error_and_not_the_end)
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_SENDFILE_H
 TEST_OURS(a_file_that_ends_too_soon_is_an_error)
 {
 	int fd = digits_file();
@@ -196,6 +201,7 @@ TEST_OURS(a_file_that_ends_too_soon_is_an_error)
 	ck_assert_uint_eq(evbuffer_get_length(buf), 6);
 }
 END_TEST
+#endif
 
 TEST_OURS(a_descriptor_that_refuses_sendfile_gets_a_plain_write)
 {

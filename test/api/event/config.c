@@ -19,7 +19,9 @@ static const struct {
 	const char *name;
 	int features;
 } methods[] = {
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 	{ "epoll", EV_FEATURE_ET | EV_FEATURE_O1 | EV_FEATURE_EARLY_CLOSE },
+#endif
 	{ "poll", EV_FEATURE_FDS | EV_FEATURE_EARLY_CLOSE },
 	{ "select", EV_FEATURE_FDS },
 };
@@ -43,7 +45,7 @@ TEST(methods_are_listed_best_first)
 }
 END_TEST
 
-TEST_EACH(best_method_not_avoided_is_chosen, 3)
+TEST_EACH(best_method_not_avoided_is_chosen, COUNT(methods))
 {
 	struct event_config *config = event_config_new();
 	for (int i = 0; i < _i; i++)
@@ -55,6 +57,7 @@ TEST_EACH(best_method_not_avoided_is_chosen, 3)
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 TEST(avoiding_takes_an_exact_name_and_copies_it)
 {
 	char name[] = "EPOLL";
@@ -67,6 +70,7 @@ TEST(avoiding_takes_an_exact_name_and_copies_it)
 	ck_assert_str_eq(event_base_get_method(base), "epoll");
 }
 END_TEST
+#endif
 
 TEST(avoiding_every_method_warns_and_gives_no_base)
 {
@@ -92,6 +96,7 @@ TEST(required_features_replace_earlier_ones)
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 TEST(flags_accumulate)
 {
 	setenv("EVENT_NOEPOLL", "1", 1);
@@ -104,6 +109,7 @@ TEST(flags_accumulate)
 	ck_assert_str_eq(event_base_get_method(base), "epoll (with changelist)");
 }
 END_TEST
+#endif
 
 TEST(null_config_means_defaults_and_takes_no_settings)
 {
@@ -111,10 +117,11 @@ TEST(null_config_means_defaults_and_takes_no_settings)
 	REFUSED(event_config_require_features(NULL, EV_FEATURE_ET));
 	REFUSED(event_config_set_num_cpus_hint(NULL, 1));
 	base = event_base_new_with_config(NULL);
-	ck_assert_str_eq(event_base_get_method(base), "epoll");
+	ck_assert_str_eq(event_base_get_method(base), methods[0].name);
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 TEST(variables_count_even_when_empty_and_are_read_for_each_base)
 {
 	for (int i = 0; i < COUNT(methods); i++) {
@@ -139,6 +146,7 @@ TEST(changelist_variable_obeys_ignore_env)
 	ck_assert_str_eq(event_base_get_method(base), "epoll");
 }
 END_TEST
+#endif
 
 TEST(avoiding_epoll_covers_its_changelist_variant)
 {
@@ -150,6 +158,7 @@ TEST(avoiding_epoll_covers_its_changelist_variant)
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 TEST(method_is_shown_on_request_despite_ignore_env)
 {
 	setenv("EVENT_SHOW_METHOD", "", 1);
@@ -160,3 +169,4 @@ TEST(method_is_shown_on_request_despite_ignore_env)
 	ck_assert_int_eq(strstr(line, "Eventail") == NULL, on_reference());
 }
 END_TEST
+#endif

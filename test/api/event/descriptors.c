@@ -55,6 +55,7 @@ TEST(descriptor_closed_while_added_is_no_cause_for_a_warning)
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 TEST(changelist_warns_of_a_bad_descriptor_at_the_next_poll)
 {
 	unsetenv("EVENT_NOEPOLL");
@@ -66,6 +67,7 @@ TEST(changelist_warns_of_a_bad_descriptor_at_the_next_poll)
 	STORY_IS("");
 }
 END_TEST
+#endif
 
 TEST_EACH(close_after_del_is_silent_and_reaches_the_peer, 2)
 {

@@ -294,6 +294,7 @@ TEST(each_bases_first_add_installs_the_handler_afresh)
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_SIGNALFD_H
 TEST_OURS(signalfd_is_used_only_on_request)
 {
 	ck_assert_str_eq(event_base_get_signal_method(base), "signal");
@@ -326,6 +327,7 @@ TEST_OURS(signalfd_blocks_the_signal_and_installs_no_handler)
 	ck_assert_int_eq(open_descriptors(), before);
 }
 END_TEST
+#endif
 
 TEST_OURS(signalfd_delivery_that_was_never_collected_does_not_kill_on_del)
 {

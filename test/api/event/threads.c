@@ -149,6 +149,7 @@ TEST_EACH(sleeping_loop_is_woken, 2 * COUNT(wakers))
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_SIGNALFD_H
 TEST_OURS(first_signalfd_event_reaches_a_sleeping_loop)
 {
 	use_flags(EVENT_BASE_FLAG_USE_SIGNALFD);
@@ -162,6 +163,7 @@ TEST_OURS(first_signalfd_event_reaches_a_sleeping_loop)
 	assert_loop_ends(0, "a");
 }
 END_TEST
+#endif
 
 static void
 start_timer(struct event *self)

@@ -78,6 +78,7 @@ START_TEST(functions_methods_and_functors_are_callbacks)
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 START_TEST(every_class_stops_itself_when_destroyed)
 {
 	ev::default_loop loop;
@@ -105,6 +106,7 @@ START_TEST(every_class_stops_itself_when_destroyed)
 	ck_assert_int_eq(ev_run(loop, EVRUN_NOWAIT), 0);
 }
 END_TEST
+#endif
 
 START_TEST(exceptions_reach_the_caller)
 {
@@ -130,6 +132,8 @@ __attribute__((constructor)) static void
 register_tests()
 {
 	test_register(functions_methods_and_functors_are_callbacks, 1, false);
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 	test_register(every_class_stops_itself_when_destroyed, 1, false);
+#endif
 	test_register(exceptions_reach_the_caller, 1, false);
 }

@@ -262,6 +262,7 @@ TEST(the_io_collect_interval_spaces_the_polls)
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 static struct ev_loop *
 embed_a_loop(ev_embed *embed, any_callback *callback)
 {
@@ -303,3 +304,4 @@ TEST_OURS(embedding_follows_a_replaced_poller)
 	ev_loop_destroy(inner);
 }
 END_TEST
+#endif

@@ -26,6 +26,7 @@ backend_for(unsigned flags)
 	return backend;
 }
 
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 TEST(flags_choose_the_best_allowed_backend)
 {
 	unsetenv("LIBEV_FLAGS");
@@ -46,6 +47,7 @@ TEST_OURS(epoll_serves_the_other_linux_backends)
 	ck_assert_uint_eq(backend_for(EVFLAG_NOENV | EVBACKEND_LINUXAIO), EVBACKEND_EPOLL);
 }
 END_TEST
+#endif
 
 TEST(the_environment_replaces_the_flags_unless_forbidden)
 {

@@ -39,7 +39,9 @@ TEST_EACH(deliveries_of_a_signal_merge, 2)
 {
 	remake_loop(_i ? EVFLAG_SIGNALFD : 0);
 	watch_signal(&usr1, SIGUSR1);
+#ifdef EVENT__HAVE_SYS_SIGNALFD_H
 	ck_assert_int_eq(is_blocked(SIGUSR1), _i);
+#endif
 	raise(SIGUSR1);
 	raise(SIGUSR1);
 	turn();

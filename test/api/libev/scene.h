@@ -3,6 +3,7 @@
 #define TEST_API_LIBEV_SCENE_H
 
 #include <ev.h>
+#include <event2/event-config.h>
 
 #include "support/fake_time.h"
 #include "support/sockets.h"

@@ -71,7 +71,9 @@ TEST_EACH(a_path_is_followed_through_its_life, 2)
 	ck_assert_str_eq(next_story(), "4");
 	unlink("file");
 	ck_assert_str_eq(next_story(), "gone");
+#ifdef EVENT__HAVE_SYS_INOTIFY_H
 	ASSERT_NEAR(elapsed(), _i ? 50 : 0);
+#endif
 
 	ev_stat_stop(the_loop, &watcher);
 	ck_assert_int_eq(ev_run(the_loop, 0), 0);
@@ -113,6 +115,7 @@ TEST(stopping_one_watcher_of_a_file_leaves_the_other)
 }
 END_TEST
 
+#ifdef EVENT__HAVE_SYS_INOTIFY_H
 static void
 stop_in_the_child(void)
 {
@@ -135,6 +138,7 @@ TEST_OURS(watches_survive_a_fork_on_either_side)
 	ASSERT_STORY("3");
 }
 END_TEST
+#endif
 
 TEST_OURS(a_change_within_one_second_is_seen)
 {

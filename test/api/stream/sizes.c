@@ -203,6 +203,7 @@ TEST(each_turn_makes_one_read)
 	assert_story("read:4");
 }
 
+#ifdef EVENT__HAVE_SYS_SENDFILE_H
 TEST_OURS(neighbouring_file_extents_go_in_one_write_under_the_cap)
 {
 	FILE *file = tmpfile();
@@ -217,3 +218,4 @@ TEST_OURS(neighbouring_file_extents_go_in_one_write_under_the_cap)
 	ck_assert_str_eq(received_text(peer), "678345012!");
 	fclose(file);
 }
+#endif
