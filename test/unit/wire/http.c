@@ -186,7 +186,9 @@ TEST(damaged_lines_are_never_read_beyond_their_end)
 	for (int round = 0; round < 50000; round++) {
 		const char *model = sound[round % COUNT(sound)];
 		size_t len = 1 + random_below(&seed, strlen(model));
-		char *bytes = memcpy(malloc(len), model, len);
+		char *bytes = memcpy(malloc(len + 1), model, len);
+		bytes[len] =
+			"\r\n"[random_below(&seed, 2)]; /* A taken line has its ending after it. */
 		bytes[random_below(&seed, len)] = " :;\t\"1\xff"[random_below(&seed, 7)];
 		accepted += parse_every_way((struct et_span){ bytes, len }, &stayed_inside);
 		free(bytes);
