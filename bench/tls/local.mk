@@ -10,4 +10,10 @@ BENCHMARKS += %D%/event
 %C%_event_CFLAGS = $(BENCH_CFLAGS)
 %C%_event_LDFLAGS = $(PROGRAM_LINKING)
 %C%_event_LDADD = $(BENCH_TLS_LIBS) $(BENCH_EVENT_LIBS)
+
+BENCHMARKS += %D%/floor
+%C%_floor_SOURCES = %D%/floor.c $(BENCH_TLS_CLIENT)
+%C%_floor_CPPFLAGS = $(BENCH_TLS_CPPFLAGS)
+%C%_floor_CFLAGS = $(BENCH_CFLAGS)
+%C%_floor_LDADD = $(BENCH_LIBS) $(OPENSSL_LIBS)
 endif

@@ -138,7 +138,8 @@ is_replaceable(SSL *ssl, BIO *bio)
 static bool
 attach(void *ssl, struct et_tls_wire *wire, evutil_socket_t fd)
 {
-	SSL_set_mode(ssl, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+	/* Otherwise each idle connection would keep 33 KiB for records. */
+	SSL_set_mode(ssl, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_RELEASE_BUFFERS);
 	BIO *bio = SSL_get_wfd(ssl) >= 0 ? SSL_get_wbio(ssl) : NULL;
 	if (bio != NULL)
 		(void)BIO_set_close(bio, BIO_NOCLOSE); /* BEV_OPT_CLOSE_ON_FREE decides that. */

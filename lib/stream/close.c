@@ -39,12 +39,18 @@ free_closing(void *arg, bool abandoned)
 }
 
 static void
+mark_layers(struct et_stream *layer, struct et_closing *closing)
+{
+	et_stream_enter(layer)->closing = closing;
+	if (layer->below != NULL)
+		mark_layers(layer->below, closing);
+	et_stream_leave(layer);
+}
+
+static void
 detach(struct et_closing *closing)
 {
-	for (struct et_stream *layer = closing->top; layer != NULL; layer = layer->below) {
-		et_stream_enter(layer)->closing = NULL;
-		et_stream_leave(layer);
-	}
+	mark_layers(closing->top, NULL);
 	et_buffer_set(&closing->top->output, ET_BUFFER_END_FROZEN, false);
 	et_defer_finalizer(et_stream_base(closing->top), &closing->step, free_closing);
 }
@@ -180,10 +186,7 @@ take_over(struct et_closing *closing)
 {
 	struct et_stream *top = closing->top;
 	struct bufferevent *bev = &top->bev;
-	for (struct et_stream *layer = top; layer != NULL; layer = layer->below) {
-		et_stream_enter(layer)->closing = closing;
-		et_stream_leave(layer);
-	}
+	mark_layers(top, closing);
 	et_buffer_set(&top->output, ET_BUFFER_END_FROZEN, true);
 	bev->writecb = NULL;
 	et_close_step_soon(closing);

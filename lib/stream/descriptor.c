@@ -65,9 +65,11 @@ static void
 adapt_read_size(struct et_stream *stream, size_t count, size_t limit)
 {
 	uint32_t *size = &stream->descriptor.read_size;
+	bool is_rest_of_burst = stream->descriptor.read_was_full;
+	stream->descriptor.read_was_full = count == *size;
 	if (count == *size && stream->descriptor.kind == ET_FD_STREAM)
 		grow_reads(stream);
-	else if (count <= limit / 4)
+	else if (count <= limit / 4 && !is_rest_of_burst)
 		*size = ET_MAX(*size / 2, ET_CLASSIC_READ);
 }
 

@@ -102,6 +102,7 @@ struct et_descriptor {
 	int sent_ahead; /* What a batch made of ev_write's next write: bytes, -errno, or 0 if
 	                   nothing. */
 	bool connecting;
+	bool read_was_full;
 	bool will_try;      /* ev_write is going to run without the kernel's word. */
 	bool unpolled;      /* It is running so now. */
 	bool announce_room; /* The program is due a write callback even with no output. */

@@ -89,6 +89,23 @@ TEST_OURS_EACH(a_peer_that_leaves_in_the_middle_is_an_error, FORMS)
 }
 END_TEST
 
+TEST_OURS_EACH(refusals_that_the_peer_never_reads_do_not_pile_up_for_ever, FORMS)
+{
+	establish(_i | OLD | CLIENT);
+	SSL_set_options(near, SSL_OP_NO_RENEGOTIATION);
+	const char *told = "";
+	for (int round = 0; round < 1000 && *told == '\0'; round++) {
+		for (int i = 0; i < 100; i++)
+			if (!SSL_renegotiate(far) || SSL_do_handshake(far) != 1)
+				ck_abort_msg("the server cannot send its invitation");
+		settle();
+		told = story();
+	}
+	ck_assert_str_eq(told, "READING|ERROR");
+	ck_assert_int_eq(event_errno, ENOBUFS);
+}
+END_TEST
+
 TEST_OURS_EACH(tls_1_3_has_none, FORMS)
 {
 	establish(_i);
