@@ -8,7 +8,7 @@
 #include "client.h"
 #include "harness/event_base.h"
 
-enum { SMALL = 64, MEDIUM = 3000, BULK = 64 * 1024, PIECES = 4 };
+enum { SMALL = 64, MEDIUM = 3000, BULK = 64 * 1024, PIECES = 4, QUEUED = 2 };
 
 /* A workload's variant. Its size is the number of connections. */
 enum feature {
@@ -45,7 +45,8 @@ echo_in_pieces(struct bufferevent *bev, void *scratch)
 static void
 send_more(struct bufferevent *bev, void *unused)
 {
-	bench_check(bufferevent_write(bev, message.data, message.len) == 0);
+	for (int i = 0; i < QUEUED; i++)
+		bench_check(bufferevent_write(bev, message.data, message.len) == 0);
 }
 
 static void
