@@ -110,21 +110,30 @@ run_dry(struct et_tls *tls)
 		et_tls_break_off(tls, what, progress->carrier_err);
 }
 
+/* An engine may also ask for input just to take a breath, after a record that held no data. */
+static bool
+is_starved(const struct et_tls *tls, enum et_tls_result result)
+{
+	return result == ET_TLS_WANT_READ &&
+	       (!tls->wire->plugged || et_buffer_length(tls->wire->in) == 0);
+}
+
 void
 et_tls_conclude(struct et_tls *tls, enum et_tls_result result, enum et_way way)
 {
 	struct et_tls_progress *progress = &tls->progress;
 	int err = errno;
 	short direction = et_way_event_bit(way);
+	bool starved = is_starved(tls, result);
 	if (way == ET_READ && et_tls_is_alive(tls))
-		progress->unread = result != ET_TLS_WANT_READ && et_tls_has_input(tls);
+		progress->unread = !starved && et_tls_has_input(tls);
 	et_tls_end(tls);
 	if (!et_tls_is_alive(tls))
 		return;
 
 	if (et_likely(result == ET_TLS_DONE))
 		return;
-	if (result == ET_TLS_WANT_READ && progress->carrier_end != 0)
+	if (starved && progress->carrier_end != 0)
 		run_dry(tls);
 	else if (result == ET_TLS_WANT_WRITE && way == ET_READ)
 		progress->wants_room = true;

@@ -158,3 +158,20 @@ TEST(so_does_one_that_is_set_later)
 	assert_next("CONNECTED read:5 READING|EOF");
 }
 END_TEST
+
+/* OpenSSL then asks for more input after each session ticket, although there is some. */
+TEST_OURS_EACH(data_behind_tickets_arrives_without_automatic_retries, 2 * FORMS)
+{
+	bool has_left = _i >= FORMS;
+	open_link((_i & FILTER) | CLIENT);
+	SSL_clear_mode(near, SSL_MODE_AUTO_RETRY);
+	bufferevent_openssl_set_allow_dirty_shutdown(bev, 1);
+	ck_assert(shake_hands());
+	assert_story("CONNECTED");
+	far_send("hello");
+	if (has_left)
+		shutdown(peer, SHUT_WR);
+	bufferevent_enable(bev, EV_READ);
+	assert_next(!has_left ? "read:5" : _i & FILTER ? "read:5 EOF" : "read:5 READING|EOF");
+}
+END_TEST
