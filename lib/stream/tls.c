@@ -17,21 +17,31 @@ enum {
 
 /* The descriptor */
 
-/* Reads ahead, unless input is left from before. False if nothing came of it. */
+/* False if nothing came of it. */
 static bool
-fill(struct et_tls *tls)
+fetch(struct et_stream *stream, size_t most)
 {
-	struct et_stream *stream = &tls->stream;
-	if (stream->below != NULL || !tls->wire->plugged || tls->progress.unread ||
-	    tls->progress.carrier_end != 0)
+	struct et_tls *tls = et_tls_of(stream);
+	if (tls->progress.carrier_end != 0)
 		return true;
-	size_t room = et_stream_input_room(stream);
-	ssize_t count = et_descriptor_read(stream, tls->wire->in, ET_MAX(room, ET_TLS_RECORD));
+	ssize_t count = et_descriptor_read(stream, tls->wire->in, most);
 	if (count == 0)
 		et_tls_note_carrier_end(tls, BEV_EVENT_EOF | BEV_EVENT_READING, 0);
 	else if (count < 0 && count != -EAGAIN)
 		et_tls_note_carrier_end(tls, BEV_EVENT_ERROR | BEV_EVENT_READING, (int)-count);
 	return count != -EAGAIN;
+}
+
+/* Reads ahead, unless input is left from before. False if the engine has nothing to look at. */
+static bool
+fill(struct et_tls *tls)
+{
+	struct et_stream *stream = &tls->stream;
+	if (stream->below != NULL || !tls->wire->plugged || tls->wire->fetch != NULL ||
+	    tls->progress.unread)
+		return true;
+	size_t room = et_stream_input_room(stream);
+	return fetch(stream, ET_MAX(room, ET_TLS_RECORD));
 }
 
 /* A failure is left in write_err, for whoever has a use for the bytes to report. */
@@ -503,6 +513,9 @@ et_tls_new(const struct et_tls_plan *plan, struct event_base *base, evutil_socke
 		return NULL;
 	}
 
+	/* A program that keeps the descriptor has a use for what follows the last record. */
+	if (below == NULL && !(plan->options & BEV_OPT_CLOSE_ON_FREE))
+		wire->fetch = fetch;
 	wire->stream = et_stream_enter(&tls->stream);
 	tls->engine = engine;
 	tls->wire = wire;

@@ -3,7 +3,11 @@
 
 #include "stream/tls_state.h"
 
-enum { USUAL_OVERHEAD = 128 }; /* Of a record. It only sizes an allocation. */
+/* These only size allocations. */
+enum {
+	USUAL_OVERHEAD = 128, /* Of a record. */
+	BURST = 3 * ET_TLS_RECORD,
+};
 
 /* The wire cannot count what the library reads and writes by itself. */
 static void
@@ -13,12 +17,20 @@ charge_if_unplugged(struct et_tls *tls, enum et_way way, size_t count)
 		et_stream_charge(&tls->stream, way, count);
 }
 
-/* `extra` bytes are decrypted but not in the input yet. A record is never left half read. */
+/* With nothing read ahead, full records are the only sign that more of them wait. */
 static bool
-should_read_on(struct et_tls *tls, size_t extra)
+is_in_burst(const struct et_tls *tls, size_t opened)
+{
+	return tls->wire->fetch != NULL && opened > 0 && opened % ET_TLS_RECORD == 0 &&
+	       opened < ET_BUFFER_LARGEST_READ;
+}
+
+/* Of the `opened` bytes, `extra` are not in the input yet. A record is never left half read. */
+static bool
+should_read_on(struct et_tls *tls, size_t opened, size_t extra)
 {
 	const struct et_stream *stream = &tls->stream;
-	if (!et_tls_is_alive(tls) || !et_tls_has_input(tls))
+	if (!et_tls_is_alive(tls) || !(et_tls_has_input(tls) || is_in_burst(tls, opened)))
 		return false;
 	unsigned paid_for = stream->below == NULL ? ET_PAUSE_RATE : 0;
 	return (stream->bev.enabled & EV_READ && !(stream->flow[ET_READ].paused & ~paid_for) &&
@@ -28,10 +40,11 @@ should_read_on(struct et_tls *tls, size_t extra)
 
 /* Plaintext is shorter than its ciphertext, so this is nearly always enough for all of it. */
 static size_t
-room_to_reserve(const struct et_tls *tls)
+room_to_reserve(const struct et_tls *tls, size_t opened)
 {
 	size_t most = ET_MIN(et_stream_input_room(&tls->stream), ET_BUFFER_LARGEST_READ);
-	size_t size = ET_MIN(et_buffer_length(tls->wire->in), most);
+	size_t expected = is_in_burst(tls, opened) ? BURST : et_buffer_length(tls->wire->in);
+	size_t size = ET_MIN(expected, most);
 	size_t pending = tls->engine->pending(tls->session.handle);
 	return ET_MAX(ET_MAX(size, pending), 1);
 }
@@ -41,10 +54,12 @@ et_tls_open_records(struct et_tls *tls, size_t *records)
 {
 	struct evbuffer *input = &tls->stream.input;
 	enum et_tls_result result;
+	size_t opened = 0;
 	bool go_on;
 	do {
 		struct iovec room;
-		if (evbuffer_reserve_space(input, (ev_ssize_t)room_to_reserve(tls), &room, 1) < 0)
+		size_t size = room_to_reserve(tls, opened);
+		if (evbuffer_reserve_space(input, (ev_ssize_t)size, &room, 1) < 0)
 			return ET_TLS_CARRIER_FAILED;
 		size_t filled = 0;
 		do {
@@ -54,9 +69,10 @@ et_tls_open_records(struct et_tls *tls, size_t *records)
 			if (result != ET_TLS_DONE)
 				break;
 			filled += len;
+			opened += len;
 			++*records;
 			charge_if_unplugged(tls, ET_READ, len);
-		} while ((go_on = should_read_on(tls, filled)) && filled < room.iov_len);
+		} while ((go_on = should_read_on(tls, opened, filled)) && filled < room.iov_len);
 
 		int err = errno;
 		room.iov_len = filled;

@@ -101,6 +101,8 @@ or_errno(ssize_t count)
 ssize_t
 et_tls_wire_read(struct et_tls_wire *wire, void *data, size_t len)
 {
+	if (wire->fetch != NULL && wire->in_engine && et_buffer_length(wire->in) == 0)
+		wire->fetch(wire->stream, len);
 	int count = evbuffer_remove(wire->in, data, len);
 	if (count > 0)
 		charge_layer(wire, ET_READ, count);

@@ -17,6 +17,9 @@ struct et_tls_wire {
 	uint32_t written;          /* By engine calls, since the stream last set it to 0. */
 	struct evbuffer *in, *out; /* Those of the stream below, or these: */
 	struct evbuffer own_in, own_out;
+
+	/* Adds up to `most` bytes to `in` as the engine asks. NULL if the stream reads ahead. */
+	bool (*fetch)(struct et_stream *stream, size_t most);
 };
 
 /* Over `below`, or if that is NULL over `fd`. The caller holds it. NULL if memory ran out. */

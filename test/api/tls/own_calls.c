@@ -175,3 +175,35 @@ TEST_OURS_EACH(data_behind_tickets_arrives_without_automatic_retries, 2 * FORMS)
 	assert_next(!has_left ? "read:5" : _i & FILTER ? "read:5 EOF" : "read:5 READING|EOF");
 }
 END_TEST
+
+TEST_EACH(plaintext_after_close_notify_stays_in_a_borrowed_socket, 2)
+{
+	establish(BORROWED | (_i ? OLD : 0));
+	int fd = bufferevent_getfd(bev);
+	far_send("secret");
+	SSL_shutdown(far);
+	send_text(peer, "plain");
+	assert_next("read:6 READING|EOF");
+	free_bev();
+	SSL_free(near);
+
+	char text[8] = "";
+	ck_assert_int_eq(read(fd, text, sizeof text - 1), 5);
+	ck_assert_str_eq(text, "plain");
+}
+END_TEST
+
+TEST(a_borrowed_socket_delivers_a_long_burst_whole)
+{
+	establish(BORROWED);
+	bufferevent_setcb(bev, NULL, NULL, note_event, "");
+	far_send_filler(6 * 16384);
+	settle();
+	far_send_filler(100001);
+	SSL_shutdown(far);
+	RUN_UNTIL(input_length(bev) == 6 * 16384 + 100001);
+	assert_next("READING|EOF");
+	free_bev();
+	SSL_free(near);
+}
+END_TEST
