@@ -49,6 +49,16 @@ room_to_reserve(const struct et_tls *tls, size_t opened)
 	return ET_MAX(ET_MAX(size, pending), 1);
 }
 
+/* The input's callbacks are the program, whose own calls to the library must not be buffered. */
+static bool
+commit(struct et_tls *tls, struct iovec *filled)
+{
+	tls->wire->in_engine = false;
+	bool committed = evbuffer_commit_space(&tls->stream.input, filled, 1) == 0;
+	tls->wire->in_engine = et_tls_is_alive(tls);
+	return committed;
+}
+
 enum et_tls_result
 et_tls_open_records(struct et_tls *tls, size_t *records)
 {
@@ -78,7 +88,7 @@ et_tls_open_records(struct et_tls *tls, size_t *records)
 		room.iov_len = filled;
 		if (filled == 0)
 			et_buffer_drop_spare(input);
-		else if (evbuffer_commit_space(input, &room, 1) < 0)
+		else if (!commit(tls, &room))
 			return ET_TLS_CARRIER_FAILED;
 		errno = err;
 	} while (result == ET_TLS_DONE && go_on && et_tls_is_alive(tls));

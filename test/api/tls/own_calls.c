@@ -207,3 +207,20 @@ TEST(a_borrowed_socket_delivers_a_long_burst_whole)
 	SSL_free(near);
 }
 END_TEST
+
+static void
+leave_on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *unused)
+{
+	if (change->n_added > 0)
+		say_goodbye(bev, NULL);
+}
+
+TEST_OURS(a_callback_on_the_input_may_shut_down_and_free_everything)
+{
+	establish(BORROWED);
+	evbuffer_add_cb(bufferevent_get_input(bev), leave_on_input, NULL);
+	far_send("quit");
+	assert_next("");
+	ck_assert_str_eq(far_text(), "<close_notify>");
+}
+END_TEST
