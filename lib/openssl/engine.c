@@ -75,6 +75,9 @@ resume(struct et_tls_session *session)
 	SSL *ssl = session->handle;
 	if (!SSL_in_init(ssl) && !SSL_renegotiate_pending(ssl))
 		return ET_TLS_DONE;
+	/* Key updates and the like need no input, and go on after the peer's close_notify. */
+	if (SSL_version(ssl) == TLS1_3_VERSION)
+		return handshake(session);
 	char byte;
 	enum et_tls_result result = judge(session, SSL_peek(prepare(session), &byte, 1));
 	if (result != ET_TLS_DONE && result != ET_TLS_WANT_READ)

@@ -128,3 +128,15 @@ TEST_EACH(tls_1_3_keys_can_be_updated_from_either_end, FORMS)
 	ck_assert_str_eq(run_both_ends(), "newer");
 }
 END_TEST
+
+TEST_OURS_EACH(keys_can_be_updated_after_the_peers_close_notify, FORMS)
+{
+	establish(_i);
+	SSL_shutdown(far);
+	assert_next("READING|EOF");
+	ck_assert(SSL_key_update(near, SSL_KEY_UPDATE_NOT_REQUESTED));
+	write_text(bev, "reply");
+	assert_next("");
+	ck_assert_str_eq(far_text(), "reply");
+}
+END_TEST
