@@ -5,6 +5,13 @@ BENCHMARKS += %D%/event
 %C%_event_LDFLAGS = $(PROGRAM_LINKING)
 %C%_event_LDADD = libevent_extra.la $(BENCH_EVENT_LIBS)
 
+BENCHMARKS += %D%/floor
+%C%_floor_SOURCES = %D%/browser.c %D%/browser.h %D%/floor.c
+%C%_floor_CPPFLAGS = $(BENCH_CPPFLAGS)
+%C%_floor_CFLAGS = $(BENCH_CFLAGS)
+%C%_floor_LDFLAGS = $(PROGRAM_LINKING)
+%C%_floor_LDADD = libevent_extra.la $(BENCH_EVENT_LIBS)
+
 if OPENSSL
 BENCHMARKS += %D%/event-https
 %C%_event_https_SOURCES = %D%/browser.c %D%/browser.h %D%/event_https.c $(BENCH_TLS_CLIENT)
