@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sys/compiler.h"
+
 #ifdef __SSE2__
 #include <emmintrin.h>
 
@@ -24,12 +26,14 @@ block_matches(const unsigned char *at, unsigned char byte)
 }
 #endif
 
+enum { STEP = 2 * BLOCK };
+
 /* Tries the places from *at and before `limit` that have the pattern's first and last byte, a block
  * at a time. It leaves *at at the rest: less than a block, or all from where it met too many. */
-static const unsigned char *
+static inline ET_ALWAYS_INLINE const unsigned char *
 by_both_ends(const unsigned char **at, const unsigned char *limit, struct et_pattern *pattern)
 {
-	enum { BYTES_PER_MISS = 8, FREE_MISSES = 8, STEP = 2 * BLOCK };
+	enum { BYTES_PER_MISS = 8, FREE_MISSES = 8 };
 	size_t len = pattern->len, cost = 0, miss_cost = BYTES_PER_MISS + len / 8;
 	unsigned char first = pattern->bytes[0], last = pattern->bytes[len - 1];
 	const unsigned char *next = *at;
@@ -55,7 +59,7 @@ by_both_ends(const unsigned char **at, const unsigned char *limit, struct et_pat
 	return NULL;
 }
 
-/* For the few places that are left after the last whole block. */
+/* For a text too short for a step. */
 static const unsigned char *
 one_by_one(const unsigned char *at, const unsigned char *limit, const struct et_pattern *pattern)
 {
@@ -77,7 +81,10 @@ et_scan_for_pattern(const unsigned char *text, size_t len, struct et_pattern *pa
 		return match;
 	if (pattern->often_nearly_matches)
 		return memmem(at, text + len - at, pattern->bytes, pattern->len);
-	return one_by_one(at, limit, pattern);
+	if (limit - text < STEP || at == limit)
+		return one_by_one(at, limit, pattern);
+	at = limit - STEP; /* One more step, overlapping places that are known not to match. */
+	return by_both_ends(&at, limit, pattern);
 }
 
 const unsigned char *

@@ -130,13 +130,27 @@ peek_framed(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *sta
 	                            err != 0 ? err : show_extents(buf, len, start, vectors, max));
 }
 
+static ET_NOINLINE int
+peek_bare(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
+          struct iovec *vectors, int max)
+{
+	return show_extents(buf, len, start, vectors, max);
+}
+
 int
 evbuffer_peek(struct evbuffer *buffer, ev_ssize_t len, struct evbuffer_ptr *start_at,
               struct evbuffer_iovec *vec_out, int n_vec)
 {
 	if (!et_buffer_is_bare(buffer, ET_BUFFER_MAY_HAVE_UNLOADED))
 		return peek_framed(buffer, len, start_at, vec_out, n_vec);
-	return show_extents(buffer, len, start_at, vec_out, n_vec);
+	struct et_chain *only = buffer->first;
+	if (start_at != NULL || n_vec < 1 || len == 0 || only == NULL || only->next != NULL)
+		return peek_bare(buffer, len, start_at, vec_out, n_vec);
+
+	buffer->scanned.pos = 0;
+	et_chain_show(only);
+	*vec_out = (struct iovec){ et_chain_data(only), et_chain_len(only) };
+	return 1;
 }
 
 int
