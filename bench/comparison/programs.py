@@ -91,7 +91,8 @@ def find_workloads(build: Path) -> list[Workload]:
                 add(name, LIBEVENT, on_system)
             elif api == "ev":
                 add(name, LIBEV, on_system)
-                if (ours / "libev.so.4").exists():
+                # To libev's API, the io_uring row is the plain one again.
+                if (ours / "libev.so.4").exists() and not name.endswith("-uring"):
                     row = "libev/" + name.partition("/")[2]
                     found[row] = Workload(row, name, LIBEV, {EVENTAIL: on_ours, LIBEV: on_system})
             elif api in ("uv", FLOOR):

@@ -2,7 +2,9 @@
 #include "core.h"
 #include "harness/event_base.h"
 
+#include <pthread.h>
 #include <signal.h>
+#include <unistd.h>
 
 struct dispatch {
 	struct event_base *base;
@@ -10,11 +12,21 @@ struct dispatch {
 	long calls, stop_at;
 };
 
+/* Both libraries' locks do without atomic instructions until a process has a second thread. */
+static void *
+stay_idle(void *unused)
+{
+	pause();
+	return NULL;
+}
+
 static struct event_base *
 new_base(const struct bench_workload *workload)
 {
 	if (workload->variant & LOCKED)
 		bench_use_locks();
+	if (workload->variant & SECOND_THREAD)
+		bench_check(pthread_create(&(pthread_t){ 0 }, NULL, stay_idle, NULL) == 0);
 	struct event_base *base = bench_new_base(NULL);
 	bench_check(event_base_priority_init(base, (int)workload->size) == 0);
 	return base;
@@ -198,6 +210,8 @@ BENCH_WORKLOADS({ "core/chain", chain, 1 }, { "core/chain-locked", chain, 1, LOC
                 { "core/turn", turn, 1 }, { "core/turn-locked", turn, 1, LOCKED },
                 { "core/turn-255", turn, 255 }, { "core/turn-255-locked", turn, 255, LOCKED },
                 { "core/turn-255-idle-fd", turn, 255, IDLE_FD },
+                { "core/chain-two-threads", chain, 1, LOCKED | SECOND_THREAD },
+                { "core/turn-two-threads", turn, 1, LOCKED | SECOND_THREAD },
                 { "core/turn-idle-fd", turn, 1, IDLE_FD }, { "core/new-free", new_free, 1 },
                 { "core/cross-thread", cross_thread, 1, LOCKED },
                 { "core/cross-thread-other-cpu", cross_thread, 1, LOCKED | OTHER_CPU },
