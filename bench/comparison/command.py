@@ -18,7 +18,7 @@ from .targets import MISSED, Results, Targets
 
 BENCH = Path(__file__).resolve().parent.parent
 # Rounds, and seconds in each. The workloads that count in a mean get most of the time.
-LISTED, FURTHER, QUICK = (15, 0.06), (3, 0.03), (3, 0.02)
+LISTED, FURTHER, QUICK = (9, 0.06), (3, 0.03), (3, 0.02)
 
 
 def add_build_option(parser: argparse.ArgumentParser) -> None:
