@@ -30,9 +30,9 @@ struct evbuffer;
 struct evbuffer_ptr {
 	ev_ssize_t pos; /**< Bytes from the front, or -1 for no position. Read it, never set it. */
 	struct {
-		void *chain;
-		size_t pos_in_chain;
-	} internal_; /**< Private. */
+		void *chain;         /**< @private */
+		size_t pos_in_chain; /**< @private */
+	} internal_;                 /**< Private. */
 };
 
 /** An address (iov_base) and a length (iov_len): the system's struct iovec. */

@@ -12,8 +12,8 @@ extern "C" {
 
 /** @name Old names for the callback types
  * @{ */
-#define evbuffercb bufferevent_data_cb
-#define everrorcb bufferevent_event_cb
+#define evbuffercb bufferevent_data_cb /**< Now #bufferevent_data_cb. */
+#define everrorcb bufferevent_event_cb /**< Now #bufferevent_event_cb. */
 /** @} */
 
 /** Wraps `fd` on the current base, with no options, and sets its callbacks. With no current base,
@@ -28,17 +28,17 @@ void bufferevent_settimeout(struct bufferevent *bev, int read_seconds, int write
 
 /** @name Old names for the event bits
  * @{ */
-#define EVBUFFER_READ BEV_EVENT_READING
-#define EVBUFFER_WRITE BEV_EVENT_WRITING
-#define EVBUFFER_EOF BEV_EVENT_EOF
-#define EVBUFFER_ERROR BEV_EVENT_ERROR
-#define EVBUFFER_TIMEOUT BEV_EVENT_TIMEOUT
+#define EVBUFFER_READ BEV_EVENT_READING    /**< Now #BEV_EVENT_READING. */
+#define EVBUFFER_WRITE BEV_EVENT_WRITING   /**< Now #BEV_EVENT_WRITING. */
+#define EVBUFFER_EOF BEV_EVENT_EOF         /**< Now #BEV_EVENT_EOF. */
+#define EVBUFFER_ERROR BEV_EVENT_ERROR     /**< Now #BEV_EVENT_ERROR. */
+#define EVBUFFER_TIMEOUT BEV_EVENT_TIMEOUT /**< Now #BEV_EVENT_TIMEOUT. */
 /** @} */
 
 /** @name Old names for the buffers
  * @{ */
-#define EVBUFFER_INPUT(x) bufferevent_get_input(x)
-#define EVBUFFER_OUTPUT(x) bufferevent_get_output(x)
+#define EVBUFFER_INPUT(x) bufferevent_get_input(x)   /**< Now bufferevent_get_input(). */
+#define EVBUFFER_OUTPUT(x) bufferevent_get_output(x) /**< Now bufferevent_get_output(). */
 /** @} */
 
 #ifdef __cplusplus

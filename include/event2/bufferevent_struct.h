@@ -19,8 +19,8 @@ extern "C" {
 
 /** The two marks of one direction; see bufferevent_setwatermark. */
 struct event_watermark {
-	size_t low;
-	size_t high;
+	size_t low;  /**< The number of bytes in the buffer at which the callback is due. */
+	size_t high; /**< The number at which filling it pauses, or 0 for no limit. */
 };
 
 /** A buffered stream. */

@@ -253,32 +253,49 @@ EVENT2_EXPORT_SYMBOL int event_free_finalize(unsigned flags, struct event *ev,
 
 /** @name The calls above, for a plain timer
  * @{ */
+/** event_new() for an event that waits for its timeout alone. */
 #define evtimer_new(base, cb, arg) event_new((base), -1, 0, (cb), (arg))
+/** event_assign() for such an event. */
 #define evtimer_assign(ev, base, cb, arg) event_assign((ev), (base), -1, 0, (cb), (arg))
+/** Has it run once, `tv` from now. This replaces an earlier timeout. */
 #define evtimer_add(ev, tv) event_add((ev), (tv))
+/** Cancels it, as event_del() does. */
 #define evtimer_del(ev) event_del(ev)
+/** Non-zero if it is still to run; see event_pending() for `tv`. */
 #define evtimer_pending(ev, tv) event_pending((ev), EV_TIMEOUT, (tv))
+/** The same as event_initialized(). */
 #define evtimer_initialized(ev) event_initialized(ev)
 /** @} */
 
 /** @name The calls above, for a persistent signal event
  * @{ */
+/** event_new() for an event that runs each time the signal `sig` comes. */
 #define evsignal_new(base, sig, cb, arg)                                                           \
 	event_new((base), (sig), EV_SIGNAL | EV_PERSIST, (cb), (arg))
+/** event_assign() for such an event. */
 #define evsignal_assign(ev, base, sig, cb, arg)                                                    \
 	event_assign((ev), (base), (sig), EV_SIGNAL | EV_PERSIST, (cb), (arg))
+/** Starts catching the signal, as event_add() does. `tv` is usually NULL. */
 #define evsignal_add(ev, tv) event_add((ev), (tv))
+/** Stops catching it, as event_del() does. */
 #define evsignal_del(ev) event_del(ev)
+/** Non-zero if it waits for the signal or is about to report it. */
 #define evsignal_pending(ev, tv) event_pending((ev), EV_SIGNAL, (tv))
+/** The same as event_initialized(). */
 #define evsignal_initialized(ev) event_initialized(ev)
 /** @} */
 
 /** @name The calls above, for an event that the program triggers itself
  * @{ */
+/** event_new() for an event that waits for nothing, and need not be added. */
 #define evuser_new(base, cb, arg) event_new((base), -1, 0, (cb), (arg))
+/** Queues its callback, which gets no EV_* bits. */
 #define evuser_trigger(ev) event_active((ev), 0, 0)
+/** Takes back a trigger whose callback has not begun. */
 #define evuser_del(ev) event_del(ev)
+/** Always 0, since it asks event_pending() about no bits. */
 #define evuser_pending(ev, tv) event_pending((ev), 0, (tv))
+/** The same as event_initialized(). */
 #define evuser_initialized(ev) event_initialized(ev)
 /** @} */
 
@@ -399,10 +416,10 @@ EVENT2_EXPORT_SYMBOL int event_gettime_monotonic(struct event_base *base, struct
 
 /** @name Their older names
  * @{ */
-#define _EVENT_LOG_DEBUG EVENT_LOG_DEBUG
-#define _EVENT_LOG_MSG EVENT_LOG_MSG
-#define _EVENT_LOG_WARN EVENT_LOG_WARN
-#define _EVENT_LOG_ERR EVENT_LOG_ERR
+#define _EVENT_LOG_DEBUG EVENT_LOG_DEBUG /**< Now #EVENT_LOG_DEBUG. */
+#define _EVENT_LOG_MSG EVENT_LOG_MSG     /**< Now #EVENT_LOG_MSG. */
+#define _EVENT_LOG_WARN EVENT_LOG_WARN   /**< Now #EVENT_LOG_WARN. */
+#define _EVENT_LOG_ERR EVENT_LOG_ERR     /**< Now #EVENT_LOG_ERR. */
 /** @} */
 
 /** Takes one message: a line of at most 1023 bytes with no newline. Locks may be held, so it must

@@ -51,19 +51,29 @@ EVENT2_EXPORT_SYMBOL void event_set(struct event *ev, evutil_socket_t fd, short 
 
 /** @name Older names of the evtimer_* macros
  * @{ */
+/** Now evtimer_set(). */
 #define timeout_set(ev, cb, arg) evtimer_set(ev, cb, arg)
+/** Now evtimer_add(). */
 #define timeout_add(ev, tv) event_add((ev), (tv))
+/** Now evtimer_del(). */
 #define timeout_del(ev) event_del(ev)
+/** Now evtimer_pending(). */
 #define timeout_pending(ev, tv) event_pending((ev), EV_TIMEOUT, (tv))
+/** Now evtimer_initialized(). */
 #define timeout_initialized(ev) event_initialized(ev)
 /** @} */
 
 /** @name Older names of the evsignal_* macros
  * @{ */
+/** Now evsignal_set(). */
 #define signal_set(ev, sig, cb, arg) evsignal_set(ev, sig, cb, arg)
+/** Now evsignal_add(). */
 #define signal_add(ev, tv) event_add((ev), (tv))
+/** Now evsignal_del(). */
 #define signal_del(ev) event_del(ev)
+/** Now evsignal_pending(). */
 #define signal_pending(ev, tv) event_pending((ev), EV_SIGNAL, (tv))
+/** Now evsignal_initialized(). */
 #define signal_initialized(ev) event_initialized(ev)
 /** @} */
 

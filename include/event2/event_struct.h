@@ -32,17 +32,22 @@ struct event_base;
 /** The part of an event that waits in a base's active queues. */
 struct event_callback {
 	struct {
+		/** @cond private */
 		struct event_callback *tqe_next;
 		struct event_callback **tqe_prev;
+		/** @endcond */
 	} evcb_active_next;      /**< Private. */
 	short evcb_flags;        /**< EVLIST_* bits. */
 	ev_uint8_t evcb_pri;     /**< The priority; 0 is the most urgent. */
 	ev_uint8_t evcb_closure; /**< Private. */
 	union {
+		/** The event's callback. */
 		void (*evcb_callback)(evutil_socket_t, short, void *);
+		/** @cond private */
 		void (*evcb_selfcb)(struct event_callback *, void *);
 		void (*evcb_evfinalize)(struct event *, void *);
 		void (*evcb_cbfinalize)(struct event_callback *, void *);
+		/** @endcond */
 	} evcb_cb_union; /**< What to call: `evcb_callback`, unless the event is being finalized. */
 	void *evcb_arg;  /**< The callback's last argument. */
 };
@@ -52,15 +57,18 @@ struct event_callback {
 struct event {
 	struct event_callback ev_evcallback; /**< Callback, priority and state. */
 	union {
+		/** @cond private */
 		struct {
 			struct event *tqe_next;
 			struct event **tqe_prev;
 		} ev_next_with_common_timeout;
 		int min_heap_idx;
+		/** @endcond */
 	} ev_timeout_pos;      /**< Private. */
 	evutil_socket_t ev_fd; /**< The descriptor or signal number; by custom -1 for a timer. */
 	struct event_base *ev_base; /**< The base that it belongs to. */
 	union {
+		/** @cond private */
 		struct {
 			struct {
 				struct event *le_next;
@@ -76,6 +84,7 @@ struct event {
 			short ev_ncalls;
 			short *ev_pncalls;
 		} ev_signal;
+		/** @endcond */
 	} ev_;                     /**< Private. */
 	short ev_events;           /**< The EV_* bits that it was assigned. */
 	short ev_res;              /**< The EV_* bits of its latest activation. */
@@ -84,13 +93,13 @@ struct event {
 
 /** The head of a TAILQ of events. */
 struct event_list {
-	struct event *tqh_first;
-	struct event **tqh_last;
+	struct event *tqh_first; /**< The first event, or NULL. */
+	struct event **tqh_last; /**< Where the pointer to a further one would go. */
 };
 
 /** The head of a LIST of events. */
 struct event_dlist {
-	struct event *lh_first;
+	struct event *lh_first; /**< The first event, or NULL. */
 };
 
 #ifdef __cplusplus

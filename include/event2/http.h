@@ -91,22 +91,22 @@ struct evhttp_uri;
 
 /** A bit for each built-in method. The last seven are WebDAV's. */
 enum evhttp_cmd_type {
-	EVHTTP_REQ_GET = 1 << 0,
-	EVHTTP_REQ_POST = 1 << 1,
-	EVHTTP_REQ_HEAD = 1 << 2,
-	EVHTTP_REQ_PUT = 1 << 3,
-	EVHTTP_REQ_DELETE = 1 << 4,
-	EVHTTP_REQ_OPTIONS = 1 << 5,
-	EVHTTP_REQ_TRACE = 1 << 6,
-	EVHTTP_REQ_CONNECT = 1 << 7,
-	EVHTTP_REQ_PATCH = 1 << 8,
-	EVHTTP_REQ_PROPFIND = 1 << 9,
-	EVHTTP_REQ_PROPPATCH = 1 << 10,
-	EVHTTP_REQ_MKCOL = 1 << 11,
-	EVHTTP_REQ_LOCK = 1 << 12,
-	EVHTTP_REQ_UNLOCK = 1 << 13,
-	EVHTTP_REQ_COPY = 1 << 14,
-	EVHTTP_REQ_MOVE = 1 << 15
+	EVHTTP_REQ_GET = 1 << 0,        /**< Fetches a resource. */
+	EVHTTP_REQ_POST = 1 << 1,       /**< Hands it a body to act on. */
+	EVHTTP_REQ_HEAD = 1 << 2,       /**< GET, but the reply has no body. */
+	EVHTTP_REQ_PUT = 1 << 3,        /**< Replaces it with the body. */
+	EVHTTP_REQ_DELETE = 1 << 4,     /**< Removes it. */
+	EVHTTP_REQ_OPTIONS = 1 << 5,    /**< Asks what may be done with it. */
+	EVHTTP_REQ_TRACE = 1 << 6,      /**< Asks for an echo of the request. */
+	EVHTTP_REQ_CONNECT = 1 << 7,    /**< Asks for a tunnel to a host and port. */
+	EVHTTP_REQ_PATCH = 1 << 8,      /**< Changes a part of it. */
+	EVHTTP_REQ_PROPFIND = 1 << 9,   /**< Reads its properties. */
+	EVHTTP_REQ_PROPPATCH = 1 << 10, /**< Changes its properties. */
+	EVHTTP_REQ_MKCOL = 1 << 11,     /**< Makes a collection. */
+	EVHTTP_REQ_LOCK = 1 << 12,      /**< Locks it. */
+	EVHTTP_REQ_UNLOCK = 1 << 13,    /**< Gives up a lock. */
+	EVHTTP_REQ_COPY = 1 << 14,      /**< Copies it to another URI. */
+	EVHTTP_REQ_MOVE = 1 << 15       /**< Moves it to another URI. */
 };
 /** The highest built-in bit. Those above it are free for extension methods. */
 #define EVHTTP_REQ_MAX EVHTTP_REQ_MOVE
@@ -513,7 +513,10 @@ void evhttp_connection_set_closecb(struct evhttp_connection *evcon,
 /** @name Requests @{ */
 
 /** What the message that a request object reads is. */
-enum evhttp_request_kind { EVHTTP_REQUEST, EVHTTP_RESPONSE };
+enum evhttp_request_kind {
+	EVHTTP_REQUEST, /**< A request, which a server reads. */
+	EVHTTP_RESPONSE /**< A response, which a client reads. */
+};
 
 /** Why a request failed. */
 enum evhttp_request_error {
@@ -797,6 +800,7 @@ evhttp_set_allowed_methods_(struct evhttp *http, ev_uint32_t methods)
 	else
 		evhttp_set_allowed_methods(http, methods & 0xffff);
 }
+/** Lets a call of the function pass 32 bits, for extension methods. */
 #define evhttp_set_allowed_methods(http, methods) evhttp_set_allowed_methods_(http, methods)
 
 static __inline__ char *
@@ -808,6 +812,7 @@ evhttp_uri_join_(const struct evhttp_uri *uri, char *buf, size_t limit)
 	} same = { uri };
 	return evhttp_uri_join(same.declared, buf, limit);
 }
+/** Lets a call of the function pass a const URI. */
 #define evhttp_uri_join(uri, buf, limit) evhttp_uri_join_(uri, buf, limit)
 #endif
 

@@ -24,9 +24,9 @@ extern "C" {
  * it. */
 struct evhttp_request {
 	struct {
-		struct evhttp_request *tqe_next;
-		struct evhttp_request **tqe_prev;
-	} next; /**< Its place in the connection's queue. */
+		struct evhttp_request *tqe_next;  /**< The one after it, or NULL. */
+		struct evhttp_request **tqe_prev; /**< The pointer that leads to it. */
+	} next;                                   /**< Its place in the connection's queue. */
 
 	struct evhttp_connection *evcon; /**< NULL once it has left its connection. */
 	int flags;                       /**< The bits above. */

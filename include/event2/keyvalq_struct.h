@@ -12,8 +12,8 @@ extern "C" {
 /** One entry. It and its two strings are separate blocks from the library's allocator. */
 struct evkeyval {
 	struct {
-		struct evkeyval *tqe_next;
-		struct evkeyval **tqe_prev;
+		struct evkeyval *tqe_next;  /**< The one after it, or NULL. */
+		struct evkeyval **tqe_prev; /**< The pointer that leads to it. */
 	} next;      /**< Its place in the list; `next.tqe_next` is NULL in the last entry. */
 	char *key;   /**< The name. */
 	char *value; /**< The text that goes with it. */

@@ -303,6 +303,7 @@ evrpc_hook_add_meta_(void *call, const char *key, const void *data, size_t size)
 	evrpc_hook_add_meta(call, key, data, size);
 	return evrpc_hook_find_meta(call, key, &kept, &size) != 0;
 }
+/** Calls the function, and gives 0, or 1 if memory ran out. */
 #define evrpc_hook_add_meta(call, key, data, size) evrpc_hook_add_meta_(call, key, data, size)
 #endif
 /** @} */

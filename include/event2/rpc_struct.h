@@ -32,9 +32,9 @@ struct evrpc_status {
 /** A procedure. A call gets 503 if one of its functions gives NULL or -1. */
 struct evrpc {
 	struct {
-		struct evrpc *tqe_next;
-		struct evrpc **tqe_prev;
-	} next; /**< Reserved. */
+		struct evrpc *tqe_next;  /**< @private */
+		struct evrpc **tqe_prev; /**< @private */
+	} next;                          /**< Reserved. */
 
 	const char *uri; /**< Its name, which follows "/.rpc." in the path. */
 

@@ -21,18 +21,18 @@ extern "C" {
 
 /** @name The standard integer types, under the names that the API uses
  * @{ */
-#define ev_uint64_t uint64_t
-#define ev_int64_t int64_t
-#define ev_uint32_t uint32_t
-#define ev_int32_t int32_t
-#define ev_uint16_t uint16_t
-#define ev_int16_t int16_t
-#define ev_uint8_t uint8_t
-#define ev_int8_t int8_t
-#define ev_uintptr_t uintptr_t
-#define ev_intptr_t intptr_t
-#define ev_ssize_t ssize_t
-#define ev_socklen_t socklen_t
+#define ev_uint64_t uint64_t   /**< Unsigned, of exactly 64 bits. */
+#define ev_int64_t int64_t     /**< Signed, of exactly 64 bits. */
+#define ev_uint32_t uint32_t   /**< Unsigned, of exactly 32 bits. */
+#define ev_int32_t int32_t     /**< Signed, of exactly 32 bits. */
+#define ev_uint16_t uint16_t   /**< Unsigned, of exactly 16 bits. */
+#define ev_int16_t int16_t     /**< Signed, of exactly 16 bits. */
+#define ev_uint8_t uint8_t     /**< Unsigned, of exactly 8 bits. */
+#define ev_int8_t int8_t       /**< Signed, of exactly 8 bits. */
+#define ev_uintptr_t uintptr_t /**< Unsigned, and able to hold a pointer. */
+#define ev_intptr_t intptr_t   /**< Signed, and able to hold a pointer. */
+#define ev_ssize_t ssize_t     /**< A size, or a negative value for failure. */
+#define ev_socklen_t socklen_t /**< The length of a socket address. */
 /** @} */
 
 /** A file offset, as wide as the library's own whatever the program's off_t is. */
@@ -44,26 +44,26 @@ extern "C" {
 
 /** @name The limits of those types
  * @{ */
-#define EV_UINT64_MAX UINT64_MAX
-#define EV_INT64_MAX INT64_MAX
-#define EV_INT64_MIN INT64_MIN
-#define EV_UINT32_MAX UINT32_MAX
-#define EV_INT32_MAX INT32_MAX
-#define EV_INT32_MIN INT32_MIN
-#define EV_UINT16_MAX UINT16_MAX
-#define EV_INT16_MAX INT16_MAX
-#define EV_INT16_MIN INT16_MIN
-#define EV_UINT8_MAX UINT8_MAX
-#define EV_INT8_MAX INT8_MAX
-#define EV_INT8_MIN INT8_MIN
+#define EV_UINT64_MAX UINT64_MAX /**< The largest #ev_uint64_t. */
+#define EV_INT64_MAX INT64_MAX   /**< The largest #ev_int64_t. */
+#define EV_INT64_MIN INT64_MIN   /**< The least #ev_int64_t. */
+#define EV_UINT32_MAX UINT32_MAX /**< The largest #ev_uint32_t. */
+#define EV_INT32_MAX INT32_MAX   /**< The largest #ev_int32_t. */
+#define EV_INT32_MIN INT32_MIN   /**< The least #ev_int32_t. */
+#define EV_UINT16_MAX UINT16_MAX /**< The largest #ev_uint16_t. */
+#define EV_INT16_MAX INT16_MAX   /**< The largest #ev_int16_t. */
+#define EV_INT16_MIN INT16_MIN   /**< The least #ev_int16_t. */
+#define EV_UINT8_MAX UINT8_MAX   /**< The largest #ev_uint8_t. */
+#define EV_INT8_MAX INT8_MAX     /**< The largest #ev_int8_t. */
+#define EV_INT8_MIN INT8_MIN     /**< The least #ev_int8_t. */
 #if EVENT__SIZEOF_SIZE_T == 8
-#define EV_SIZE_MAX EV_UINT64_MAX
-#define EV_SSIZE_MAX EV_INT64_MAX
+#define EV_SIZE_MAX EV_UINT64_MAX /**< The largest size_t. */
+#define EV_SSIZE_MAX EV_INT64_MAX /**< The largest #ev_ssize_t. */
 #else
 #define EV_SIZE_MAX EV_UINT32_MAX
 #define EV_SSIZE_MAX EV_INT32_MAX
 #endif
-#define EV_SSIZE_MIN (-EV_SSIZE_MAX - 1)
+#define EV_SSIZE_MIN (-EV_SSIZE_MAX - 1) /**< The least #ev_ssize_t. */
 /** @} */
 
 /** The standard offsetof. */
@@ -166,12 +166,14 @@ struct evutil_addrinfo;
  * when a system header was included first without _GNU_SOURCE, a placeholder stands in that no
  * lookup returns or obeys.
  * @{ */
+/** The host has no address in the family that was asked for. */
 #ifdef EAI_ADDRFAMILY
 #define EVUTIL_EAI_ADDRFAMILY EAI_ADDRFAMILY
 #else
 #define EVUTIL_EAI_ADDRFAMILY (-901)
 #endif
 
+/** The host exists, but has no address. */
 #if defined(EAI_NODATA) && EAI_NODATA != EAI_NONAME
 #define EVUTIL_EAI_NODATA EAI_NODATA
 #else
@@ -179,22 +181,22 @@ struct evutil_addrinfo;
 #endif
 
 #ifdef EAI_AGAIN
-#define EVUTIL_EAI_AGAIN EAI_AGAIN
-#define EVUTIL_EAI_BADFLAGS EAI_BADFLAGS
-#define EVUTIL_EAI_FAIL EAI_FAIL
-#define EVUTIL_EAI_FAMILY EAI_FAMILY
-#define EVUTIL_EAI_MEMORY EAI_MEMORY
-#define EVUTIL_EAI_NONAME EAI_NONAME
-#define EVUTIL_EAI_SERVICE EAI_SERVICE
-#define EVUTIL_EAI_SOCKTYPE EAI_SOCKTYPE
-#define EVUTIL_EAI_SYSTEM EAI_SYSTEM
-#define EVUTIL_AI_PASSIVE AI_PASSIVE
-#define EVUTIL_AI_CANONNAME AI_CANONNAME
-#define EVUTIL_AI_NUMERICHOST AI_NUMERICHOST
-#define EVUTIL_AI_NUMERICSERV AI_NUMERICSERV
-#define EVUTIL_AI_V4MAPPED AI_V4MAPPED
-#define EVUTIL_AI_ALL AI_ALL
-#define EVUTIL_AI_ADDRCONFIG AI_ADDRCONFIG
+#define EVUTIL_EAI_AGAIN EAI_AGAIN           /**< It failed for now; try later. */
+#define EVUTIL_EAI_BADFLAGS EAI_BADFLAGS     /**< The flags make no sense. */
+#define EVUTIL_EAI_FAIL EAI_FAIL             /**< It failed for good. */
+#define EVUTIL_EAI_FAMILY EAI_FAMILY         /**< The family is not supported. */
+#define EVUTIL_EAI_MEMORY EAI_MEMORY         /**< Memory ran out. */
+#define EVUTIL_EAI_NONAME EAI_NONAME         /**< The name is not known. */
+#define EVUTIL_EAI_SERVICE EAI_SERVICE       /**< No such service for the socket type. */
+#define EVUTIL_EAI_SOCKTYPE EAI_SOCKTYPE     /**< The socket type is not supported. */
+#define EVUTIL_EAI_SYSTEM EAI_SYSTEM         /**< See errno. */
+#define EVUTIL_AI_PASSIVE AI_PASSIVE         /**< With no host, give the wildcard address. */
+#define EVUTIL_AI_CANONNAME AI_CANONNAME     /**< Also give the canonical name. */
+#define EVUTIL_AI_NUMERICHOST AI_NUMERICHOST /**< The host must be an address. */
+#define EVUTIL_AI_NUMERICSERV AI_NUMERICSERV /**< The service must be a port number. */
+#define EVUTIL_AI_V4MAPPED AI_V4MAPPED       /**< For lack of IPv6 addresses, map IPv4 ones. */
+#define EVUTIL_AI_ALL AI_ALL                 /**< With V4MAPPED, give both kinds. */
+#define EVUTIL_AI_ADDRCONFIG AI_ADDRCONFIG   /**< Only families that this machine uses. */
 #else
 #define EVUTIL_EAI_AGAIN (-902)
 #define EVUTIL_EAI_BADFLAGS (-903)
