@@ -11,7 +11,8 @@ AM_TESTS_ENVIRONMENT = export SYSTEM_LIBDIR='$(SYSTEM_LIBDIR)' top_srcdir='$(abs
 
 API_TEST_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir)/%D%
 UNIT_TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/%D%
-TEST_CFLAGS = $(PROGRAM_CFLAGS) $(CHECK_CFLAGS)
+# A system call that a callback ended with a jump would seem to be the library's (support/faults.h).
+TEST_CFLAGS = $(PROGRAM_CFLAGS) $(CHECK_CFLAGS) -fno-optimize-sibling-calls
 TEST_LINKING = $(PROGRAM_LINKING) -export-dynamic
 UNIT_TEST_LIBS = %D%/support/libharness.la $(CHECK_LIBS)
 API_TEST_LIBS = %D%/support/libsupport.la $(UNIT_TEST_LIBS) $(threads_library) libevent_core.la
@@ -30,6 +31,7 @@ include %D%/backend/local.mk
 include %D%/abi/local.mk
 include %D%/unit/local.mk
 include %D%/fuzz/local.mk
+include %D%/api/harness/local.mk
 include %D%/api/util/local.mk
 include %D%/api/event/local.mk
 include %D%/api/tuning/local.mk

@@ -3,10 +3,9 @@
 
 #include "support/fake_time.h"
 
-#include <dlfcn.h>
+#include <errno.h>
 #include <poll.h>
 #include <stdbool.h>
-#include <string.h>
 #include <sys/select.h>
 #include <sys/time.h>
 #include <time.h>
@@ -15,23 +14,11 @@
 #include <sys/epoll.h>
 #endif
 
-#define US_PER_S INT64_C(1000000)
-#define LIBC(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, symbol_of(#name)))
+#include "support/interpose.h"
 
-/* With 64-bit time on a 32-bit system, glibc's headers rename the calls that take a time. */
-static const char *
-symbol_of(const char *call)
-{
-#ifdef __USE_TIME_BITS64
-	if (strcmp(call, "clock_gettime") == 0)
-		return "__clock_gettime64";
-	if (strcmp(call, "gettimeofday") == 0)
-		return "__gettimeofday64";
-	if (strcmp(call, "select") == 0)
-		return "__select64";
-#endif
-	return call;
-}
+#define US_PER_S INT64_C(1000000)
+
+const char faulty_polls;
 
 void (*before_each_poll)(void);
 
@@ -76,14 +63,10 @@ fake_time_elapsed_us(void)
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
 
-int
-clock_gettime(clockid_t clock, struct timespec *now)
+INTERPOSE(int, clock_gettime, clockid_t clock, struct timespec *now)
 {
-	static _Atomic(__typeof__(clock_gettime) *) real;
-	if (real == NULL)
-		real = LIBC(clock_gettime);
 	if (!faking || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)
-		return real(clock, now);
+		return LIBC(clock_gettime)(clock, now);
 
 	bool wall = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE;
 	int64_t us = (wall ? wall_start_us : monotonic_start_us) + elapsed_us;
@@ -118,27 +101,30 @@ end_skipped_wait(int ready, int64_t timeout_us)
 }
 
 #ifdef __linux__
-int
-epoll_wait(int epoll, struct epoll_event *events, int room, int ms)
+INTERPOSE(int, epoll_wait, int epoll, struct epoll_event *events, int room, int ms)
 {
+	if (FAULT(EINTR))
+		return -1;
 	if (!begin_poll(ms * INT64_C(1000)))
 		return LIBC(epoll_wait)(epoll, events, room, ms);
 	return end_skipped_wait(LIBC(epoll_wait)(epoll, events, room, 0), ms * INT64_C(1000));
 }
 #endif
 
-int
-poll(struct pollfd *fds, nfds_t count, int ms)
+INTERPOSE(int, poll, struct pollfd *fds, nfds_t count, int ms)
 {
+	if (FAULT(EINTR, ENOMEM))
+		return -1;
 	if (!begin_poll(ms * INT64_C(1000)))
 		return LIBC(poll)(fds, count, ms);
 	return end_skipped_wait(LIBC(poll)(fds, count, 0), ms * INT64_C(1000));
 }
 
-int
-select(int limit, fd_set *restrict in, fd_set *restrict out, fd_set *restrict urgent,
-       struct timeval *restrict timeout)
+INTERPOSE(int, select, int limit, fd_set *restrict in, fd_set *restrict out,
+          fd_set *restrict urgent, struct timeval *restrict timeout)
 {
+	if (FAULT(EINTR, ENOMEM))
+		return -1;
 	int64_t us = timeout ? timeout->tv_sec * US_PER_S + timeout->tv_usec : -1;
 	if (!begin_poll(us))
 		return LIBC(select)(limit, in, out, urgent, timeout);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "support/faults.h"
+
 struct event_base *base;
 
 static struct story_record log_lines;
@@ -68,7 +70,8 @@ run_once_within(int64_t ms)
 	struct event *limit = evtimer_new(base, count_call, &expired);
 	ck_assert_ptr_nonnull(limit);
 	ck_assert_int_eq(event_add(limit, MS(ms)), 0);
-	ck_assert_int_eq(event_base_loop(base, EVLOOP_ONCE), 0);
+	int result = event_base_loop(base, EVLOOP_ONCE);
+	ck_assert_msg(result == 0 || system_call_was_failed(), "the loop returned %d", result);
 	event_free(limit);
 	return expired;
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/faults.h"
 #include "support/loop.h"
 
 #ifndef EVENT__DISABLE_MM_REPLACEMENT
@@ -113,3 +114,24 @@ refuse_each_allocation(bool (*scene)(void))
 }
 
 #endif
+
+static long
+blocks_after_play(void)
+{
+	logged();
+#ifdef EVENT__DISABLE_MM_REPLACEMENT
+	return 0;
+#else
+	return blocks;
+#endif
+}
+
+void
+fail_each_system_call(bool (*scene)(void))
+{
+	capture_log();
+#ifndef EVENT__DISABLE_MM_REPLACEMENT
+	watch_memory();
+#endif
+	fail_each_system_call_counting(scene, blocks_after_play);
+}

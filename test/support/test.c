@@ -5,16 +5,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_FILES = 128, SECONDS_PER_TEST = 60 };
+enum { MAX_FILES = 128, MAX_EXPLANATIONS = 64, SECONDS_PER_TEST = 60 };
 
 static struct {
 	const char *file;
 	TCase *tests;
 } cases[MAX_FILES];
+
+/* Shared with the tests' processes. Each takes the first that no earlier one left filled. */
+static char (*explanations)[256];
 
 static TCase *
 case_of(const char *file)
@@ -54,6 +58,18 @@ bool
 on_reference(void)
 {
 	return getenv("TEST_REFERENCE") != NULL;
+}
+
+void
+explain_failure(const char *text)
+{
+	static char *own;
+	for (int i = 0; own == NULL; i++)
+		if (explanations[i][0] == '\0' || i == MAX_EXPLANATIONS - 1)
+			own = explanations[i];
+	own[0] = '\0';
+	if (text != NULL)
+		snprintf(own, sizeof *explanations, "%s: failed after %s", tcase_name(), text);
 }
 
 int
@@ -97,6 +113,11 @@ main(int argc, char **argv)
 	if (dl_iterate_phdr(is_stray_library, NULL))
 		return EXIT_FAILURE;
 
+	explanations = mmap(NULL, MAX_EXPLANATIONS * sizeof *explanations, PROT_READ | PROT_WRITE,
+	                    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (explanations == MAP_FAILED)
+		abort();
+
 	Suite *suite = suite_create(argv[0]);
 	for (int i = 0; cases[i].file != NULL; i++)
 		suite_add_tcase(suite, cases[i].tests);
@@ -104,6 +125,8 @@ main(int argc, char **argv)
 	SRunner *runner = srunner_create(suite);
 	srunner_run_all(runner, CK_ENV);
 	int failed = srunner_ntests_failed(runner);
+	for (int i = 0; failed && i < MAX_EXPLANATIONS && explanations[i][0] != '\0'; i++)
+		puts(explanations[i]);
 	srunner_free(runner);
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

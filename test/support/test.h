@@ -40,6 +40,10 @@ void test_register_fixture(const char *file, SFun set_up, SFun tear_down);
 /* Whether this run is on the system's library. */
 bool on_reference(void);
 
+/* If the test fails, crashes or hangs from now on, `text` is printed with the results. NULL takes
+ * it back. */
+void explain_failure(const char *text);
+
 /* Runs `body` in a child, with its stderr discarded, and returns the status from waitpid. */
 int status_of_child(void (*body)(void));
 
