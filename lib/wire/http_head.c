@@ -1,5 +1,7 @@
 #include "wire/http_head.h"
 
+#include "sys/block.h"
+
 enum { VERSION_LENGTH = sizeof "HTTP/1.1" - 1 };
 
 /* RFC 9110 §5.6.2, sixteen bytes to a row. */
@@ -40,10 +42,25 @@ trimmed(struct et_span text)
 	return text;
 }
 
+/* How many bytes it skips, a block at a time, of the letters and hyphens that most tokens are. */
+static inline size_t
+skip_usual_token(struct et_span text)
+{
+	size_t len = 0;
+	for (; text.len - len >= ET_BLOCK; len += ET_BLOCK) {
+		const char *at = text.data + len;
+		unsigned usual = et_block_within(at, 'a', 'z') | et_block_within(at, 'A', 'Z') |
+		                 et_block_equal(at, '-');
+		if (usual != (1U << ET_BLOCK) - 1)
+			return len + __builtin_ctz(~usual);
+	}
+	return len;
+}
+
 static inline size_t
 token_length(struct et_span text)
 {
-	size_t len = 0;
+	size_t len = skip_usual_token(text);
 	while (len < text.len && token_bytes[(unsigned char)text.data[len]])
 		len++;
 	return len;
@@ -55,20 +72,14 @@ et_http_is_token(struct et_span text)
 	return text.len > 0 && token_length(text) == text.len;
 }
 
-/* How many bytes come before the first that is CR or below, looking at eight at a time. */
+/* The place of the first byte from `len` on that is CR or below, or the end. */
 static inline size_t
 skip_high_bytes(struct et_span text, size_t len)
 {
-	const uint64_t each = UINT64_MAX / 255;
-	for (uint64_t word; text.len - len >= sizeof word; len += sizeof word) {
-		memcpy(&word, text.data + len, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-		word = __builtin_bswap64(word);
-#endif
-		/* The first low byte is the first to borrow into its own clear top bit. */
-		uint64_t low = (word - each * ('\r' + 1)) & ~word & each * 0x80;
+	for (; text.len - len >= ET_BLOCK; len += ET_BLOCK) {
+		unsigned low = et_block_within(text.data + len, 0, '\r');
 		if (low != 0)
-			return len + (size_t)__builtin_ctzll(low) / 8;
+			return len + __builtin_ctz(low);
 	}
 	while (len < text.len && (unsigned char)text.data[len] > '\r')
 		len++;

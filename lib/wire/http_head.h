@@ -55,15 +55,22 @@ bool et_http_parse_length(struct et_span text, int64_t *length);
 /* Writes no NUL, and returns how many digits there are. */
 size_t et_http_format_length(uint64_t length, char text[static 20]);
 
-/* Whether `text` is `word` in any case. `word` is lower case. */
+/* Whether `text` is `word` in any case. `word` has only lower-case letters, digits and hyphens. */
 static inline bool
 et_http_is_word(struct et_span text, const char *word)
 {
-	if (text.len != strlen(word))
+	const uint64_t letter_bits = UINT64_MAX / 255 * 0x40;
+	size_t len = strlen(word);
+	if (text.len != len)
 		return false;
-	for (size_t i = 0; i < text.len; i++) {
-		char c = text.data[i];
-		if (c != word[i] && (c < 'A' || c > 'Z' || c - 'A' + 'a' != word[i]))
+#pragma GCC unroll 3
+	for (size_t i = 0; i < len; i += sizeof letter_bits) {
+		size_t part = len < sizeof letter_bits ? len : sizeof letter_bits;
+		size_t at = i < len - part ? i : len - part; /* The last part may overlap. */
+		uint64_t have = 0, want = 0;
+		memcpy(&have, text.data + at, part);
+		memcpy(&want, word + at, part);
+		if ((have | (want & letter_bits) >> 1) != want)
 			return false;
 	}
 	return true;

@@ -73,9 +73,35 @@ TEST(tokens_are_those_of_the_standard)
 		bool allowed = isalnum(c) || (c != 0 && strchr("!#$%&'*+-.^_`|~", c));
 		differences +=
 			et_http_is_token((struct et_span){ &(char){ (char)c }, 1 }) != allowed;
+		for (size_t at = 0; at < 40; at++) {
+			char name[] = "A-Name-Of-Forty-Letters-And-Some-Hyphens";
+			name[at] = (char)c;
+			differences += et_http_is_token((struct et_span){ name, 40 }) != allowed;
+		}
 	}
 	ck_assert_int_eq(differences, 0);
 	ck_assert(!et_http_is_token(span("")));
+}
+END_TEST
+
+TEST(a_word_matches_in_any_case_and_no_other_way)
+{
+	static const char *const words[] = { "te", "chunked", "upgrades", "100-continue",
+		                             "sec-websocket-version" };
+	int differences = 0;
+	for (int i = 0; i < COUNT(words); i++) {
+		for (size_t at = 0; words[i][at] != '\0'; at++) {
+			for (int c = 1; c < 256; c++) {
+				char text[32];
+				snprintf(text, sizeof text, "%s", words[i]);
+				text[at] = (char)c;
+				differences += et_http_is_word(span(text), words[i]) !=
+				               (tolower(c) == words[i][at]);
+			}
+		}
+	}
+	ck_assert_int_eq(differences, 0);
+	ck_assert(!et_http_is_word(span("closed"), "close"));
 }
 END_TEST
 
