@@ -10,10 +10,10 @@
 /* For a first line's version, code, spaces and ending, and the blank line. */
 enum { FIRST_LINE_ROOM = 48 };
 
-static char *
+static inline char *
 put(char *at, const char *fixed)
 {
-	return mempcpy(at, fixed, strlen(fixed));
+	return __builtin_mempcpy(at, fixed, strlen(fixed));
 }
 
 static char *
@@ -29,9 +29,13 @@ put_on_one_line(char *at, const char *text)
 	}
 }
 
-static char *
+static inline char *
 put_number(char *at, int number)
 {
+	if (number >= 0 && number <= 9) {
+		*at = (char)('0' + number);
+		return at + 1;
+	}
 	if (number < 0)
 		*at++ = '-';
 	return at + et_http_format_length(number < 0 ? -(int64_t)number : number, at);

@@ -10,15 +10,22 @@
 enum {
 	ET_SHELF_EVENTS,
 	ET_SHELF_REQUESTS,
-	ET_SHELF_HEADERS,
-	ET_SHELF_TEXTS, /* The first of four sizes of string. */
+	ET_SHELF_HEADERS, /* Holds et_shelved_pairs. */
+	ET_SHELF_TEXTS,   /* The first of four sizes of string. */
 	ET_SHELF_CHAINS = ET_SHELF_TEXTS +
 	                  4, /* The first of those that lib/buffer shares out among its sizes. */
 	ET_SHELF_COUNT = 20,
 };
 
-struct et_shelved {
+struct __attribute__((may_alias)) et_shelved {
 	struct et_shelved *next;
+};
+
+/* A block that keeps two more with it, so that the three cost one take and one give. */
+struct __attribute__((may_alias)) et_shelved_pair {
+	struct et_shelved link;
+	uint16_t sizes[2];
+	char *blocks[2];
 };
 
 struct et_cache {
@@ -42,30 +49,47 @@ ET_PRIVATE_EXPORT void et_cache_open_and_free(void *block);
 /* Frees all that the calling thread has shelved. */
 void et_cache_empty(void);
 
+static inline bool
+et_cache_has_block(unsigned shelf)
+{
+	return et_likely(et_cache.top[shelf] != NULL && !et_hooks.caches_off);
+}
+
 static inline void *
 et_cache_take(unsigned shelf, size_t size)
 {
-	struct et_shelved *block = et_cache.top[shelf];
-	if (et_unlikely(block == NULL || et_hooks.caches_off))
+	if (!et_cache_has_block(shelf))
 		return et_malloc(size);
+	struct et_shelved *block = et_cache.top[shelf];
 	et_cache.top[shelf] = block->next;
 	et_cache.depth[shelf]--;
 	return block;
+}
+
+static inline bool
+et_cache_has_room(unsigned shelf, unsigned max_depth)
+{
+	return et_likely(et_cache.state == ET_CACHE_OPEN && !et_hooks.caches_off &&
+	                 et_cache.depth[shelf] < max_depth);
+}
+
+/* For a shelf that has room. */
+static inline void
+et_cache_shelve(unsigned shelf, struct et_shelved *block)
+{
+	block->next = et_cache.top[shelf];
+	et_cache.top[shelf] = block;
+	et_cache.depth[shelf]++;
 }
 
 /* Shelves `block`, or frees it if `max_depth` are there already. */
 static inline void
 et_cache_give(unsigned shelf, void *block, unsigned max_depth)
 {
-	if (et_unlikely(et_cache.state != ET_CACHE_OPEN || et_hooks.caches_off ||
-	                et_cache.depth[shelf] >= max_depth)) {
+	if (et_cache_has_room(shelf, max_depth))
+		et_cache_shelve(shelf, block);
+	else
 		et_cache_open_and_free(block);
-		return;
-	}
-	struct et_shelved *shelved = block;
-	shelved->next = et_cache.top[shelf];
-	et_cache.top[shelf] = shelved;
-	et_cache.depth[shelf]++;
 }
 
 #endif

@@ -57,3 +57,34 @@ TEST(a_program_may_swap_and_link_its_own_blocks)
 	ck_assert_str_eq(list_of(&list), "a=swapped;");
 }
 END_TEST
+
+/* Some values are swapped for blocks of the program's, which then come back for reuse. */
+TEST(headers_of_changing_sizes_keep_their_text)
+{
+	enum { HEADERS = 20, LONGEST = 300 };
+	static char texts[HEADERS][2][LONGEST];
+	uint64_t seed = 1;
+	int differences = 0;
+	for (int round = 0; round < 300; round++) {
+		for (int i = 0; i < HEADERS; i++) {
+			for (int part = 0; part < 2; part++) {
+				size_t len = random_below(&seed, 1 + random_below(&seed, LONGEST));
+				memset(texts[i][part], 'a' + (round + i + part) % 26, len);
+				texts[i][part][len] = '\0';
+			}
+			differences += evhttp_add_header(&list, texts[i][0], texts[i][1]) != 0;
+		}
+		struct evkeyval *header = TAILQ_FIRST(&list);
+		for (int i = 0; i < HEADERS; i++, header = TAILQ_NEXT(header, next)) {
+			differences += strcmp(header->key, texts[i][0]) != 0 ||
+			               strcmp(header->value, texts[i][1]) != 0;
+			if (random_below(&seed, 4) == 0) {
+				free(header->value);
+				header->value = strdup("x");
+			}
+		}
+		evhttp_clear_headers(&list);
+	}
+	ck_assert_int_eq(differences, 0);
+}
+END_TEST
