@@ -12,13 +12,13 @@ from pathlib import Path
 
 from . import chart, report
 from .figures import format_ratio
-from .measure import Method, measure
+from .measure import Method, Result, measure
 from .programs import Failed, Workload, find_workloads
 from .targets import MISSED, Results, Targets
 
 BENCH = Path(__file__).resolve().parent.parent
 # Rounds, and seconds in each. The workloads that count in a mean get most of the time.
-LISTED, FURTHER, QUICK = (9, 0.06), (3, 0.03), (3, 0.02)
+LISTED, FURTHER, CLOSE, QUICK = (9, 0.06), (3, 0.03), (21, 0.03), (3, 0.02)
 
 
 def add_build_option(parser: argparse.ArgumentParser) -> None:
@@ -68,19 +68,19 @@ def select(workloads: list[Workload], patterns: list[str]) -> list[Workload]:
     return [w for w in workloads if not patterns or any(matches(w, p) for p in patterns)]
 
 
-def measure_all(plan: list[tuple[Workload, Method]]) -> Results:
+def measure_all(workloads: list[Workload], run: Callable[[Workload], Result]) -> Results:
     """Shows progress on stderr: one line that is rewritten on a terminal, else a line each."""
     results: Results = {}
     erase = "\r\033[K" if sys.stderr.isatty() else ""
-    for number, (workload, method) in enumerate(plan, start=1):
-        print(f"{erase}[{number}/{len(plan)}] {workload.name} ", end="", file=sys.stderr,
+    for number, workload in enumerate(workloads, start=1):
+        print(f"{erase}[{number}/{len(workloads)}] {workload.name} ", end="", file=sys.stderr,
               flush=True)
-        result = results[workload.name] = measure(workload, method)
+        result = results[workload.name] = run(workload)
         print(erase or format_ratio(result.ratio()) + "\n", end="", file=sys.stderr)
     return results
 
 
-def describe_run(listed: Method, further: Method) -> str:
+def describe_run(listed: Method, further: Method, close: Method) -> str:
     def runs(method: Method) -> str:
         return f"{method.rounds} runs of {method.seconds * 1000:g} ms"
 
@@ -92,7 +92,8 @@ def describe_run(listed: Method, further: Method) -> str:
     kernel = ".".join(platform.release().split(".")[:2])
     return (f"{cpu[1] if cpu else platform.machine()}, {os.cpu_count()} CPUs, Linux {kernel}, "
             f"libevent {version('libevent_core')}. Figures are medians of {runs(listed)} of CPU "
-            f"time for the workloads that count in a mean, and of {runs(further)} for the rest.")
+            f"time for the workloads that count in a mean, and of {runs(further)} for the rest, "
+            f"or {runs(close)} where that came close to a target.")
 
 
 def write_markdown(path: Path, tables: list[report.Table], description: str) -> None:
@@ -110,8 +111,17 @@ def compare(arguments: argparse.Namespace) -> bool:
         print("\n".join(workload.name for workload in workloads))
         return True
 
-    listed, further = choose_method(arguments, LISTED), choose_method(arguments, FURTHER)
-    results = measure_all([(w, listed if targets.is_listed(w) else further) for w in workloads])
+    listed, further, close = (choose_method(arguments, each) for each in (LISTED, FURTHER, CLOSE))
+
+    def run(workload: Workload) -> Result:
+        if targets.is_listed(workload):
+            return measure(workload, listed)
+        result = measure(workload, further)
+        # The longer measurement stands, whichever way it comes out.
+        is_in_doubt = close != further and targets.is_close(result)
+        return measure(workload, close) if is_in_doubt else result
+
+    results = measure_all(workloads, run)
     tables = [report.costs(results, targets)]
     if not arguments.table_only:
         tables += [report.worst_first(results, arguments.worst), report.verdicts(results, targets)]
@@ -127,7 +137,7 @@ def compare(arguments: argparse.Namespace) -> bool:
         return False
 
     if arguments.markdown:
-        write_markdown(arguments.markdown, tables, describe_run(listed, further))
+        write_markdown(arguments.markdown, tables, describe_run(listed, further, close))
     if arguments.svg:
         arguments.svg.write_text(chart.svg(results, targets), encoding="utf-8")
     return not arguments.check or all(v.outcome != MISSED for v in targets.judge(results))

@@ -11,6 +11,7 @@ from .measure import CONTROL, Result
 from .programs import EVENTAIL, Workload
 
 MET, MISSED, WITHIN_NOISE = "met", "MISSED", "within noise"
+NOISE = 1.08
 
 Results = dict[str, Result]
 
@@ -87,6 +88,15 @@ class Targets:
         if workload.group in self._groups and not self.is_listed(workload):
             least = self._groups[workload.group].get("further", least)
         return float(least)
+
+    def is_close(self, result: Result) -> bool:
+        """Whether a few short runs may have put the workload on the wrong side of a target."""
+        ratio = result.ratio()
+        if ratio is None or not result.is_timed:
+            return False
+        return ratio < self._least(result.workload) * NOISE or any(
+            result.workload.name in bound["workload"].split()
+            for bound in self._sections("bound").values())
 
     def _judge_each(self, results: Results) -> Iterator[Verdict]:
         passed = 0
