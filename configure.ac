@@ -3,7 +3,8 @@ AC_INIT([Eventail], [0.1.0], [], [eventail])
 AC_CONFIG_SRCDIR([backends/poller.h])
 AC_CONFIG_AUX_DIR([.aux])
 AC_CONFIG_MACRO_DIRS([.aux])
-AC_CONFIG_HEADERS([config.h])
+AC_CONFIG_HEADERS([config.h],
+	[$SHELL "$srcdir/include/event-config.sh" config.h include/event2/event-config.h || exit])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects no-define -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
@@ -82,7 +83,7 @@ dnl ET_TRY_FLAGS(variable, flags) appends each flag that the toolchain takes.
 AC_DEFUN([ET_TRY_FLAGS], [for flag in $2; do
 	AC_MSG_CHECKING([whether $CC takes $flag])
 	saved_CFLAGS=$CFLAGS
-	CFLAGS="$CFLAGS -Werror $flag"
+	CFLAGS="$CFLAGS $$1 -Werror $flag"
 	AC_LINK_IFELSE([AC_LANG_PROGRAM()], [$1="$$1 $flag" taken=yes], [taken=no])
 	CFLAGS=$saved_CFLAGS
 	AC_MSG_RESULT([$taken])
@@ -97,6 +98,18 @@ ET_TRY_FLAGS([LIBRARY_CFLAGS], [-fvisibility=hidden -fno-plt -fno-semantic-inter
 dnl nodelete: signal handlers and thread-exit hooks point into the library.
 ET_TRY_FLAGS([LIBRARY_LDFLAGS], [-Wl,--gc-sections -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack \
 	-Wl,-z,nodelete])
+
+dnl _FORTIFY_SOURCE needs the optimiser, and would hide calls from a sanitizer.
+AS_CASE(["$CC $CFLAGS"], [*-fsanitize*], [], [AC_COMPILE_IFELSE([AC_LANG_SOURCE([
+#if !defined(__OPTIMIZE__) || defined(_FORTIFY_SOURCE)
+#error
+#endif
+])], [ET_TRY_FLAGS([LIBRARY_CFLAGS], [-D_FORTIFY_SOURCE=2])])])
+
+dnl Some distributions pass these by default. Either would give a program that loads libevent beside
+dnl libevent_core two copies of the library's state.
+AS_CASE([$CFLAGS], [*-flto*], [CFLAGS="$CFLAGS -fno-lto"])
+AS_CASE([$LDFLAGS], [*-Bsymbolic*], [ET_TRY_FLAGS([LDFLAGS], [-Wl,-Bno-symbolic])])
 
 AM_CONDITIONAL([OPENSSL], [test "$enable_openssl" = yes])
 AM_CONDITIONAL([LIBEV], [test "$enable_libev" != no])

@@ -1,20 +1,11 @@
 nodist_event2_HEADERS = %D%/event2/event-config.h
 BUILT_SOURCES += %D%/event2/event-config.h
-CLEANFILES += %D%/event2/event-config.h
+DISTCLEANFILES = %D%/event2/event-config.h
+EXTRA_DIST += %D%/event-config.sh
 
-# Programs see configure's findings under the prefix EVENT__. As with libevent, one that includes
-# this before any system header also gets the C library's extensions.
-%D%/event2/event-config.h: config.h
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && { \
-		echo '/* How this copy of Eventail was configured. Made from config.h. */'; \
-		echo '#ifndef EVENT2_EVENT_CONFIG_H_INCLUDED_'; \
-		echo '#define EVENT2_EVENT_CONFIG_H_INCLUDED_'; \
-		printf '%s\n' '#ifndef _GNU_SOURCE' '#define _GNU_SOURCE 1' '#endif'; \
-		$(SED) -n -e '/ PACKAGE_VERSION /d' -e 's/^#define \([A-Z]\)/#define EVENT__\1/p' config.h; \
-		echo '#define EVENT__PACKAGE EVENT__PACKAGE_TARNAME'; \
-		echo '#define EVENT__PACKAGE_VERSION EVENT__VERSION'; \
-		echo '#endif'; \
-	} >$@
+# configure writes it along with config.h, so that no target can be built against the system's copy.
+%D%/event2/event-config.h:
+	$(SHELL) ./config.status config.h
 
 include_HEADERS += %D%/event.h %D%/evutil.h
 event2_HEADERS += %D%/event2/event.h %D%/event2/event_compat.h %D%/event2/event_struct.h

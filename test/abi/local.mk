@@ -14,8 +14,9 @@ if LIBEV
 endif
 
 TESTS += %D%/headers
-EXTRA_DIST += %D%/headers %D%/exports.py %D%/tested.py lib/abi/exports.ini
+EXTRA_DIST += %D%/headers %D%/hardening %D%/exports.py %D%/tested.py lib/abi/exports.ini
 if SHARED
+TESTS += %D%/hardening
 if PYTHON
 TESTS += %D%/exports.py %D%/tested.py
 endif
