@@ -1,5 +1,5 @@
 /* Accepting connections. */
-#include <event2/listener.h>
+#include "stream/listener.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -26,6 +26,8 @@ struct evconnlistener {
 	evconnlistener_cb callback;
 	evconnlistener_errorcb error_callback;
 	void *arg;
+	void (*make_room)(void *arg);
+	void *make_room_arg;
 	unsigned flags;
 	bool enabled;
 	bool running; /* The loop is at work on it, and destroys it afterwards if it is `freed`. */
@@ -80,6 +82,23 @@ on_rested(evutil_socket_t fd, short what, void *arg)
 	et_unlock(listener->lock);
 }
 
+static bool
+is_shortage(int err)
+{
+	return err == EMFILE || err == ENFILE;
+}
+
+static void
+ask_for_room(struct evconnlistener *listener)
+{
+	void (*make_room)(void *arg) = listener->make_room;
+	void *arg = listener->make_room_arg;
+	et_unlock(listener->lock);
+	if (make_room != NULL)
+		make_room(arg);
+	et_lock(listener->lock);
+}
+
 static void
 report(struct evconnlistener *listener, int err)
 {
@@ -96,8 +115,17 @@ report(struct evconnlistener *listener, int err)
 	else if (warn)
 		et_log(ET_LOG_WARN, err, "cannot accept on descriptor %d", listener->ready.ev_fd);
 	et_lock(listener->lock);
+}
 
-	/* The callback may have freed a descriptor, so the first failure costs no wait. */
+static void
+fail(struct evconnlistener *listener, int err)
+{
+	if (is_shortage(err))
+		ask_for_room(listener);
+	if (!listener->freed)
+		report(listener, err);
+
+	/* A descriptor may just have been freed, so the first failure costs no wait. */
 	if (listener->failed_last_time && listener->enabled)
 		take_a_rest(listener);
 	listener->failed_last_time = true;
@@ -145,6 +173,39 @@ may_have_more(const struct evconnlistener *listener, int accepted)
 	return poll(&question, 1, 0) != 0;
 }
 
+static bool
+is_listening(evutil_socket_t fd)
+{
+	int yes = 0;
+	getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &yes, &(socklen_t){ sizeof yes });
+	return yes;
+}
+
+/* Linux's accept also gives the errors of a connection that broke in the queue: see accept(2). */
+static bool
+will_pass(const struct evconnlistener *listener, int err)
+{
+	switch (err) {
+	case EAGAIN:
+	case EINTR:
+	case ECONNABORTED:
+	case EHOSTDOWN:
+	case EHOSTUNREACH:
+	case ENETDOWN:
+	case ENETUNREACH:
+#ifdef ENONET
+	case ENONET:
+#endif
+	case ENOPROTOOPT:
+	case EPROTO:
+		return true;
+	case EOPNOTSUPP: /* A datagram socket gives this too, and for good. */
+		return is_listening(listener->ready.ev_fd);
+	default:
+		return false;
+	}
+}
+
 static void
 accept_all(struct evconnlistener *listener)
 {
@@ -153,10 +214,11 @@ accept_all(struct evconnlistener *listener)
 		socklen_t len = sizeof peer;
 		evutil_socket_t fd = accept_one(listener, (struct sockaddr *)&peer, &len);
 		if (fd < 0) {
+			int err = errno;
 			/* Lack of descriptors shows even when nobody waits. The poll will tell. */
-			bool unproven = accepted > 0 && (errno == EMFILE || errno == ENFILE);
-			if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED && !unproven)
-				report(listener, errno);
+			bool unproven = accepted > 0 && is_shortage(err);
+			if (!unproven && !will_pass(listener, err))
+				fail(listener, err);
 			return;
 		}
 		listener->failed_last_time = false;
@@ -316,5 +378,14 @@ evconnlistener_set_error_cb(struct evconnlistener *listener, evconnlistener_erro
 {
 	et_lock(listener->lock);
 	listener->error_callback = errorcb;
+	et_unlock(listener->lock);
+}
+
+void
+et_listener_on_shortage(struct evconnlistener *listener, void (*make_room)(void *arg), void *arg)
+{
+	et_lock(listener->lock);
+	listener->make_room = make_room;
+	listener->make_room_arg = arg;
 	et_unlock(listener->lock);
 }
