@@ -1,4 +1,4 @@
-fuzz_targets = %D%/fuzz.c %D%/fuzz.h test/support/fake_time.c
+fuzz_targets = %D%/fuzz.c %D%/fuzz.h test/support/fake_time.c test/support/interpose.c
 fuzz_targets += %D%/address.c
 fuzz_targets += %D%/buffer.c test/api/buffer/model.c test/api/buffer/model_changes.c \
 	test/api/buffer/model_looks.c

@@ -16,8 +16,6 @@ enum { MAX_SEGMENTS = 32, DESCRIPTORS_WATCHED = 256 };
 __attribute__((used)) static const char *const replacements[] = { &faulty_io, &faulty_setup,
 	                                                          &faulty_polls };
 
-atomic_bool faults_armed;
-
 static struct {
 	uintptr_t start, size;
 } library_code[MAX_SEGMENTS];
@@ -50,8 +48,8 @@ note_library(struct dl_phdr_info *object, size_t size, void *found_ours)
 	return 0;
 }
 
-bool
-is_in_library(const void *code)
+static bool
+is_library_code(const void *code)
 {
 	for (int i = 0; i < segments; i++)
 		if ((uintptr_t)code - library_code[i].start < library_code[i].size)
@@ -70,8 +68,8 @@ announce(const char *call, int fault)
 		fprintf(stderr, "%s\n", text);
 }
 
-int
-pick_fault(const char *call, const int *faults)
+static int
+fault_if_chosen(const char *call, const int *faults)
 {
 	if (faults[0] == 0 || ++calls != chosen_call)
 		return 0;
@@ -161,6 +159,8 @@ fail_each_system_call_counting(bool (*scene)(void), long (*count_blocks)(void))
 	segments = 0;
 	dl_iterate_phdr(note_library, &linked_dynamically);
 	count_blocks = count_blocks ? count_blocks : no_blocks;
+	is_in_library = is_library_code;
+	pick_fault = fault_if_chosen;
 	signal(SIGPIPE, SIG_IGN);
 
 	choose(0, 0);

@@ -90,6 +90,8 @@ INTERPOSE(int, epoll_create1, int flags)
 	return FAULT(EMFILE) ? -1 : LIBC(epoll_create1)(flags);
 }
 
+/* A test program may have its own. */
+#pragma weak epoll_ctl
 INTERPOSE(int, epoll_ctl, int epoll, int operation, int fd, struct epoll_event *event)
 {
 	if (operation == EPOLL_CTL_ADD && FAULT(ENOMEM, ENOSPC))

@@ -3,6 +3,10 @@
 #include <dlfcn.h>
 #include <string.h>
 
+atomic_bool faults_armed;
+bool (*is_in_library)(const void *code);
+int (*pick_fault)(const char *call, const int *faults);
+
 void *
 find_in_libc(const char *call)
 {

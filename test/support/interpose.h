@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 /* Begins the definition of a call that replaces libc's, which stays within reach as LIBC(name).
- * That is looked up before main, as a signal handler could not. A test may define the call too. */
+ * That is looked up before main, as a signal handler could not. */
 #define INTERPOSE(type, name, ...) INTERPOSE_EXPANDED(type, name, __VA_ARGS__)
 #define INTERPOSE_EXPANDED(type, name, ...)                                                        \
 	static void *libc_##name;                                                                  \
@@ -15,7 +15,7 @@
 	{                                                                                          \
 		return libc_##name ? libc_##name : (libc_##name = find_in_libc(#name));            \
 	}                                                                                          \
-	__attribute__((weak)) type name(__VA_ARGS__)
+	type name(__VA_ARGS__)
 #define LIBC(name) LIBC_EXPANDED(name)
 #define LIBC_EXPANDED(name) ((__typeof__(name) *)find_##name())
 
@@ -27,15 +27,21 @@ enum { SHORT_COUNT = -1 };
 /* The fault, out of `faults`, that the replacement that is running must give, or else 0. `faults`
  * is evaluated only in a scene, for a library's call. An error is also left in errno. */
 #define FAULT_FROM(faults)                                                                         \
-	(faults_armed && is_in_library(__builtin_return_address(0)) ? pick_fault(__func__, faults) \
-	                                                            : 0)
+	(is_fault_target(__builtin_return_address(0)) ? pick_fault(__func__, faults) : 0)
 #define FAULT(...) FAULT_FROM(((const int[]){ __VA_ARGS__, 0 }))
 
 /* Named by faults.c, so that the linker takes the files that define them out of the archive. */
 extern const char faulty_io, faulty_setup, faulty_polls;
 
+/* Set by faults.c while it plays a scene. */
 extern atomic_bool faults_armed;
-bool is_in_library(const void *code);
-int pick_fault(const char *call, const int *faults);
+extern bool (*is_in_library)(const void *code);
+extern int (*pick_fault)(const char *call, const int *faults);
+
+static inline bool
+is_fault_target(const void *caller)
+{
+	return faults_armed && is_in_library(caller);
+}
 
 #endif
