@@ -100,7 +100,7 @@ prepare(struct evhttp_connection *conn, struct evhttp_request *req, enum evhttp_
 	if (copy == NULL)
 		return et_fail(-ENOMEM, "evhttp_make_request");
 
-	et_free(req->uri);
+	et_text_free(req->uri);
 	req->uri = copy;
 	req->type = type;
 	req->kind = EVHTTP_REQUEST;
@@ -239,6 +239,8 @@ static void
 succeed(struct evhttp_connection *conn)
 {
 	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
+	if (req->header_cb != NULL || req->chunk_cb != NULL)
+		et_header_heed_edits(&conn->reader.facts, req->input_headers);
 	/* Bytes beyond a response must never pass for the next one. */
 	bool spent = conn->peer_done ||
 	             (!et_response_opens_tunnel(req) && evbuffer_get_length(conn->bev->input) > 0);

@@ -158,6 +158,10 @@ lists(const char *value, const char *word)
 static void
 note_connection(struct et_header_facts *facts, const char *value)
 {
+	if (strcmp(value, "keep-alive") == 0) { /* As nearly every browser spells it. */
+		facts->keep_alive = true;
+		return;
+	}
 	struct et_span list = et_span_of(value), option;
 	while (et_http_take_item(&list, &option)) {
 		facts->close |= et_http_is_word(option, "close");
@@ -190,10 +194,13 @@ note_codings(struct et_header_facts *facts, const char *value)
 static void
 note_expectation(struct et_header_facts *facts, const char *value)
 {
-	if (et_http_is_word(et_span_of(value), "100-continue"))
-		facts->expects_continue = true;
-	else
-		facts->expects_other = true;
+	struct et_span list = et_span_of(value), expectation;
+	while (et_http_take_item(&list, &expectation)) {
+		if (et_http_is_word(expectation, "100-continue"))
+			facts->expects_continue = true;
+		else
+			facts->expects_other = true;
+	}
 }
 
 static bool
@@ -235,4 +242,26 @@ et_header_survey(const struct evkeyvalq *headers)
 	}
 	facts.doubtful_framing |= facts.has_length && facts.has_coding;
 	return facts;
+}
+
+static bool
+is_connection(const char *key)
+{
+	return (key[0] | 0x20) == 'c' && (key[1] | 0x20) == 'o' && (key[2] | 0x20) == 'n' &&
+	       (strcmp(key, "Connection") == 0 || et_http_is_word(et_span_of(key), "connection"));
+}
+
+void
+et_header_heed_edits(struct et_header_facts *facts, const struct evkeyvalq *headers)
+{
+	if (facts->close)
+		return;
+	struct et_header_facts now = { 0 };
+	const struct evkeyval *header;
+	TAILQ_FOREACH(header, headers, next) {
+		if (is_connection(header->key))
+			note_connection(&now, header->value);
+	}
+	facts->close = now.close;
+	facts->keep_alive &= now.keep_alive;
 }

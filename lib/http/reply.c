@@ -103,7 +103,7 @@ add_automatic_headers(struct evhttp_connection *conn, struct evhttp_request *req
 		err |= et_header_append_text(headers, "Content-Type", http->content_type);
 
 	bool cut_short = !streamed && conn->incoming.reply == ET_REPLY_NOT_DUE && !given->close;
-	if (asks_to_close(req, asked) || cut_short)
+	if ((asks_to_close(req, asked) && req->response_code != HTTP_SWITCH_PROTOCOLS) || cut_short)
 		err |= announce_close(req);
 	return err;
 }
@@ -120,8 +120,11 @@ write_piece(struct evhttp_connection *conn, struct evbuffer *piece)
 static int
 write_start(struct evhttp_connection *conn, struct evhttp_request *req, bool streamed)
 {
-	if (req->major == 0 && req->minor == 0) /* Answered before its first line came. */
+	/* Its first line has not come, or names a version that we must not claim (RFC 9110 §6.2).
+	 */
+	if ((req->major == 0 && req->minor == 0) || et_request_is_1_1(req))
 		req->major = req->minor = 1;
+	et_header_heed_edits(&conn->reader.facts, req->input_headers);
 	struct et_header_facts given = et_header_survey(req->output_headers);
 	remove_forbidden_framing(req, &given, streamed);
 	choose_framing(conn, req, &given, streamed);
@@ -283,8 +286,9 @@ evhttp_send_reply_end(struct evhttp_request *req)
 	if (conn == NULL)
 		return;
 	struct et_http_incoming *in = &conn->incoming;
-	if (in->reply != ET_REPLY_STREAMING) /* The program wrote its own reply to the transport. */
-		conn->last_use |= !may_persist(req, &conn->reader.facts, &conn->reader.facts);
+	/* The program may have changed its mind, or written its own reply to the transport. */
+	et_header_heed_edits(&conn->reader.facts, req->input_headers);
+	conn->last_use |= !may_persist(req, &conn->reader.facts, &conn->reader.facts);
 	if (conn->reader.phase != ET_READ_NOTHING)
 		et_http_stop_reading(conn);
 	in->reply = ET_REPLY_ENDED;

@@ -131,7 +131,7 @@ et_request_set_status(struct evhttp_request *req, int code, struct et_span reaso
 	char *copy = et_text_new(reason);
 	if (copy == NULL)
 		return -ENOMEM;
-	et_free(req->response_code_line);
+	et_text_free(req->response_code_line);
 	req->response_code_line = copy;
 	req->response_code = code;
 	req->kind = EVHTTP_RESPONSE;

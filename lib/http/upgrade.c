@@ -10,8 +10,6 @@ et_http_upgrade(struct evhttp_request *req, struct et_http_session *session)
 	if (conn == NULL)
 		return false;
 	conn->incoming.broken |= conn->incoming.reply != ET_REPLY_HELD;
-	conn->reader.facts.close = false; /* Or it would replace "Connection: Upgrade". */
-	req->flags &= ~EVHTTP_PROXY_REQUEST;
 	et_http_set_status(conn, req, HTTP_SWITCH_PROTOCOLS, NULL);
 	et_http_send_whole(conn, req);
 	if (conn->incoming.broken)

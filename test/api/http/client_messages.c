@@ -313,3 +313,17 @@ TEST_OURS(the_default_limits_hold_for_responses)
 	EXPECT_STORY("close error:INVALID done:NULL");
 }
 END_TEST
+
+static int
+mark_as_last(struct evhttp_request *req, void *unused)
+{
+	return evhttp_add_header(req->input_headers, "Connection", "close");
+}
+
+TEST(a_header_callback_may_close_by_editing_the_input_headers)
+{
+	evhttp_request_set_header_cb(get(), mark_as_last);
+	answer(OK);
+	EXPECT_STORY("close done:200:ok");
+}
+END_TEST

@@ -210,3 +210,12 @@ TEST(another_expectation_gets_417_if_there_is_a_body)
 	EXPECT(ask("GET / HTTP/1.1\r\nExpect: more\r\n\r\n"), OK);
 }
 END_TEST
+
+TEST_OURS(expectations_are_a_list)
+{
+	EXPECT(ask(POST "Expect:\r\nContent-Length: 2\r\n\r\nhi"), OK);
+	EXPECT(ask(POST "Expect: 100-continue,\r\nContent-Length: 2\r\n\r\n"),
+	       "HTTP/1.1 100 Continue\r\n\r\n");
+	EXPECT_REFUSAL(ask(POST "Expect: 100-continue, more\r\nContent-Length: 2\r\n\r\n"), 417);
+}
+END_TEST

@@ -363,3 +363,39 @@ TEST(the_newer_status_names_are_the_codes_that_they_say)
 	}
 }
 END_TEST
+
+TEST(a_handler_may_close_by_editing_the_input_headers)
+{
+	int fd = ask_and_hold(GET);
+	evhttp_add_header(held->input_headers, "connection", "close");
+	reply_ok(held);
+	EXPECT(fd, "HTTP/1.1 200 OK\r\nDate: D\r\nContent-Length: 2\r\n"
+	           "Connection: close\r\n\r\nok" CLOSED);
+
+	fd = ask_and_hold("GET / HTTP/1.0\r\nConnection: keep-alive\r\n\r\n");
+	evhttp_remove_header(held->input_headers, "Connection");
+	reply_ok(held);
+	EXPECT(fd, "HTTP/1.0 200 OK\r\n\r\nok" CLOSED);
+
+	fd = ask_and_hold(GET);
+	evhttp_send_reply_start(held, 200, NULL);
+	evhttp_add_header(held->input_headers, "Connection", "close");
+	evhttp_send_reply_end(held);
+	EXPECT(fd, STREAM_HEAD "0\r\n\r\n" CLOSED);
+}
+END_TEST
+
+TEST_OURS(no_edit_keeps_a_connection_that_the_client_is_done_with)
+{
+	int fd = ask_and_hold("GET / HTTP/1.1\r\nConnection: close\r\n\r\n");
+	evhttp_clear_headers(held->input_headers);
+	reply_ok(held);
+	ck_assert_str_eq(refusal(fd), "200");
+}
+END_TEST
+
+TEST_OURS(a_later_version_is_answered_as_1_1)
+{
+	EXPECT(ask("GET / HTTP/1.9\r\n\r\n"), OK);
+}
+END_TEST
