@@ -1,9 +1,13 @@
-EXTRA_DIST += %D%/demo %D%/Doxyfile %D%/groups.sed
+EXTRA_DIST += %D%/demo %D%/Doxyfile %D%/Doxyfile.libev %D%/groups.sed %D%/reference.dox
+EXTRA_DIST += %D%/check-reference
 
-# The API reference
+# The API reference. A public name with no description fails it.
 .PHONY: docs
 docs:
+	rm -rf reference
 	top_srcdir='$(abs_top_srcdir)' doxygen $(srcdir)/%D%/Doxyfile
+	top_srcdir='$(abs_top_srcdir)' doxygen $(srcdir)/%D%/Doxyfile.libev
+	$(srcdir)/%D%/check-reference reference/xml reference/libev/xml
 	@echo 'See $(abs_builddir)/reference/index.html'
 
 # Every page and figure ships.

@@ -16,83 +16,85 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/** The libev release whose interface this is. */
-#define EV_VERSION_MAJOR 4
-#define EV_VERSION_MINOR 33
+#define EV_VERSION_MAJOR 4  /**< This is the interface of libev 4.33. */
+#define EV_VERSION_MINOR 33 /**< See #EV_VERSION_MAJOR. */
 
-/** Define as 0 to drop libev 3's names and get `ev_loop` as a type name instead. */
 #ifndef EV_COMPAT3
+/** Define as 0 to drop libev 3's names and get `ev_loop` as a type name instead. */
 #define EV_COMPAT3 1
 #endif
 
-/** @name Features. All are present; the values are those of a full libev. @{ */
+/** @name Features
+ * For `#if`. All but the last are non-zero, with the values of a full libev. @{ */
 #ifndef EV_FEATURES
-#define EV_FEATURES 0x7f
+#define EV_FEATURES 0x7f /**< Every EV_FEATURE_ bit. */
 #endif
-#define EV_FEATURE_CODE 1
-#define EV_FEATURE_DATA 2
-#define EV_FEATURE_CONFIG 4
-#define EV_FEATURE_API 8
-#define EV_FEATURE_WATCHERS 16
-#define EV_FEATURE_BACKENDS 32
-#define EV_FEATURE_OS 64
+#define EV_FEATURE_CODE 1      /**< Code is built for speed rather than size. */
+#define EV_FEATURE_DATA 2      /**< So are data structures. */
+#define EV_FEATURE_CONFIG 4    /**< There are priorities and several loops. */
+#define EV_FEATURE_API 8       /**< The lesser calls exist, such as ev_depth(). */
+#define EV_FEATURE_WATCHERS 16 /**< Every type of watcher exists. */
+#define EV_FEATURE_BACKENDS 32 /**< There is a choice of backends. */
+#define EV_FEATURE_OS 64       /**< The system's own means, such as inotify, are used. */
 #ifndef EV_MULTIPLICITY
-#define EV_MULTIPLICITY EV_FEATURE_CONFIG
+#define EV_MULTIPLICITY EV_FEATURE_CONFIG /**< Calls take a loop. */
 #endif
-#define EV_PROTOTYPES 1
-#define EV_IO_ENABLE 1
-#define EV_PREPARE_ENABLE 1
-#define EV_ASYNC_ENABLE EV_FEATURE_WATCHERS
-#define EV_CHECK_ENABLE EV_FEATURE_WATCHERS
-#define EV_CHILD_ENABLE EV_FEATURE_WATCHERS
-#define EV_CLEANUP_ENABLE EV_FEATURE_WATCHERS
-#define EV_EMBED_ENABLE EV_FEATURE_WATCHERS
-#define EV_FORK_ENABLE EV_FEATURE_WATCHERS
-#define EV_IDLE_ENABLE EV_FEATURE_WATCHERS
-#define EV_PERIODIC_ENABLE EV_FEATURE_WATCHERS
-#define EV_SIGNAL_ENABLE EV_FEATURE_WATCHERS
-#define EV_STAT_ENABLE EV_FEATURE_WATCHERS
-#define EV_WALK_ENABLE 0 /**< As in libev, there is no ev_walk. */
+#define EV_PROTOTYPES 1                        /**< This header declares the functions. */
+#define EV_IO_ENABLE 1                         /**< There is ev_io. */
+#define EV_PREPARE_ENABLE 1                    /**< There is ev_prepare. */
+#define EV_ASYNC_ENABLE EV_FEATURE_WATCHERS    /**< There is ev_async. */
+#define EV_CHECK_ENABLE EV_FEATURE_WATCHERS    /**< There is ev_check. */
+#define EV_CHILD_ENABLE EV_FEATURE_WATCHERS    /**< There is ev_child. */
+#define EV_CLEANUP_ENABLE EV_FEATURE_WATCHERS  /**< There is ev_cleanup. */
+#define EV_EMBED_ENABLE EV_FEATURE_WATCHERS    /**< There is ev_embed. */
+#define EV_FORK_ENABLE EV_FEATURE_WATCHERS     /**< There is ev_fork. */
+#define EV_IDLE_ENABLE EV_FEATURE_WATCHERS     /**< There is ev_idle. */
+#define EV_PERIODIC_ENABLE EV_FEATURE_WATCHERS /**< There is ev_periodic. */
+#define EV_SIGNAL_ENABLE EV_FEATURE_WATCHERS   /**< There is ev_signal. */
+#define EV_STAT_ENABLE EV_FEATURE_WATCHERS     /**< There is ev_stat. */
+#define EV_WALK_ENABLE 0                       /**< As in libev, there is no ev_walk. */
 /** @} */
 
 /** @name Spelling that differs between C and C++ @{ */
+/** `text` in C++, and nothing in C. */
 #ifdef __cplusplus
 #define EV_CPP(text) text
 #else
 #define EV_CPP(text)
 #endif
+/** `noexcept` from C++11 on. A callback declared with it must not throw. */
 #if defined __cplusplus && __cplusplus >= 201103L
 #define EV_NOEXCEPT noexcept
 #else
 #define EV_NOEXCEPT
 #endif
-#define EV_THROW EV_NOEXCEPT
-#define EV_API_DECL extern
-#define EV_INLINE static __inline__
+#define EV_THROW EV_NOEXCEPT        /**< The older name of #EV_NOEXCEPT. */
+#define EV_API_DECL extern          /**< The linkage of the library's functions. */
+#define EV_INLINE static __inline__ /**< That of the functions defined here. */
 /** @} */
 
-/** @name The loop as a parameter (P) or argument (A) named `loop`; a final _ adds a comma @{ */
-#define EV_P struct ev_loop *loop
-#define EV_P_ EV_P,
-#define EV_A loop
-#define EV_A_ EV_A,
-#define EV_DEFAULT ev_default_loop(0) /**< The default loop, made if need be. */
-#define EV_DEFAULT_ EV_DEFAULT,
+/** @name Passing a loop @{ */
+#define EV_P struct ev_loop *loop           /**< Declares the parameter `loop`. */
+#define EV_P_ EV_P,                         /**< #EV_P, when more parameters follow. */
+#define EV_A loop                           /**< Passes `loop` on. */
+#define EV_A_ EV_A,                         /**< #EV_A, when more arguments follow. */
+#define EV_DEFAULT ev_default_loop(0)       /**< The default loop, made if need be. */
+#define EV_DEFAULT_ EV_DEFAULT,             /**< #EV_DEFAULT, when more arguments follow. */
 #define EV_DEFAULT_UC ev_default_loop_uc_() /**< The default loop, or NULL. */
-#define EV_DEFAULT_UC_ EV_DEFAULT_UC,
+#define EV_DEFAULT_UC_ EV_DEFAULT_UC,       /**< #EV_DEFAULT_UC, when more arguments follow. */
 /** @} */
 
-/** The range of priorities. Higher runs first, and a watcher starts out with 0. */
-#define EV_MINPRI (-2)
-#define EV_MAXPRI 2
+#define EV_MINPRI (-2) /**< The priority that runs last. A watcher starts out with 0. */
+#define EV_MAXPRI 2    /**< The priority that runs first. */
 
-#define EV_TSTAMP_T double
-#define EV_ATOMIC_T sig_atomic_t volatile
+#define EV_TSTAMP_T double                /**< The type behind #ev_tstamp. */
+#define EV_ATOMIC_T sig_atomic_t volatile /**< A flag that a signal handler may write. */
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
+/** A set of watchers and the means to wait for them. It is opaque. */
 struct ev_loop;
 
 /** Seconds: a length of time, or a date counted from 1970. */
@@ -141,16 +143,16 @@ enum {
 
 /** Ways to poll. A loop takes the best of those that it is allowed. */
 enum {
-	EVBACKEND_SELECT = 0x01,
-	EVBACKEND_POLL = 0x02,
-	EVBACKEND_EPOLL = 0x04,
+	EVBACKEND_SELECT = 0x01,   /**< select(2), with no limit on descriptor numbers. */
+	EVBACKEND_POLL = 0x02,     /**< poll(2). */
+	EVBACKEND_EPOLL = 0x04,    /**< epoll(7), where idle descriptors cost a turn nothing. */
 	EVBACKEND_KQUEUE = 0x08,   /**< Not available. */
 	EVBACKEND_DEVPOLL = 0x10,  /**< Not available. */
 	EVBACKEND_PORT = 0x20,     /**< Not available. */
 	EVBACKEND_LINUXAIO = 0x40, /**< Served by epoll. */
 	EVBACKEND_IOURING = 0x80,  /**< Served by epoll. */
-	EVBACKEND_ALL = 0xff,
-	EVBACKEND_MASK = 0xffff /**< The flag bits that are kept for backends. */
+	EVBACKEND_ALL = 0xff,      /**< Every bit above. */
+	EVBACKEND_MASK = 0xffff    /**< The flag bits that are kept for backends. */
 };
 
 /** Flags for ev_run. */
@@ -166,15 +168,22 @@ enum {
 	EVBREAK_ALL = 2     /**< Every nested ev_run. */
 };
 
-/** @name The members that watchers share. Only `data` is the program's to write. @{ */
-#define EV_COMMON void *data;
-#define EV_DECL_PRIORITY int priority;
-#define EV_CB_DECLARE(type) void (*cb)(struct ev_loop *, struct type *, int);
+/** @name The members that watchers share @{ */
+/** Declares `data`. */
+#define EV_COMMON void *data; /**< The program's own. The library never touches it. */
+/** Declares `priority`. */
+#define EV_DECL_PRIORITY int priority; /**< Use ev_priority() and ev_set_priority(). */
+/** Declares `cb`, the callback of a struct `type`. */
+#define EV_CB_DECLARE(type) void (*cb)(struct ev_loop *, struct type *, int); /**< Use ev_cb(). */
+/** Declares the members that every watcher begins with; see ev_watcher. */
 #define EV_WATCHER(type)                                                                           \
-	int active, pending;                                                                       \
+	int active;  /**< Use ev_is_active(). */                                                   \
+	int pending; /**< Use ev_is_pending(). */                                                  \
 	EV_DECL_PRIORITY EV_COMMON EV_CB_DECLARE(type)
-#define EV_WATCHER_LIST(type) EV_WATCHER(type) struct ev_watcher_list *next;
-#define EV_WATCHER_TIME(type) EV_WATCHER(type) ev_tstamp at;
+/** Declares those of an ev_watcher_list. */
+#define EV_WATCHER_LIST(type) EV_WATCHER(type) struct ev_watcher_list *next; /**< Private. */
+/** Declares those of an ev_watcher_time. */
+#define EV_WATCHER_TIME(type) EV_WATCHER(type) ev_tstamp at; /**< Private. */
 /** @} */
 
 /** Declares `name` as a callback for an ev_`type`. */
@@ -207,15 +216,15 @@ typedef struct EV_MAY_ALIAS_ ev_watcher_time {
 /** Runs in each turn in which a descriptor is ready. Several may watch the same one. */
 typedef struct ev_io {
 	EV_WATCHER_LIST(ev_io)
-	int fd;     /**< Read-only. */
+	int fd;     /**< Read-only: the descriptor. */
 	int events; /**< Read-only; test single bits, since private ones may be set. */
 } ev_io;
 
 /** Runs after a delay, counted from ev_now on a clock that setting the date does not move. */
 typedef struct ev_timer {
 	EV_WATCHER_TIME(ev_timer)
-	ev_tstamp
-		repeat; /**< The period, or 0 to stop after one run. May be written at any time. */
+	/** The period, or 0 to stop after one run. May be written at any time. */
+	ev_tstamp repeat;
 } ev_timer;
 
 /** Runs at dates on the wall clock. Changes to the members count from its next scheduling. */
@@ -230,7 +239,7 @@ typedef struct ev_periodic {
 /** Runs, from the loop, after a signal came. Stopping a signal's last one sets SIG_DFL. */
 typedef struct ev_signal {
 	EV_WATCHER_LIST(ev_signal)
-	int signum; /**< Read-only. */
+	int signum; /**< Read-only: the signal's number. */
 } ev_signal;
 
 /** Runs, at EV_MAXPRI, when a child process changes state. For the default loop only. */
@@ -285,7 +294,8 @@ typedef struct ev_cleanup {
  * calls ev_embed_sweep. */
 typedef struct ev_embed {
 	EV_WATCHER(ev_embed)
-	struct ev_loop *other; /**< Read-only. The members after it are private. */
+	struct ev_loop *other; /**< Read-only: the inner loop. */
+	/** @cond private */
 	ev_io io;
 	ev_prepare prepare;
 	ev_check check;
@@ -294,6 +304,7 @@ typedef struct ev_embed {
 	ev_idle idle;
 	ev_fork fork;
 	ev_cleanup cleanup;
+	/** @endcond */
 } ev_embed;
 
 /** Runs after ev_async_send. */
@@ -304,34 +315,35 @@ typedef struct ev_async {
 
 /** Room for a watcher of any type. */
 union ev_any_watcher {
-	struct ev_watcher w;
-	struct ev_watcher_list wl;
-	struct ev_async async;
-	struct ev_check check;
-	struct ev_child child;
-	struct ev_cleanup cleanup;
-	struct ev_embed embed;
-	struct ev_fork fork;
-	struct ev_idle idle;
-	struct ev_io io;
-	struct ev_periodic periodic;
-	struct ev_prepare prepare;
-	struct ev_signal signal;
-	struct ev_stat stat;
-	struct ev_timer timer;
+	struct ev_watcher w;         /**< The members that all share. */
+	struct ev_watcher_list wl;   /**< The same, for a type that is kept in lists. */
+	struct ev_async async;       /**< When it reports EV_ASYNC. */
+	struct ev_check check;       /**< When it reports EV_CHECK. */
+	struct ev_child child;       /**< When it reports EV_CHILD. */
+	struct ev_cleanup cleanup;   /**< When it reports EV_CLEANUP. */
+	struct ev_embed embed;       /**< When it reports EV_EMBED. */
+	struct ev_fork fork;         /**< When it reports EV_FORK. */
+	struct ev_idle idle;         /**< When it reports EV_IDLE. */
+	struct ev_io io;             /**< When it reports EV_READ or EV_WRITE. */
+	struct ev_periodic periodic; /**< When it reports EV_PERIODIC. */
+	struct ev_prepare prepare;   /**< When it reports EV_PREPARE. */
+	struct ev_signal signal;     /**< When it reports EV_SIGNAL. */
+	struct ev_stat stat;         /**< When it reports EV_STAT. */
+	struct ev_timer timer;       /**< When it reports EV_TIMER. */
 };
 
 /** @name The process @{ */
 
-/** The version of the library that is running. */
+/** The #EV_VERSION_MAJOR of the library that is running. */
 int ev_version_major(void) EV_NOEXCEPT;
+/** The #EV_VERSION_MINOR of the library that is running. */
 int ev_version_minor(void) EV_NOEXCEPT;
 
 /** The EVBACKEND_ bits that were built in. */
 unsigned int ev_supported_backends(void) EV_NOEXCEPT;
-/** Those that a loop chooses from when its flags name none. */
+/** The backends that a loop chooses from when its flags name none. */
 unsigned int ev_recommended_backends(void) EV_NOEXCEPT;
-/** Those whose loops an ev_embed can serve. */
+/** The backends whose loops an ev_embed can serve. */
 unsigned int ev_embeddable_backends(void) EV_NOEXCEPT;
 
 /** Reads the wall clock. */
@@ -381,18 +393,20 @@ int ev_run(struct ev_loop *loop, int flags EV_CPP(= 0));
 /** Makes ev_run return once the pending watchers have run. Outside ev_run it has no effect. */
 void ev_break(struct ev_loop *loop, int how EV_CPP(= EVBREAK_ONE)) EV_NOEXCEPT;
 
-/** Call ev_unref after starting a watcher that should not keep ev_run going, and ev_ref before
- * stopping it. */
+/** Takes back one ev_unref(). Call it before stopping the watcher that that was for. */
 void ev_ref(struct ev_loop *loop) EV_NOEXCEPT;
+/** Has ev_run() count one active watcher fewer. Call it after starting a watcher that should not
+ * keep the loop going. */
 void ev_unref(struct ev_loop *loop) EV_NOEXCEPT;
 
 /** The date at which the last poll ended. It stands still while callbacks run. */
 ev_tstamp ev_now(struct ev_loop *loop) EV_NOEXCEPT;
 /** Brings ev_now up to date. */
 void ev_now_update(struct ev_loop *loop) EV_NOEXCEPT;
-/** The time between these two calls does not count for timers, and periodics skip it. Make no other
- * call on the loop in between. */
+/** Stops the loop's time, as before the process is stopped. The next call on the loop must be
+ * ev_resume(). */
 void ev_suspend(struct ev_loop *loop) EV_NOEXCEPT;
+/** Ends ev_suspend(). Timers do not count the time in between, and periodics skip it. */
 void ev_resume(struct ev_loop *loop) EV_NOEXCEPT;
 
 /** The EVBACKEND_ bit in use. */
@@ -409,8 +423,9 @@ void ev_set_io_collect_interval(struct ev_loop *loop, ev_tstamp interval) EV_NOE
 /** Lets a sleep last `interval` even if a timer is due sooner, so that timers run in groups. */
 void ev_set_timeout_collect_interval(struct ev_loop *loop, ev_tstamp interval) EV_NOEXCEPT;
 
-/** A pointer that the loop keeps for the program; NULL at first. */
+/** Has the loop keep a pointer for the program. */
 void ev_set_userdata(struct ev_loop *loop, void *data) EV_NOEXCEPT;
+/** The pointer from ev_set_userdata(), or NULL. */
 void *ev_userdata(struct ev_loop *loop) EV_NOEXCEPT;
 
 /** A function of a loop alone. */
@@ -451,31 +466,60 @@ unsigned int ev_pending_count(struct ev_loop *loop) EV_NOEXCEPT;
  * Starting an active watcher does nothing. Stopping one, active or not, also makes it not pending,
  * so it may then be freed. @{ */
 
+/** Watches the descriptor from the next poll on. If it is not open, the watcher gets EV_ERROR. */
 void ev_io_start(struct ev_loop *loop, ev_io *watcher) EV_NOEXCEPT;
+/** Stops watching. Call it before the descriptor is closed, or at least before the next poll. */
 void ev_io_stop(struct ev_loop *loop, ev_io *watcher) EV_NOEXCEPT;
+/** Counts the delay from ev_now(), which may lag the clock. A negative `repeat` aborts. */
 void ev_timer_start(struct ev_loop *loop, ev_timer *watcher) EV_NOEXCEPT;
+/** Stops the timer. It keeps the time that was left, and a later start goes on from there. */
 void ev_timer_stop(struct ev_loop *loop, ev_timer *watcher) EV_NOEXCEPT;
+/** Works out the first date from ev_now() and waits for it. A negative `interval` aborts. */
 void ev_periodic_start(struct ev_loop *loop, ev_periodic *watcher) EV_NOEXCEPT;
+/** Stops waiting. A later start works out its date afresh. */
 void ev_periodic_stop(struct ev_loop *loop, ev_periodic *watcher) EV_NOEXCEPT;
+/** Watches the signal. The loop's first watcher of it installs a handler with SA_RESTART, or with
+ * EVFLAG_SIGNALFD blocks it in this thread. A number that is no signal aborts. */
 void ev_signal_start(struct ev_loop *loop, ev_signal *watcher) EV_NOEXCEPT;
+/** Stops watching. The signal's last watcher sets SIG_DFL, or with EVFLAG_SIGNALFD unblocks it. */
 void ev_signal_stop(struct ev_loop *loop, ev_signal *watcher) EV_NOEXCEPT;
+/** Watches the child. It may have ended already, if the loop has not run since the fork. Any loop
+ * but the default one aborts. */
 void ev_child_start(struct ev_loop *loop, ev_child *watcher) EV_NOEXCEPT;
+/** Stops watching; the child is reaped all the same. A watcher does not stop when its child ends.
+ */
 void ev_child_stop(struct ev_loop *loop, ev_child *watcher) EV_NOEXCEPT;
+/** Reads the attributes into `attr` and `prev`, and reports each change from then on. */
 void ev_stat_start(struct ev_loop *loop, ev_stat *watcher) EV_NOEXCEPT;
+/** Stops watching the path, whose string may then be freed. */
 void ev_stat_stop(struct ev_loop *loop, ev_stat *watcher) EV_NOEXCEPT;
+/** Keeps the loop awake, and runs the watcher whenever nothing as urgent is pending. */
 void ev_idle_start(struct ev_loop *loop, ev_idle *watcher) EV_NOEXCEPT;
+/** Stops it. With no idle watcher left, the loop may sleep again. */
 void ev_idle_stop(struct ev_loop *loop, ev_idle *watcher) EV_NOEXCEPT;
+/** Runs the watcher before each poll. What it starts or stops counts for that poll. */
 void ev_prepare_start(struct ev_loop *loop, ev_prepare *watcher) EV_NOEXCEPT;
+/** Ends its runs before each poll. */
 void ev_prepare_stop(struct ev_loop *loop, ev_prepare *watcher) EV_NOEXCEPT;
+/** Runs the watcher after each poll. It does not keep the loop from sleeping. */
 void ev_check_start(struct ev_loop *loop, ev_check *watcher) EV_NOEXCEPT;
+/** Ends its runs after each poll. */
 void ev_check_stop(struct ev_loop *loop, ev_check *watcher) EV_NOEXCEPT;
+/** Runs the watcher after each ev_loop_fork(), before the loop's descriptors are renewed. */
 void ev_fork_start(struct ev_loop *loop, ev_fork *watcher) EV_NOEXCEPT;
+/** Ends its runs after a fork. */
 void ev_fork_stop(struct ev_loop *loop, ev_fork *watcher) EV_NOEXCEPT;
+/** Has ev_loop_destroy() run the watcher, while the loop can still be used. */
 void ev_cleanup_start(struct ev_loop *loop, ev_cleanup *watcher) EV_NOEXCEPT;
+/** Keeps ev_loop_destroy() from running it. */
 void ev_cleanup_stop(struct ev_loop *loop, ev_cleanup *watcher) EV_NOEXCEPT;
+/** Serves the inner loop from this one. A backend that is not embeddable aborts. */
 void ev_embed_start(struct ev_loop *loop, ev_embed *watcher) EV_NOEXCEPT;
+/** Stops serving it. The inner loop's watchers stay active. */
 void ev_embed_stop(struct ev_loop *loop, ev_embed *watcher) EV_NOEXCEPT;
+/** Makes the watcher ready for ev_async_send(). Earlier sends are forgotten. */
 void ev_async_start(struct ev_loop *loop, ev_async *watcher) EV_NOEXCEPT;
+/** Stops it. A send that has not been served is lost. */
 void ev_async_stop(struct ev_loop *loop, ev_async *watcher) EV_NOEXCEPT;
 
 /** Makes the timer not pending, then has it run in `repeat` seconds, or stops it if that is 0. */
@@ -492,7 +536,8 @@ void ev_embed_sweep(struct ev_loop *loop, ev_embed *watcher) EV_NOEXCEPT;
  * and the callback sees all that was written before them. */
 void ev_async_send(struct ev_loop *loop, ev_async *watcher) EV_NOEXCEPT;
 
-/** @} @name Any watcher. Macros may evaluate `w` more than once. @{ */
+/** @} @name Any watcher
+ * These macros and those after them may evaluate `w` more than once. @{ */
 
 #define EV_BASE_(w) ((ev_watcher *)(void *)(w))
 #define EV_STATEMENT_(...)                                                                         \
@@ -508,17 +553,22 @@ void ev_async_send(struct ev_loop *loop, ev_async *watcher) EV_NOEXCEPT;
 #define ev_is_active(w) (+EV_BASE_(w)->active)
 /** Its place in its priority's queue, counting from 1, or 0 if it is not pending. */
 #define ev_is_pending(w) (+EV_BASE_(w)->pending)
-/** Its callback, which may be changed at any time. */
+/** Its callback. */
 #define ev_cb(w) ((w)->cb)
+/** The same as ev_cb(). */
 #define ev_cb_(w) ((w)->cb)
+/** Changes its callback, which is allowed at any time. */
 #define ev_set_cb(w, callback) ((w)->cb = (callback))
-/** Its priority. One out of range counts as the nearest in range. */
+/** Its priority, from #EV_MINPRI to #EV_MAXPRI once it has been started. */
 #define ev_priority(w) (+EV_BASE_(w)->priority)
+/** Sets the priority of a watcher that is neither active nor pending. One out of range counts as
+ * the nearest in range. */
 #define ev_set_priority(w, value) (EV_BASE_(w)->priority = (value))
 
 /** @} @name Each type's own settings @{ */
 
-/** Must be used again whenever the number may stand for a different file. */
+/** Sets the descriptor, and EV_READ, EV_WRITE or both. It must be used again whenever the number
+ * may stand for a different file. */
 #define ev_io_set(w, descriptor, mask)                                                             \
 	EV_STATEMENT_((w)->fd = (descriptor); (w)->events = EV__IOFDSET | (mask))
 /** Changes the events of a stopped watcher whose file is still the same. */
@@ -526,7 +576,7 @@ void ev_async_send(struct ev_loop *loop, ev_async *watcher) EV_NOEXCEPT;
 /** The first run is `delay` after the start; `period` must not be negative. */
 #define ev_timer_set(w, delay, period)                                                             \
 	EV_STATEMENT_(((ev_watcher_time *)(void *)(w))->at = (delay); (w)->repeat = (period))
-/** See the members of ev_periodic. */
+/** Sets `offset`, `interval` and `reschedule_cb`; see ev_periodic. */
 #define ev_periodic_set(w, phase, period, scheduler)                                               \
 	EV_STATEMENT_((w)->offset = (phase); (w)->interval = (period);                             \
 	              (w)->reschedule_cb = (scheduler))
@@ -534,58 +584,67 @@ void ev_async_send(struct ev_loop *loop, ev_async *watcher) EV_NOEXCEPT;
 #define ev_periodic_at(w) (+((ev_watcher_time *)(void *)(w))->at)
 /** Names the signal. */
 #define ev_signal_set(w, number) EV_STATEMENT_((w)->signum = (number))
-/** With `trace`, being stopped or continued is reported as well as the end. */
+/** Names the child, or 0 for any. With `trace`, being stopped or continued is reported as well as
+ * the end. */
 #define ev_child_set(w, child, trace)                                                              \
 	EV_STATEMENT_((w)->pid = (child); (w)->flags = (trace) ? 1 : 0)
-/** `name` should be absolute. A `period` of 0 means 5 s, and the least is 0.1 s. */
+/** Names the path, which should be absolute, and the time between looks. A `period` of 0 means 5 s,
+ * and the least is 0.1 s. */
 #define ev_stat_set(w, name, period)                                                               \
 	EV_STATEMENT_((w)->path = (name); (w)->interval = (period); (w)->wd = -2)
-/** The inner loop's backend must be embeddable. */
+/** Names the inner loop, whose backend must be embeddable. */
 #define ev_embed_set(w, inner) EV_STATEMENT_((w)->other = (inner))
 /** Non-zero from ev_async_send until the loop notices it. */
 #define ev_async_pending(w) (+(w)->sent)
-/* These types have no settings. */
-#define ev_async_set(w)
-#define ev_check_set(w)
-#define ev_cleanup_set(w)
-#define ev_fork_set(w)
-#define ev_idle_set(w)
-#define ev_prepare_set(w)
+#define ev_async_set(w)   /**< Does nothing: an ev_async has no settings. */
+#define ev_check_set(w)   /**< Does nothing: an ev_check has no settings. */
+#define ev_cleanup_set(w) /**< Does nothing: an ev_cleanup has no settings. */
+#define ev_fork_set(w)    /**< Does nothing: an ev_fork has no settings. */
+#define ev_idle_set(w)    /**< Does nothing: an ev_idle has no settings. */
+#define ev_prepare_set(w) /**< Does nothing: an ev_prepare has no settings. */
 
-/** @} @name ev_init and the type's set macro in one @{ */
+/** @} @name Setting up a watcher in one step @{ */
+/** ev_init(), then ev_io_set(). */
 #define ev_io_init(w, callback, descriptor, mask)                                                  \
 	EV_STATEMENT_(ev_init(w, callback); ev_io_set(w, descriptor, mask))
+/** ev_init(), then ev_timer_set(). */
 #define ev_timer_init(w, callback, delay, period)                                                  \
 	EV_STATEMENT_(ev_init(w, callback); ev_timer_set(w, delay, period))
+/** ev_init(), then ev_periodic_set(). */
 #define ev_periodic_init(w, callback, phase, period, scheduler)                                    \
 	EV_STATEMENT_(ev_init(w, callback); ev_periodic_set(w, phase, period, scheduler))
+/** ev_init(), then ev_signal_set(). */
 #define ev_signal_init(w, callback, number)                                                        \
 	EV_STATEMENT_(ev_init(w, callback); ev_signal_set(w, number))
+/** ev_init(), then ev_child_set(). */
 #define ev_child_init(w, callback, child, trace)                                                   \
 	EV_STATEMENT_(ev_init(w, callback); ev_child_set(w, child, trace))
+/** ev_init(), then ev_stat_set(). */
 #define ev_stat_init(w, callback, name, period)                                                    \
 	EV_STATEMENT_(ev_init(w, callback); ev_stat_set(w, name, period))
+/** ev_init(), then ev_embed_set(). */
 #define ev_embed_init(w, callback, inner)                                                          \
 	EV_STATEMENT_(ev_init(w, callback); ev_embed_set(w, inner))
-#define ev_async_init(w, callback) ev_init(w, callback)
-#define ev_check_init(w, callback) ev_init(w, callback)
-#define ev_cleanup_init(w, callback) ev_init(w, callback)
-#define ev_fork_init(w, callback) ev_init(w, callback)
-#define ev_idle_init(w, callback) ev_init(w, callback)
-#define ev_prepare_init(w, callback) ev_init(w, callback)
+#define ev_async_init(w, callback) ev_init(w, callback)   /**< ev_init() for an ev_async. */
+#define ev_check_init(w, callback) ev_init(w, callback)   /**< ev_init() for an ev_check. */
+#define ev_cleanup_init(w, callback) ev_init(w, callback) /**< ev_init() for an ev_cleanup. */
+#define ev_fork_init(w, callback) ev_init(w, callback)    /**< ev_init() for an ev_fork. */
+#define ev_idle_init(w, callback) ev_init(w, callback)    /**< ev_init() for an ev_idle. */
+#define ev_prepare_init(w, callback) ev_init(w, callback) /**< ev_init() for an ev_prepare. */
 /** @} */
 
 #if EV_COMPAT3
 /** @name libev 3's names @{ */
-#define EVLOOP_NONBLOCK EVRUN_NOWAIT
-#define EVLOOP_ONESHOT EVRUN_ONCE
-#define EVUNLOOP_CANCEL EVBREAK_CANCEL
-#define EVUNLOOP_ONE EVBREAK_ONE
-#define EVUNLOOP_ALL EVBREAK_ALL
+#define EVLOOP_NONBLOCK EVRUN_NOWAIT   /**< Now #EVRUN_NOWAIT. */
+#define EVLOOP_ONESHOT EVRUN_ONCE      /**< Now #EVRUN_ONCE. */
+#define EVUNLOOP_CANCEL EVBREAK_CANCEL /**< Now #EVBREAK_CANCEL. */
+#define EVUNLOOP_ONE EVBREAK_ONE       /**< Now #EVBREAK_ONE. */
+#define EVUNLOOP_ALL EVBREAK_ALL       /**< Now #EVBREAK_ALL. */
 
 /* It shares its name with the struct. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wshadow"
+/** Now ev_run(). */
 EV_INLINE void
 ev_loop(struct ev_loop *loop, int flags)
 {
@@ -593,36 +652,42 @@ ev_loop(struct ev_loop *loop, int flags)
 }
 #pragma GCC diagnostic pop
 
+/** Now ev_break(). */
 EV_INLINE void
 ev_unloop(struct ev_loop *loop, int how)
 {
 	ev_break(loop, how);
 }
 
+/** Now ev_iteration(). */
 EV_INLINE unsigned int
 ev_loop_count(struct ev_loop *loop)
 {
 	return ev_iteration(loop);
 }
 
+/** Now ev_depth(). */
 EV_INLINE unsigned int
 ev_loop_depth(struct ev_loop *loop)
 {
 	return ev_depth(loop);
 }
 
+/** Now ev_verify(). */
 EV_INLINE void
 ev_loop_verify(struct ev_loop *loop)
 {
 	ev_verify(loop);
 }
 
+/** Now ev_loop_destroy() on the default loop. */
 EV_INLINE void
 ev_default_destroy(void)
 {
 	ev_loop_destroy(ev_default_loop(0));
 }
 
+/** Now ev_loop_fork() on the default loop. */
 EV_INLINE void
 ev_default_fork(void)
 {

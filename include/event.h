@@ -1,4 +1,4 @@
-/** @file include/event.h
+/** @file
  * The whole core API in one header, as libevent 1.4 offered it: events, buffers, bufferevents and
  * tags, with their structures and their older calls. New code uses those in event2/. */
 #ifndef EVENT1_EVENT_H_INCLUDED_
