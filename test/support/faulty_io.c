@@ -223,7 +223,8 @@ accept_fails(int listener, int fault)
 	return fault != 0;
 }
 
-static const int accept_faults[] = { EAGAIN, EINTR, ECONNABORTED, EMFILE, ENOBUFS, 0 };
+static const int accept_faults[] = { EAGAIN, EINTR,        ECONNABORTED, EMFILE, ENOBUFS,
+	                             EPROTO, EHOSTUNREACH, EOPNOTSUPP,   0 };
 
 INTERPOSE(int, accept, int fd, struct sockaddr *peer, socklen_t *len)
 {

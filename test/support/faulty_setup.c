@@ -69,6 +69,7 @@ INTERPOSE(int, setsockopt, int fd, int level, int option, const void *value, soc
 	return FAULT(ENOPROTOOPT) ? -1 : LIBC(setsockopt)(fd, level, option, value, len);
 }
 
+MAY_BE_REPLACED(getifaddrs);
 INTERPOSE(int, getifaddrs, struct ifaddrs **interfaces)
 {
 	return FAULT(EMFILE) ? -1 : LIBC(getifaddrs)(interfaces);
@@ -90,8 +91,7 @@ INTERPOSE(int, epoll_create1, int flags)
 	return FAULT(EMFILE) ? -1 : LIBC(epoll_create1)(flags);
 }
 
-/* A test program may have its own. */
-#pragma weak epoll_ctl
+MAY_BE_REPLACED(epoll_ctl);
 INTERPOSE(int, epoll_ctl, int epoll, int operation, int fd, struct epoll_event *event)
 {
 	if (operation == EPOLL_CTL_ADD && FAULT(ENOMEM, ENOSPC))
@@ -146,6 +146,7 @@ INTERPOSE(int, ioctl, int fd, unsigned long request, ...)
 #define open64 open
 #endif
 
+MAY_BE_REPLACED(open64);
 INTERPOSE(int, open64, const char *path, int flags, ...)
 {
 	va_list rest;

@@ -19,6 +19,9 @@
 #define LIBC(name) LIBC_EXPANDED(name)
 #define LIBC_EXPANDED(name) ((__typeof__(name) *)find_##name())
 
+/* For a call that some test program defines too. */
+#define MAY_BE_REPLACED(name) extern __typeof__(name) name __attribute__((weak))
+
 void *find_in_libc(const char *call);
 
 /* What can go wrong with a call is a list of errors and SHORT_COUNT, which ends in 0. */
