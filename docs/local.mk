@@ -18,9 +18,13 @@ dist-hook:
 
 if SAMPLES
 include %D%/examples/local.mk
-noinst_PROGRAMS = $(EXAMPLES)
+noinst_PROGRAMS = $(EXAMPLES) $(EXAMPLE_TOOLS)
 TESTS += $(EXAMPLES)
+if PYTHON
+TESTS += test/examples.py
 endif
+endif
+EXTRA_DIST += test/examples.py
 
 demo_root = $(abs_builddir)/demo
 .PHONY: demo

@@ -1,6 +1,8 @@
-# Each example is a whole program that needs no arguments and exits with 0 only if it saw what it
-# sets out to show. `make` builds those in EXAMPLES, and `make check` runs them.
+# `make` builds the examples and `make check` runs them. Those in EXAMPLES need no arguments, and
+# exit with 0 only if they saw what they set out to show. Those in EXAMPLE_TOOLS need a peer, which
+# test/examples.py provides.
 EXAMPLES =
+EXAMPLE_TOOLS =
 
 EXAMPLES += %D%/priorities
 %C%_priorities_CPPFLAGS = $(PUBLIC_CPPFLAGS)
@@ -45,3 +47,37 @@ EXAMPLES += %D%/graceful_close
 %C%_graceful_close_CFLAGS = $(PROGRAM_CFLAGS)
 %C%_graceful_close_LDFLAGS = $(PROGRAM_LINKING)
 %C%_graceful_close_LDADD = libevent_core.la
+
+EXAMPLE_TOOLS += %D%/echo_server
+%C%_echo_server_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_echo_server_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_echo_server_LDFLAGS = $(PROGRAM_LINKING)
+%C%_echo_server_LDADD = libevent_core.la
+
+EXAMPLE_TOOLS += %D%/dns_lookup
+%C%_dns_lookup_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_dns_lookup_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_dns_lookup_LDFLAGS = $(PROGRAM_LINKING)
+%C%_dns_lookup_LDADD = libevent_extra.la libevent_core.la
+
+if THREADS
+EXAMPLE_TOOLS += %D%/base_per_core
+%C%_base_per_core_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_base_per_core_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_base_per_core_LDFLAGS = $(PROGRAM_LINKING)
+%C%_base_per_core_LDADD = libevent_pthreads.la libevent_extra.la libevent_core.la
+endif
+
+if OPENSSL
+EXAMPLE_TOOLS += %D%/https_server
+%C%_https_server_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_https_server_CFLAGS = $(PROGRAM_CFLAGS) $(OPENSSL_CFLAGS)
+%C%_https_server_LDFLAGS = $(PROGRAM_LINKING)
+%C%_https_server_LDADD = libevent_openssl.la libevent_extra.la libevent_core.la $(OPENSSL_LIBS)
+
+EXAMPLE_TOOLS += %D%/https_client
+%C%_https_client_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_https_client_CFLAGS = $(PROGRAM_CFLAGS) $(OPENSSL_CFLAGS)
+%C%_https_client_LDFLAGS = $(PROGRAM_LINKING)
+%C%_https_client_LDADD = libevent_openssl.la libevent_extra.la libevent_core.la $(OPENSSL_LIBS)
+endif

@@ -1,0 +1,245 @@
+#!/usr/bin/env python3
+"""The examples that take arguments, each against a peer that owes nothing to Eventail.
+
+EMULATOR names a command to run them under.
+"""
+
+import http.client
+import os
+import random
+import shlex
+import shutil
+import socket
+import ssl
+import struct
+import subprocess
+import tempfile
+import threading
+import unittest
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+EXAMPLES = Path(os.environ["top_builddir"]) / "docs/examples"
+LIBRARIES = os.environ["LIBRARIES"].split()
+LOOPBACK = "127.0.0.1"
+PATIENCE = 60
+socket.setdefaulttimeout(PATIENCE)
+
+
+def command(name, *arguments):
+    return [*shlex.split(os.environ.get("EMULATOR", "")), EXAMPLES / name, *map(str, arguments)]
+
+
+def run(*words):
+    return subprocess.run(command(*words), capture_output=True, text=True, timeout=PATIENCE)
+
+
+@contextmanager
+def serving(name, *arguments):
+    """Starts a server on a free port. It must end cleanly on SIGTERM."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command(name, 0, *arguments), **pipes) as server:
+        try:
+            server.port = int(server.stderr.readline().removeprefix(f"listening on {LOOPBACK}:"))
+            yield server
+            if server.poll() is None:
+                server.terminate()
+            server.output, complaints = server.communicate(timeout=PATIENCE)
+            assert (server.returncode, complaints) == (0, ""), (server.returncode, complaints)
+        finally:
+            server.kill()
+
+
+@contextmanager
+def meanwhile(function):
+    thread = threading.Thread(target=function, daemon=True)
+    thread.start()
+    yield
+    thread.join(PATIENCE)
+
+
+def read_to_end(connection):
+    with connection.makefile("rb") as stream:
+        return stream.read()
+
+
+class EchoServer(unittest.TestCase):
+    def test_a_client_that_does_not_read_is_held_back_and_loses_nothing(self):
+        block = random.Random(1).randbytes(1 << 16)
+        with serving("echo_server") as server:
+            with socket.create_connection((LOOPBACK, server.port)) as client:
+                client.settimeout(0.2)
+                sent = 0
+                with self.assertRaises(socket.timeout):
+                    while sent < 1 << 28:
+                        sent += client.send(block[sent % len(block):])
+                client.settimeout(PATIENCE)
+                client.shutdown(socket.SHUT_WR)
+                self.assertTrue(read_to_end(client) == (block * (sent // len(block) + 1))[:sent])
+
+    def test_a_client_may_finish_after_the_signal(self):
+        with serving("echo_server") as server:
+            with socket.create_connection((LOOPBACK, server.port)) as client:
+                client.sendall(b"a")
+                self.assertEqual(client.recv(1), b"a")
+                server.terminate()
+                client.sendall(b"b")
+                client.shutdown(socket.SHUT_WR)
+                self.assertEqual(read_to_end(client), b"b")
+            server.wait(PATIENCE)
+
+
+@unittest.skipUnless("libevent_pthreads.la" in LIBRARIES, "threads are left out")
+class BasePerCore(unittest.TestCase):
+    def test_every_worker_serves_on_the_one_port(self):
+        greetings = []
+        with serving("base_per_core", 3) as server:
+            while len(set(greetings)) < 3 and len(greetings) < 500:
+                with closing(http.client.HTTPConnection(LOOPBACK, server.port)) as client:
+                    client.request("GET", "/")
+                    greetings.append(client.getresponse().read().decode())
+        counts = [greetings.count(f"Hello from worker {n}\n") for n in range(3)]
+        self.assertNotIn(0, counts)
+        self.assertEqual(
+            server.output.splitlines(),
+            [f"worker {n} served {count} requests" for n, count in enumerate(counts)],
+        )
+
+
+class DnsLookup(unittest.TestCase):
+    RECORDS = {
+        1: socket.inet_pton(socket.AF_INET, "192.0.2.7"),
+        28: socket.inet_pton(socket.AF_INET6, "2001:db8::7"),
+    }
+
+    def reply_to(self, query):
+        question = query[12:]
+        if not question.lower().startswith(b"\4shop\4test\0"):
+            return query[:2] + struct.pack("!5H", 0x8183, 1, 0, 0, 0) + question
+        (kind,) = struct.unpack("!H", question[-4:-2])
+        data = self.RECORDS[kind]
+        record = struct.pack("!HHHIH", 0xC00C, kind, 1, 60, len(data)) + data
+        return query[:2] + struct.pack("!5H", 0x8180, 1, 1, 0, 0) + question + record
+
+    def look_up(self, *names):
+        with socket.socket(type=socket.SOCK_DGRAM) as server:
+            server.bind((LOOPBACK, 0))
+
+            def answer():
+                while (packet := server.recvfrom(512))[0]:
+                    server.sendto(self.reply_to(packet[0]), packet[1])
+
+            with meanwhile(answer):
+                result = run("dns_lookup", "-s", "%s:%d" % server.getsockname(), *names)
+                server.sendto(b"", server.getsockname())
+        return result
+
+    def test_both_families_are_printed(self):
+        result = self.look_up("shop.test")
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        self.assertCountEqual(
+            result.stdout.splitlines(), ["shop.test 192.0.2.7", "shop.test 2001:db8::7"]
+        )
+
+    def test_an_unknown_name_fails_and_the_others_go_on(self):
+        result = self.look_up("nothing.test", "shop.test")
+        self.assertEqual(result.returncode, 1)
+        self.assertRegex(result.stderr, r"\Adns_lookup: nothing.test: .*\n\Z")
+        self.assertIn("shop.test 192.0.2.7", result.stdout)
+
+
+@unittest.skipUnless("libevent_openssl.la" in LIBRARIES, "TLS is left out")
+@unittest.skipUnless(shutil.which("openssl"), "there is no openssl to make certificates")
+class Https(unittest.TestCase):
+    @classmethod
+    def new_identity(cls, stem):
+        chain, key = cls.folder / f"{stem}.pem", cls.folder / f"{stem}.key"
+        options = (
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=shop.test"
+            " -addext subjectAltName=DNS:shop.test,IP:2001:db8::7"
+        ).split()
+        subprocess.run(
+            ["openssl", *options, "-out", chain, "-keyout", key], check=True, capture_output=True
+        )
+        return chain, key
+
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = Path(tempfile.mkdtemp())
+        cls.addClassCleanup(shutil.rmtree, cls.folder)
+        cls.chain, cls.key = cls.new_identity("genuine")
+
+    def fetch(self, url):
+        return run("https_client", "-c", self.chain, "-a", LOOPBACK, url)
+
+    def fetch_from_example(self, url, identity=None):
+        with serving("https_server", *(identity or (self.chain, self.key))) as server:
+            return self.fetch(url.replace("PORT", str(server.port)))
+
+    def fetch_from_python(self, path, reply):
+        """Gives the client's result, the name that it announced and the lines that it sent."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.chain, self.key)
+        heard = []
+        context.sni_callback = lambda connection, name, context: heard.append(name)
+
+        def answer():
+            with context.wrap_socket(listener.accept()[0], server_side=True) as connection:
+                with connection.makefile() as lines:
+                    heard.extend(line.strip() for line in iter(lines.readline, "\n"))
+                connection.sendall(reply)
+
+        with socket.create_server((LOOPBACK, 0)) as listener, meanwhile(answer):
+            port = listener.getsockname()[1]
+            result = self.fetch(f"https://shop.test:{port}{path}")
+        return result, [line.replace(str(port), "PORT") for line in heard]
+
+    def assert_fails(self, result, message):
+        self.assertEqual((result.returncode, result.stderr), (1, f"https_client: {message}\n"))
+
+    def test_the_server_satisfies_a_client_that_verifies(self):
+        context = ssl.create_default_context(cafile=self.chain)
+        with serving("https_server", self.chain, self.key) as server:
+            plain = socket.create_connection((LOOPBACK, server.port))
+            with context.wrap_socket(plain, server_hostname="shop.test") as client:
+                client.sendall(b"GET / HTTP/1.0\r\n\r\n")
+                self.assertRegex(read_to_end(client), rb"(?s) 200 .*\r\n\r\nHello over TLSv1.\d\n")
+
+    def test_the_client_fetches_from_a_certified_name_or_address(self):
+        for host in "shop.test", "[2001:db8::7]":
+            result = self.fetch_from_example(f"https://{host}:PORT")
+            self.assertEqual((result.returncode, result.stderr), (0, ""))
+            self.assertRegex(result.stdout, r"\AHello over TLSv1.\d\n\Z")
+
+    def test_the_client_refuses_another_name(self):
+        result = self.fetch_from_example("https://bank.test:PORT/")
+        self.assert_fails(result, "bad certificate: hostname mismatch")
+
+    def test_the_client_refuses_another_address(self):
+        result = self.fetch_from_example("https://127.0.0.1:PORT/")
+        self.assert_fails(result, "bad certificate: IP address mismatch")
+
+    def test_the_client_refuses_an_untrusted_certificate(self):
+        result = self.fetch_from_example("https://shop.test:PORT/", self.new_identity("forged"))
+        self.assert_fails(result, "bad certificate: self-signed certificate")
+
+    def test_the_client_reports_an_error_status(self):
+        result = self.fetch_from_example("https://shop.test:PORT/missing")
+        self.assert_fails(result, "the server answered 404")
+
+    def test_the_client_names_the_server_and_prints_a_large_body(self):
+        body = "0123456789" * 100000
+        reply = f"HTTP/1.1 200 OK\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+        result, heard = self.fetch_from_python("/a?b#c", reply.encode())
+        self.assertEqual(heard, ["shop.test", "GET /a?b HTTP/1.1", "Host: shop.test:PORT"])
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+        self.assertTrue(result.stdout == body)
+
+    def test_the_client_fails_on_a_body_that_is_cut_short(self):
+        for framing in b"Content-Length: 100", b"Connection: close":
+            result, _ = self.fetch_from_python("/", b"HTTP/1.1 200 OK\r\n%s\r\n\r\nhalf" % framing)
+            self.assertEqual(result.returncode, 1, framing)
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
