@@ -272,8 +272,8 @@ move_to_base(struct et_stream *stream, struct event_base *base)
 	struct bufferevent *bev = &stream->bev;
 	struct event_base *old_base = et_stream_base(stream);
 	if (!bev->be_ops->on_descriptor || stream->flow[ET_READ].watching ||
-	    stream->flow[ET_WRITE].watching || event_base_set(base, &bev->ev_read) < 0 ||
-	    event_base_set(base, &bev->ev_write) < 0)
+	    stream->flow[ET_WRITE].watching || stream->closing != NULL ||
+	    event_base_set(base, &bev->ev_read) < 0 || event_base_set(base, &bev->ev_write) < 0)
 		return -1;
 
 	if (old_base != NULL) /* Its loop may never run again to tell the kernel. */

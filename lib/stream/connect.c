@@ -1,6 +1,7 @@
 /* Connecting a stream: to one address, or to each address of a name in turn. */
 #include <errno.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -62,7 +63,18 @@ et_connect_cancel(struct et_stream *stream)
 	et_stream_unref(stream);
 }
 
-/* Gives IN_PROGRESS, DONE_AT_ONCE or -errno. A NULL address is a connect made by the program. */
+/* Gives IN_PROGRESS, DONE_AT_ONCE or -errno. */
+static int
+call_connect(evutil_socket_t fd, const struct sockaddr *address, socklen_t len)
+{
+	if (connect(fd, address, len) == 0)
+		return DONE_AT_ONCE;
+	/* After EINTR or EAGAIN a Unix socket is not connecting, though it polls as if it had. */
+	bool goes_on = errno == EINPROGRESS || (errno == EINTR && address->sa_family != AF_UNIX);
+	return goes_on ? IN_PROGRESS : -errno;
+}
+
+/* The same, on a new socket if there is none. A NULL address is a connect made by the program. */
 static int
 begin(struct et_stream *stream, const struct sockaddr *address, socklen_t len)
 {
@@ -73,12 +85,7 @@ begin(struct et_stream *stream, const struct sockaddr *address, socklen_t len)
 		return -errno;
 	bool made_here = fd != et_descriptor_fd(stream);
 
-	int result = IN_PROGRESS;
-	if (address != NULL && connect(fd, address, len) == 0)
-		result = DONE_AT_ONCE;
-	else if (address != NULL && errno != EINPROGRESS && errno != EINTR)
-		result = -errno;
-
+	int result = address != NULL ? call_connect(fd, address, len) : IN_PROGRESS;
 	if (result < 0 && result != -ECONNREFUSED) {
 		if (made_here)
 			close(fd);
@@ -151,9 +158,21 @@ et_connect_try_next(struct et_stream *stream)
 	return true;
 }
 
+/* Another thread may have begun this connect while the loop, with a report on an earlier
+ * descriptor, waited for the lock. SO_ERROR is 0 during a connect as it is after one. */
+static bool
+is_report_stale(const struct et_stream *stream)
+{
+	struct pollfd question = { .fd = et_descriptor_fd(stream), .events = POLLOUT };
+	return stream->lock != NULL && !et_base_classic_io(et_stream_base(stream)) &&
+	       poll(&question, 1, 0) == 0;
+}
+
 bool
 et_connect_finish(struct et_stream *stream)
 {
+	if (is_report_stale(stream))
+		return false;
 	evutil_socket_t fd = et_descriptor_fd(stream);
 	int err;
 	socklen_t len = sizeof err;
@@ -169,15 +188,25 @@ et_connect_finish(struct et_stream *stream)
 	return !stream->descriptor.connecting && et_descriptor_fd(stream) == fd;
 }
 
+/* 0 or -errno. A stream that was freed in the running callback must not start anything. */
 static int
-connect_to_address(struct et_stream *stream, const struct sockaddr *address, socklen_t len)
+check_can_connect(const struct et_stream *stream)
 {
 	if (!stream->bev.be_ops->on_descriptor)
 		return -ENOTSOCK;
+	return stream->references > 0 ? 0 : -EBADF;
+}
+
+static int
+connect_to_address(struct et_stream *stream, const struct sockaddr *address, socklen_t len)
+{
+	int result = check_can_connect(stream);
+	if (result < 0)
+		return result;
 	if (stream->descriptor.dial != NULL)
 		et_connect_cancel(stream);
 
-	int result = begin(stream, address, len);
+	result = begin(stream, address, len);
 	if (result == DONE_AT_ONCE && et_buffer_length(&stream->output) <= stream->bev.wm_write.low)
 		et_notify_write(stream, true);
 	if (result != -ECONNREFUSED)
@@ -287,7 +316,7 @@ bufferevent_socket_connect_hostname_hints(struct bufferevent *bev, struct evdns_
 	snprintf(service, sizeof service, "%d", port);
 
 	struct et_stream *stream = et_stream_enter_bottom(bev);
-	bool can_connect = stream->bev.be_ops->on_descriptor;
+	bool can_connect = check_can_connect(stream) == 0;
 	if (can_connect)
 		look_up(stream, dns, &typed, hostname, service);
 	et_stream_leave(stream);

@@ -14,11 +14,12 @@ learn_kind(struct et_stream *stream)
 	socklen_t len = sizeof type;
 	if (et_descriptor_fd(stream) < 0 || base == NULL)
 		return;
-	if (et_base_classic_io(base) ||
-	    getsockopt(et_descriptor_fd(stream), SOL_SOCKET, SO_TYPE, &type, &len) < 0)
+	if (et_base_classic_io(base))
 		stream->descriptor.kind = ET_FD_PLAIN;
-	else
+	else if (getsockopt(et_descriptor_fd(stream), SOL_SOCKET, SO_TYPE, &type, &len) == 0)
 		stream->descriptor.kind = type == SOCK_STREAM ? ET_FD_STREAM : ET_FD_MESSAGES;
+	else if (errno == ENOTSOCK) /* While in doubt it gets the calls that raise no SIGPIPE. */
+		stream->descriptor.kind = ET_FD_PLAIN;
 }
 
 /* Only these get early writes and large transfers: on others, the sizes are message boundaries or
@@ -174,8 +175,7 @@ write_now(struct et_stream *stream)
 	descriptor->unpolled = descriptor->will_try;
 	descriptor->will_try = false;
 
-	/* With nothing to write, only the kernel can tell a program that cares that there is room.
-	 */
+	/* With nothing to write, only the kernel can tell a program that there is room. */
 	if (descriptor->unpolled && et_buffer_length(&stream->output) == 0 && !flow->needed &&
 	    !flow->backlog && descriptor->sent_ahead == 0 &&
 	    (stream->bev.writecb || et_stream_timeout(stream, ET_WRITE)))

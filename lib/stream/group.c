@@ -70,8 +70,7 @@ on_tick(evutil_socket_t fd, short what, void *arg)
 static int
 start_ticking(struct bufferevent_rate_limit_group *group)
 {
-	/* Refills fall due between the timer's beats, so one a little early or late still counts.
-	 */
+	/* Refills fall due between the timer's beats, so a beat may come early or late. */
 	group->buckets.refilled_at = et_clock_ns(ET_CLOCK_PRECISE) - group->cfg.tick_ns / 2;
 	return event_add(&group->tick, &group->cfg.tick);
 }
@@ -99,8 +98,8 @@ bufferevent_rate_limit_group_new(struct event_base *base, const struct ev_token_
 void
 bufferevent_rate_limit_group_free(struct bufferevent_rate_limit_group *group)
 {
-	event_del(
-		&group->tick); /* It waits for a tick in progress, so the lock must not be held. */
+	/* It waits for a tick in progress, so the lock must not be held. */
+	event_del(&group->tick);
 	et_lock(group->lock);
 	size_t members = group->member_count;
 	et_unlock(group->lock);

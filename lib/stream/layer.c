@@ -54,7 +54,7 @@ et_layer_new(size_t size, const struct bufferevent_ops *transport, struct buffer
 		return NULL;
 	stream->bev.ev_base = bev_below->ev_base;
 	stream->below = below;
-	et_stream_share_lock(below, stream->lock);
+	et_stream_share_lock(below, stream->lock, ET_LOCK_ASKED);
 
 	et_stream_enter(below);
 	below->references++;

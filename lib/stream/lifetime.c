@@ -60,16 +60,27 @@ et_stream_new(size_t size, const struct bufferevent_ops *transport, struct event
 }
 
 void
-et_stream_share_lock(struct et_stream *stream, struct et_lock *lock)
+et_stream_share_lock(struct et_stream *stream, struct et_lock *lock, enum et_lock_origin origin)
 {
-	for (; lock != NULL && stream != NULL && stream->lock == NULL; stream = stream->below) {
-		stream->lock = et_lock_share(lock);
-		et_buffer_share_lock(&stream->input, lock);
-		et_buffer_share_lock(&stream->output, lock);
-		/* Each call in progress will unlock as it leaves. */
-		for (unsigned i = 0; i < stream->entered; i++)
-			et_lock(lock);
+	if (lock == NULL || stream->lock != NULL)
+		return;
+	struct bufferevent *partner = bufferevent_pair_get_partner(&stream->bev);
+	if (origin == ET_LOCK_UNASKED) {
+		stream->options |= BEV_OPT_UNLOCK_CALLBACKS;
+		et_buffer_set(&stream->input, ET_BUFFER_LOCK_UNASKED, stream->input.lock == NULL);
+		et_buffer_set(&stream->output, ET_BUFFER_LOCK_UNASKED, stream->output.lock == NULL);
 	}
+	stream->lock = et_lock_share(lock);
+	et_buffer_share_lock(&stream->input, lock);
+	et_buffer_share_lock(&stream->output, lock);
+	/* Each call in progress will unlock as it leaves. */
+	for (unsigned i = 0; i < stream->entered; i++)
+		et_lock(lock);
+
+	if (stream->below != NULL)
+		et_stream_share_lock(stream->below, lock, origin);
+	if (partner != NULL)
+		et_stream_share_lock(et_stream_of(partner), lock, ET_LOCK_UNASKED);
 }
 
 void

@@ -285,27 +285,10 @@ unpin(struct evbuffer *buf)
 	et_stream_leave(stream);
 }
 
-/* The program did not ask for its callbacks to be locked, and might deadlock if they were. */
-static void
-adopt_lock(struct et_stream *stream, struct et_lock *lock)
-{
-	if (stream->lock != NULL)
-		return;
-	struct bufferevent *partner = bufferevent_pair_get_partner(&stream->bev);
-	if (stream->below != NULL)
-		adopt_lock(stream->below, lock);
-	stream->options |= BEV_OPT_UNLOCK_CALLBACKS;
-	et_buffer_set(&stream->input, ET_BUFFER_LOCK_UNASKED, stream->input.lock == NULL);
-	et_buffer_set(&stream->output, ET_BUFFER_LOCK_UNASKED, stream->output.lock == NULL);
-	et_stream_share_lock(stream, lock);
-	if (partner != NULL)
-		adopt_lock(et_stream_of(partner), lock);
-}
-
 static void
 got_lock(struct evbuffer *buf)
 {
-	adopt_lock(owner_of(buf), buf->lock);
+	et_stream_share_lock(owner_of(buf), buf->lock, ET_LOCK_UNASKED);
 }
 
 const struct et_buffer_owner et_stream_input_owner = { input_drained, pin, unpin, got_lock };

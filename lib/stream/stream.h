@@ -211,8 +211,15 @@ struct et_stream *et_stream_new(size_t size, const struct bufferevent_ops *trans
 /* Frees at once a stream that nobody else has seen, without calling its transport. */
 void et_stream_discard(struct et_stream *stream);
 
-/* Gives a lock to a stream that has none, and likewise to those below it. Needs no enter. */
-void et_stream_share_lock(struct et_stream *stream, struct et_lock *lock);
+enum et_lock_origin {
+	ET_LOCK_ASKED,
+	ET_LOCK_UNASKED, /* Callbacks run without it: the program might deadlock otherwise. */
+};
+
+/* Gives `lock`, unless NULL, to a stream that has none, and likewise to those below it and to a
+ * pair's other end. Needs no enter. */
+void et_stream_share_lock(struct et_stream *stream, struct et_lock *lock,
+                          enum et_lock_origin origin);
 
 /* Drops one of `references`. */
 void et_stream_unref(struct et_stream *stream);

@@ -153,6 +153,16 @@ TEST_OURS_EACH(it_waits_for_a_connect, 2)
 }
 END_TEST
 
+TEST_OURS(it_keeps_the_stream_on_its_base)
+{
+	struct event_base *other = event_base_new();
+	start_closing(EVENTAIL_CLOSE_SENDING, NULL);
+	bufferevent_disable(bev, EV_WRITE);
+	ck_assert_int_eq(bufferevent_base_set(other, bev), -1);
+	assert_next("closed");
+	event_base_free(other);
+}
+
 TEST_OURS(with_no_descriptor_there_is_nothing_to_wait_for)
 {
 	open_on(-1, 0);

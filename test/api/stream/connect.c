@@ -1,4 +1,6 @@
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/time.h>
 #include <sys/un.h>
 
 #include "rig.h"
@@ -24,17 +26,22 @@ dial(void)
 	assert_story("");
 }
 
-/* A Unix socket in the abstract namespace, which listens if asked to. */
+enum local_server { ABSENT, LISTENING, SWAMPED };
+
+/* To a Unix socket in the abstract namespace. */
 static int
-dial_local(bool with_listener)
+dial_local(enum local_server server)
 {
 	struct sockaddr_un local = { .sun_family = AF_UNIX };
 	socklen_t len = sizeof local;
 	int fd = socket(AF_UNIX, SOCK_STREAM, 0);
 	ck_assert_int_eq(bind(fd, (struct sockaddr *)&local, sizeof local.sun_family), 0);
 	ck_assert_int_eq(getsockname(fd, (struct sockaddr *)&local, &len), 0);
-	if (with_listener)
+	if (server != ABSENT)
 		listen(fd, 1);
+	for (bool has_room = server == SWAMPED; has_room;)
+		has_room = connect(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0),
+		                   (struct sockaddr *)&local, len) == 0;
 	return bufferevent_socket_connect(bev, (struct sockaddr *)&local, (int)len);
 }
 
@@ -126,7 +133,7 @@ TEST(write_timeout_is_the_connect_timeout)
 TEST(refusal_at_once_is_deferred_and_disables_both_directions)
 {
 	bufferevent_enable(bev, EV_READ);
-	ck_assert_int_eq(dial_local(false), 0);
+	ck_assert_int_eq(dial_local(ABSENT), 0);
 	assert_story("");
 	assert_next("ERROR");
 	ck_assert_int_eq(event_errno, ECONNREFUSED);
@@ -135,7 +142,7 @@ TEST(refusal_at_once_is_deferred_and_disables_both_directions)
 
 TEST(success_at_once_is_reported_from_the_loop)
 {
-	ck_assert_int_eq(dial_local(true), 0);
+	ck_assert_int_eq(dial_local(LISTENING), 0);
 	assert_story("");
 	assert_next("wrote:0 CONNECTED");
 }
@@ -144,8 +151,32 @@ TEST_OURS(success_at_once_is_reported_with_writing_disabled)
 {
 	bufferevent_setcb(bev, NULL, NULL, note_event, "");
 	bufferevent_disable(bev, EV_WRITE);
-	ck_assert_int_eq(dial_local(true), 0);
+	ck_assert_int_eq(dial_local(LISTENING), 0);
 	assert_next("CONNECTED");
+}
+
+TEST(full_queue_of_a_unix_socket_is_eagain_and_no_connect_goes_on)
+{
+	ck_assert_int_eq(dial_local(SWAMPED), -1);
+	ck_assert_int_eq(errno, EAGAIN);
+	ck_assert(loop_is_empty());
+	assert_story("");
+}
+
+static void
+interrupt(int signal_number)
+{
+}
+
+TEST_OURS(interrupted_connect_of_a_unix_socket_is_not_taken_for_success)
+{
+	open_on(socket(AF_UNIX, SOCK_STREAM, 0), BEV_OPT_CLOSE_ON_FREE);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = interrupt }, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){ *MS(20), *MS(20) }, NULL);
+	int result = dial_local(SWAMPED), err = errno;
+	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
+	assert_next("");
+	ck_assert(result == -1 && err == EINTR);
 }
 
 TEST(other_immediate_error_is_returned_and_closes_the_new_socket)

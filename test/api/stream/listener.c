@@ -225,6 +225,16 @@ TEST_OURS_EACH(failing_listener_rests_between_tries, 2)
 	ck_assert(loop_is_empty());
 }
 
+TEST(datagram_socket_is_an_error)
+{
+	int fd = loopback_socket(SOCK_DGRAM, &address);
+	listener = evconnlistener_new(base, on_accept, "free", LEV_OPT_CLOSE_ON_FREE, 0, fd);
+	evconnlistener_set_error_cb(listener, on_error);
+	sendto(fd, "x", 1, 0, (struct sockaddr *)&address, sizeof address);
+	RUN_UNTIL(failures == 1);
+	ck_assert_int_eq(event_errno, EOPNOTSUPP);
+}
+
 static void
 give_back_descriptors(evutil_socket_t fd, short what, void *unused)
 {

@@ -145,6 +145,16 @@ write_filler(struct bufferevent *stream, size_t len)
 }
 
 void
+write_file(struct bufferevent *stream, const char *text)
+{
+	FILE *file = tmpfile();
+	fputs(text, file);
+	fflush(file);
+	ck_assert_int_eq(evbuffer_add_file(stream->output, dup(fileno(file)), 0, strlen(text)), 0);
+	fclose(file);
+}
+
+void
 send_filler(int fd, size_t len)
 {
 	ck_assert_uint_le(len, sizeof filler);

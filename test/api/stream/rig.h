@@ -65,6 +65,7 @@ size_t input_length(struct bufferevent *stream);
 size_t output_length(struct bufferevent *stream);
 void write_text(struct bufferevent *stream, const char *text);
 void write_filler(struct bufferevent *stream, size_t len);
+void write_file(struct bufferevent *stream, const char *text); /* As a file that holds `text`. */
 void send_filler(int fd, size_t len);
 
 /* Both take all there is, up to 255 bytes. The result lasts until the next call. */

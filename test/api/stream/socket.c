@@ -1,6 +1,5 @@
 /* Reading, writing, endings and changing descriptors. */
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -125,44 +124,10 @@ TEST(reset_is_a_read_error)
 	ck_assert_int_eq(event_errno, ECONNRESET);
 }
 
-static void
-add_file(const char *text)
-{
-	FILE *file = tmpfile();
-	fputs(text, file);
-	fflush(file);
-	ck_assert_int_eq(evbuffer_add_file(bev->output, dup(fileno(file)), 0, strlen(text)), 0);
-	fclose(file);
-}
-
-TEST_OURS_EACH(writing_to_a_closed_socket_reports_epipe_without_a_signal, 3)
-{
-	if (_i == 2) {
-		int fds[2];
-		ck_assert_int_eq(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, fds), 0);
-		open_on(fds[0], BEV_OPT_CLOSE_ON_FREE);
-		peer = fds[1];
-	}
-	signal(SIGPIPE, SIG_DFL);
-	close(peer);
-	if (_i == 1)
-		add_file("lost");
-	else
-		write_text(bev, "lost");
-	assert_next("WRITING|ERROR");
-	ck_assert_int_eq(event_errno, EPIPE);
-	ck_assert_uint_eq(output_length(bev), 4);
-
-	sigset_t blocked;
-	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-	ck_assert(!sigismember(&blocked, SIGPIPE));
-	ck_assert(signal(SIGPIPE, SIG_DFL) == SIG_DFL);
-}
-
 TEST(files_and_memory_leave_in_order)
 {
 	write_text(bev, "head ");
-	add_file("body ");
+	write_file(bev, "body ");
 	write_text(bev, "tail");
 	assert_next("wrote:0");
 	ck_assert_str_eq(received_text(peer), "head body tail");
@@ -171,7 +136,7 @@ TEST(files_and_memory_leave_in_order)
 TEST(file_waits_for_a_full_socket)
 {
 	fill_socket(bufferevent_getfd(bev));
-	add_file("body");
+	write_file(bev, "body");
 	assert_next("");
 	discard_received(peer);
 	assert_next("wrote:0");
@@ -185,7 +150,7 @@ TEST_EACH(full_blocking_socket_does_not_stall_the_loop, 2)
 	if (_i == 0)
 		write_text(bev, "late");
 	else
-		add_file("late");
+		write_file(bev, "late");
 	assert_next("");
 	discard_received(peer);
 	assert_next("wrote:0");
@@ -389,6 +354,6 @@ TEST_OURS(cap_binds_files_too)
 {
 	bufferevent_setwatermark(bev, EV_WRITE, SIZE_MAX, 0);
 	bufferevent_set_max_single_write(bev, 4);
-	add_file("0123456789");
+	write_file(bev, "0123456789");
 	assert_next("wrote:6 wrote:2 wrote:0");
 }

@@ -5,7 +5,7 @@
 #include <event2/listener.h>
 #include <event2/thread.h>
 
-#include "rig.h"
+#include "actions.h"
 
 #ifdef EVTHREAD_USE_PTHREADS_IMPLEMENTED
 
@@ -255,6 +255,148 @@ TEST_OURS(filter_made_inside_a_callback_gives_its_lock_to_the_stream_beneath)
 	ck_assert_int_eq(counted, 0);
 	bufferevent_unlock(bev);
 	pthread_join(thread, NULL);
+}
+
+static void *
+write_rounds(void *stream)
+{
+	for (int i = 0; i < ROUNDS * 10; i++)
+		bufferevent_write(stream, "x", 1);
+	return NULL;
+}
+
+/* With a lock for each end, writes that cross would take the two in opposite orders. */
+TEST_OURS(locked_filters_on_an_unlocked_pair_share_one_lock)
+{
+	struct bufferevent *ends[2];
+	ck_assert_int_eq(bufferevent_pair_new(base, 0, ends), 0);
+	for (int i = 0; i < 2; i++) {
+		ends[i] = bufferevent_filter_new(ends[i], NULL, NULL, LOCKED, NULL, NULL);
+		bufferevent_setcb(ends[i], count_and_drain, NULL, NULL, NULL);
+		bufferevent_enable(ends[i], EV_READ);
+	}
+	pthread_t thread;
+	bufferevent_lock(ends[0]);
+	pthread_create(&thread, NULL, lock_briefly, ends[1]);
+	usleep(5000);
+	ck_assert_int_eq(counted, 0);
+	bufferevent_unlock(ends[0]);
+	pthread_join(thread, NULL);
+
+	start_loop();
+	pthread_create(&thread, NULL, write_rounds, ends[0]);
+	write_rounds(ends[1]);
+	pthread_join(thread, NULL);
+	await_count(1 + 2 * ROUNDS * 10);
+	stop_loop();
+	bufferevent_free(ends[0]);
+	bufferevent_free(ends[1]);
+}
+
+static void
+echo(struct bufferevent *stream, void *unused)
+{
+	bufferevent_write_buffer(stream, bufferevent_get_input(stream));
+}
+
+static void
+count_numbers_under_the_lock(struct bufferevent *stream, void *unused)
+{
+	bufferevent_lock(stream);
+	count_numbers_in_order(stream, NULL);
+	bufferevent_unlock(stream);
+}
+
+enum { ON_SOCKET, WITH_UNLOCKED_CALLBACKS, UNDER_A_FILTER, ON_PAIR, KINDS };
+
+/* Gives `bev`, and returns its far end, which echoes. */
+static struct bufferevent *
+open_with_echo(int kind)
+{
+	struct bufferevent *ends[2];
+	int fds[2];
+	if (kind == ON_PAIR) {
+		ck_assert_int_eq(bufferevent_pair_new(base, LOCKED, ends), 0);
+	} else {
+		socket_pair(fds);
+		ends[0] = bufferevent_socket_new(
+			base, fds[0], kind == WITH_UNLOCKED_CALLBACKS ? UNLOCKED : LOCKED);
+		ends[1] = bufferevent_socket_new(base, fds[1], LOCKED);
+	}
+	bev = kind == UNDER_A_FILTER
+	              ? bufferevent_filter_new(ends[0], NULL, NULL, LOCKED, NULL, NULL)
+	              : ends[0];
+	bufferevent_setcb(ends[1], echo, NULL, NULL, NULL);
+	bufferevent_enable(ends[1], EV_READ);
+	return ends[1];
+}
+
+TEST_OURS_EACH(adjusting_a_busy_stream_from_another_thread_costs_no_byte, KINDS)
+{
+	uint64_t seed = _i;
+	int number = 0;
+	event_base_priority_init(base, 2);
+	struct bufferevent *far = open_with_echo(_i);
+	bufferevent_setcb(bev, count_numbers_under_the_lock, NULL, NULL, NULL);
+	bufferevent_enable(bev, EV_READ);
+	start_loop();
+	for (int round = 0; round < ROUNDS * 5; round++) {
+		for (int i = 0; i < 4; i++, number++)
+			bufferevent_write(bev, &number, sizeof number);
+		adjustments[random_below(&seed, ADJUSTMENTS)](bev);
+		if (round % 50 == 0)
+			await_count(number - 2);
+	}
+	await_count(number);
+	free_bev();
+	bufferevent_free(far);
+	stop_loop();
+	forget_adjustments();
+	ck_assert_str_eq(logged(), "");
+}
+
+static void
+count_close(struct bufferevent *stream, int error, void *unused)
+{
+	counted++;
+}
+
+TEST_OURS_EACH(graceful_close_may_be_begun_and_cut_short_from_another_thread, KINDS)
+{
+	start_loop();
+	for (int round = 0; round < ROUNDS / 2; round++) {
+		struct bufferevent *far = open_with_echo(_i);
+		write_filler(bev, 3000);
+		eventail_bufferevent_close(bev, round % 2, MS(round % 3), count_close, NULL);
+		if (round % 5 == 0)
+			await_count(round + 1);
+		else if (round % 5 < 3)
+			sched_yield();
+		free_bev();
+		bufferevent_free(far);
+	}
+	stop_loop();
+	settle();
+	ck_assert_int_eq(counted, ROUNDS / 2);
+	ck_assert(loop_is_empty());
+}
+
+/* The loop has taken up a report on the old descriptor, and waits for the lock. */
+TEST_OURS(connect_from_another_thread_is_not_finished_by_an_older_report)
+{
+	struct sockaddr_in address;
+	stop_answering(loopback_socket(SOCK_STREAM, &address), &address);
+	open_socket(LOCKED);
+	bufferevent_enable(bev, EV_READ);
+	bufferevent_lock(bev);
+	send_text(peer, "x");
+	start_loop();
+	usleep(10000);
+	bufferevent_replacefd(bev, -1);
+	bufferevent_socket_connect(bev, (struct sockaddr *)&address, sizeof address);
+	bufferevent_unlock(bev);
+	stop_loop();
+	assert_story("");
 }
 
 TEST_OURS(busy_stream_may_change_priority_from_another_thread)
