@@ -5,7 +5,7 @@ check_PROGRAMS += %D%/check
 	%D%/watermarks.c
 %C%_check_SOURCES += %D%/uring.c
 %C%_check_SOURCES += %D%/close.c
-%C%_check_SOURCES += %D%/actions.c %D%/actions.h %D%/reentry.c %D%/sigpipe.c
+%C%_check_SOURCES += %D%/actions.c %D%/actions.h %D%/faults.c %D%/reentry.c %D%/sigpipe.c
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_check_CFLAGS = $(TEST_CFLAGS)
 %C%_check_LDFLAGS = $(TEST_LINKING)
