@@ -334,8 +334,7 @@ EVENT2_EXPORT_SYMBOL int evdns_server_request_add_cname_reply(struct evdns_serve
 
 /** Sends the reply with response code `err`, from 0 to 15, and frees the request. Returns 0, or 1
  * if the reply has to wait for room in the socket. After -1 nothing was sent and the request is
- * still the caller's. A reply that cannot reach its client is discarded without an error. In a
- * burst of queries it leaves with the replies to the others; see docs/dns.md. */
+ * still the caller's. A reply that cannot reach its client is discarded without an error. */
 EVENT2_EXPORT_SYMBOL int evdns_server_request_respond(struct evdns_server_request *req, int err);
 
 /** Frees a request and sends nothing. Returns 0. */

@@ -4,7 +4,6 @@
 #include "dns/server.h"
 #include "dns/udp.h"
 #include "sys/alloc.h"
-#include "sys/cache.h"
 
 enum { QUIET_AFTER = 64, QUIET_READS_PER_BATCH = 8 };
 
@@ -15,9 +14,6 @@ struct udp_port {
 	unsigned lone_reads; /* How many in a row have brought one query at most. */
 	bool outbox_has_reference;
 };
-
-/* The port whose replies from this thread may wait, until a burst's last callback. */
-static ET_THREAD_LOCAL struct udp_port *holding;
 
 static struct udp_port *
 udp_port_of(struct evdns_server_port *port)
@@ -34,30 +30,14 @@ update_outbox_reference(struct udp_port *self)
 	self->outbox_has_reference = self->udp.blocked;
 }
 
+/* A reply never waits for others to leave with: the program may _exit or exec at any moment. */
 static int
 send_reply(struct et_dns_request *request, const uint8_t *reply, size_t len)
 {
 	struct udp_port *self = udp_port_of(request->port);
-	int result = et_dns_udp_send(&self->udp, &request->peer, reply, len, holding == self);
+	int result = et_dns_udp_send(&self->udp, &request->peer, reply, len, false);
 	update_outbox_reference(self);
 	return result;
-}
-
-static void
-flush_unless_blocked(struct udp_port *self)
-{
-	if (!self->udp.blocked)
-		et_dns_udp_flush(&self->udp);
-}
-
-/* A callback may answer and then exit. The lock is busy if a signal handler does so instead. */
-__attribute__((destructor)) static void
-flush_at_exit(void)
-{
-	if (holding == NULL || !et_try_lock(holding->port.lock))
-		return;
-	flush_unless_blocked(holding);
-	et_unlock(holding->port.lock);
 }
 
 static void
@@ -68,22 +48,6 @@ serve_query(struct udp_port *self, const struct et_dns_datagram *query)
 	struct et_dns_request *request = et_dns_request_new(query->bytes, query->len, &query->peer);
 	if (request != NULL)
 		et_dns_port_deliver(&self->port, request);
-}
-
-/* With slow callbacks, replies leave at each tick of the clock and not only at the end. */
-static void
-serve_burst(struct udp_port *self, unsigned count)
-{
-	int64_t tick = et_clock_ns(ET_CLOCK_COARSE);
-	for (unsigned i = 0; i < count; i++) {
-		holding = i + 1 < count ? self : NULL;
-		serve_query(self, &self->inbox->datagrams[i]);
-		int64_t now = et_clock_ns(ET_CLOCK_COARSE);
-		if (now != tick)
-			flush_unless_blocked(self);
-		tick = now;
-	}
-	flush_unless_blocked(self);
 }
 
 /* While queries come one at a time, looking for a second is mostly waste. */
@@ -106,11 +70,8 @@ serve(struct udp_port *self)
 		if (self->port.closed)
 			return;
 		count = receive(self);
-		if (count >= ET_DNS_BURST && holding == NULL)
-			serve_burst(self, count);
-		else
-			for (unsigned j = 0; j < count; j++)
-				serve_query(self, &self->inbox->datagrams[j]);
+		for (unsigned j = 0; j < count; j++)
+			serve_query(self, &self->inbox->datagrams[j]);
 	}
 }
 
@@ -138,7 +99,6 @@ close_port(struct evdns_server_port *port)
 {
 	struct udp_port *self = udp_port_of(port);
 	et_dns_udp_listen(&self->udp, false);
-	flush_unless_blocked(self);
 	et_unlock(port->lock);
 	event_del(&self->udp.socket.readable);
 	event_del(&self->udp.pause);

@@ -1,4 +1,4 @@
-/* Packets that come together make others leave together, but none may be lost or left behind. */
+/* When packets come together, none of those that they prompt may be lost or left behind. */
 #include "zone.h"
 
 #include <pthread.h>
@@ -67,62 +67,67 @@ serve_and_look(struct evdns_server_request *request, void *unused)
 	note("%d", count_datagrams(client));
 }
 
-TEST(replies_to_a_few_queries_leave_inside_the_call)
+TEST(each_reply_leaves_inside_the_call)
 {
-	send_queries(4);
+	send_queries(BURST);
 	serve_with(serve_and_look);
-	EXPECT("1 1 1 1");
+	EXPECT("1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1");
+}
+
+enum ending { EXIT, EXIT_AT_ONCE, EXEC, FORK, BREAK, EXIT_LOOP, CLOSE_PORT, ENDINGS };
+static enum ending ending;
+static struct evdns_server_request *keeps_port_alive;
+
+static void
+end_serving(void)
+{
+	if (ending == EXIT)
+		exit(0);
+	if (ending == EXIT_AT_ONCE)
+		_exit(0);
+	if (ending == EXEC)
+		execl("/bin/sh", "sh", "-c", "", NULL);
+	if (ending == FORK && fork() == 0)
+		exit(0);
+	if (ending == FORK)
+		wait(NULL);
+	if (ending == CLOSE_PORT) {
+		evdns_close_server_port(port);
+		port = NULL;
+	}
+	ending == BREAK ? event_base_loopbreak(base) : event_base_loopexit(base, NULL);
 }
 
 static void
-serve_three_and_exit(struct evdns_server_request *request, void *unused)
+serve_three_and_end(struct evdns_server_request *request, void *unused)
 {
 	static int served;
-	serve_zone(request, NULL);
-	if (++served == 3)
-		exit(0);
+	if (++served == 1)
+		keeps_port_alive = request;
+	else if (served <= 4)
+		serve_zone(request, NULL);
+	else
+		evdns_server_request_drop(request);
+	if (served == 4)
+		end_serving();
 }
 
 static void
 serve_in_child(void)
 {
 	event_reinit(base);
-	serve_with(serve_three_and_exit);
+	port = evdns_add_server_port_with_base(base, second.udp, 0, serve_three_and_end, NULL);
+	event_base_dispatch(base);
+	evdns_server_request_drop(keeps_port_alive);
 }
 
-TEST(replies_leave_though_a_callback_exits)
+TEST_EACH(each_reply_arrives_once_however_a_callback_ends_the_serving, ENDINGS)
 {
+	ending = _i;
 	send_queries(BURST);
 	ck_assert(WIFEXITED(status_of_child(serve_in_child)));
 	ck_assert_int_eq(count_datagrams(client), 3);
 }
-
-static void
-serve_close_and_look(struct evdns_server_request *request, void *unused)
-{
-	serve_zone(request, NULL);
-	evdns_close_server_port(port);
-	port = NULL;
-	note("%d", count_datagrams(client));
-}
-
-TEST_OURS(replies_have_left_when_closing_returns)
-{
-	send_queries(BURST);
-	serve_with(serve_close_and_look);
-	EXPECT("1");
-}
-
-#ifdef SO_NO_CHECK
-/* Without checksums, Linux refuses to split a run of datagrams. */
-TEST(replies_leave_singly_if_the_kernel_will_not_split_them)
-{
-	setsockopt(second.udp, SOL_SOCKET, SO_NO_CHECK, &(int){ 1 }, sizeof(int));
-	send_queries(BURST);
-	serve_with(serve_zone);
-	ck_assert_int_eq(count_datagrams(client), BURST);
-}
-#endif
 
 #ifdef EVTHREAD_USE_PTHREADS_IMPLEMENTED
 

@@ -255,23 +255,6 @@ TEST(burst_of_queries_gets_whole_replies_in_order)
 	}
 }
 
-static void
-serve_slowly(struct evdns_server_request *new_request, void *unused)
-{
-	char byte;
-	note(recv(client, &byte, 1, 0) > 0 ? "sent" : "none");
-	serve_zone(new_request, NULL);
-	fake_time_advance_us(50 * 1000);
-}
-
-TEST(slow_callbacks_do_not_hold_back_earlier_replies)
-{
-	serve_with(serve_slowly);
-	for (int i = 0; i < 9; i++)
-		send_packet(query_for("host.test", A));
-	EXPECT("none sent sent sent sent sent sent sent sent");
-}
-
 TEST(flags_must_be_zero)
 {
 	ck_assert_ptr_null(evdns_add_server_port_with_base(base, client, 1, keep_request, NULL));
