@@ -95,7 +95,8 @@ EVENT2_EXPORT_SYMBOL int evdns_base_get_nameserver_addr(struct evdns_base *base,
 /** Defined where evdns_base_get_nameserver_fd() exists. */
 #define EVENTAIL_HAVE_DNS_NAMESERVER_FD 1
 
-/** The UDP socket that talks to server `idx`, or -1. It stays the resolver's. */
+/** The UDP socket that talks to server `idx`, or -1. It stays the resolver's, which from
+ * now on keeps to that socket, and so to one source port. */
 EVENT2_EXPORT_SYMBOL int evdns_base_get_nameserver_fd(struct evdns_base *base, int idx);
 
 /** Removes every server. Unfinished lookups wait, without timing out, for new ones. Returns 0. */

@@ -1,6 +1,7 @@
 /* Making and freeing a resolver. */
 #include "dns/base.h"
 
+#include "dns/channel.h"
 #include "dns/getaddrinfo.h"
 #include "dns/hosts.h"
 #include "dns/log.h"
@@ -41,6 +42,7 @@ leave_loop(struct evdns_base *dns, bool fail_requests)
 	et_dns_deadlines_stop(&dns->probe_timeouts);
 	et_dns_deadlines_stop(&dns->idle_timeouts);
 	et_dns_deadlines_stop(&dns->skew_timeouts);
+	et_dns_deadlines_stop(&dns->sweeps);
 }
 
 static void
@@ -83,6 +85,7 @@ evdns_base_new(struct event_base *event_base, int initialize_nameservers)
 	et_dns_deadlines_init(&dns->probe_timeouts, dns->lock, et_dns_on_probe_due);
 	et_dns_deadlines_init(&dns->idle_timeouts, dns->lock, et_dns_on_connection_idle);
 	et_dns_deadlines_init(&dns->skew_timeouts, dns->lock, et_dns_on_skew_timeout);
+	et_dns_deadlines_init(&dns->sweeps, dns->lock, et_dns_on_sweep_due);
 	et_dns_adopt_loop(dns, event_base);
 
 	if ((dns->flags & EVDNS_BASE_INITIALIZE_NAMESERVERS) &&

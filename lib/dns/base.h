@@ -43,7 +43,8 @@ struct evdns_base {
 	struct event end_of_burst; /* Queued behind the results of replies that came together. */
 	int64_t next_mismatch_warning;
 
-	struct et_dns_deadlines reply_timeouts, probe_timeouts, idle_timeouts, skew_timeouts;
+	struct et_dns_deadlines reply_timeouts, probe_timeouts, idle_timeouts, skew_timeouts,
+		sweeps;
 
 	struct et_dns_table hosts;
 	struct et_dns_cache cache;

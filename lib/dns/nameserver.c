@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "dns/channel.h"
 #include "dns/log.h"
 #include "dns/transport.h"
 #include "sys/alloc.h"
@@ -150,7 +151,7 @@ add_locked(struct evdns_base *dns, const struct et_dns_peer *address)
 	if (!is_loopback(address))
 		server->source = dns->options.bind_to;
 	TAILQ_INIT(&server->on_connection);
-	enum et_dns_added result = et_dns_transport_open(server);
+	enum et_dns_added result = et_dns_channels_open(server);
 	if (result != ET_DNS_ADDED) {
 		et_free(server);
 		return result;
@@ -198,10 +199,8 @@ evdns_base_nameserver_ip_add(struct evdns_base *dns, const char *ip_as_string)
 		et_dns_log(ET_LOG_WARN, "The nameserver \"%s\" is not an IP address", ip_as_string);
 		return ET_DNS_ADD_MALFORMED;
 	}
-	in_port_t *port =
-		address.any.sa_family == AF_INET ? &address.v4.sin_port : &address.v6.sin6_port;
-	if (*port == 0)
-		*port = htons(DNS_PORT);
+	if (*et_dns_port_of(&address) == 0)
+		*et_dns_port_of(&address) = htons(DNS_PORT);
 	return evdns_base_nameserver_sockaddr_add(dns, &address.any, address.size, 0);
 }
 
@@ -241,7 +240,9 @@ evdns_base_get_nameserver_fd(struct evdns_base *dns, int idx)
 {
 	et_lock(dns->lock);
 	struct et_dns_nameserver *server = server_at(dns, idx);
-	int fd = server ? server->udp.socket.fd : -1;
+	int fd = server ? server->channels->udp.socket.fd : -1;
+	if (server != NULL)
+		server->keeps_socket = true; /* The program may set options on it. */
 	et_unlock(dns->lock);
 	return fd;
 }

@@ -4,7 +4,6 @@
 
 #include "dns/query.h"
 #include "dns/tcp.h"
-#include "dns/udp.h"
 
 enum { ET_DNS_PEER_TEXT_SIZE = INET6_ADDRSTRLEN + sizeof "[]:65535" };
 
@@ -25,7 +24,11 @@ struct et_dns_nameserver {
 	bool retired; /* It is being closed, and its callbacks must leave it alone. */
 	struct et_dns_peer address;
 	struct et_dns_peer source; /* To bind to, unless its size is 0. */
-	struct et_dns_udp udp;
+
+	struct et_dns_channel *channels; /* The current one, then any that still await replies. */
+	struct et_dns_deadline sweep_due;
+	bool keeps_socket;               /* The current channel is never replaced. */
+	int receive_buffer, send_buffer; /* The options, as they were when it was added. */
 
 	struct et_dns_tcp tcp;
 	struct et_dns_queries on_connection;

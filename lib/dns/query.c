@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "dns/channel.h"
 #include "dns/log.h"
 #include "dns/nameserver.h"
 #include "dns/transport.h"
@@ -55,7 +56,7 @@ ask(struct et_dns_query *query, struct et_dns_nameserver *server)
 	while (et_dns_table_find(&dns->by_id, id, NULL) != NULL);
 	et_dns_table_add(&dns->by_id, &query->id, id);
 
-	query->servers_asked = 0;
+	query->servers_asked = query->channels_used = 0;
 	query->attempts = 0;
 	query->over_tcp = dns->options.use_tcp || (query->flags & DNS_QUERY_USEVC);
 	query->with_edns = dns->options.edns_udp_size > ET_DNS_PLAIN_UDP_SIZE;
@@ -209,7 +210,8 @@ void
 et_dns_on_reply_timeout(struct et_dns_deadline *timeout)
 {
 	struct et_dns_query *query = ET_CONTAINER_OF(timeout, struct et_dns_query, timeout);
-	query->server->udp.may_join = false; /* In case a faulty device lost it that way. */
+	/* In case a faulty device lost it that way. */
+	query->server->channels->udp.may_join = false;
 	if (query->on_connection && query->replies_before == query->server->tcp_replies) {
 		et_dns_leave_connection(query);
 		et_dns_drop_connection(query->server); /* It has been silent all this time. */
@@ -281,7 +283,8 @@ on_answer(struct et_dns_query *query, struct et_dns_nameserver *from,
 }
 
 static struct et_dns_query *
-query_for_reply(struct et_dns_nameserver *from, bool over_tcp, const uint8_t *message, size_t len)
+query_for_reply(struct et_dns_nameserver *from, const struct et_dns_channel *channel,
+                const uint8_t *message, size_t len)
 {
 	if (len < ET_DNS_HEADER_SIZE)
 		return NULL;
@@ -289,13 +292,16 @@ query_for_reply(struct et_dns_nameserver *from, bool over_tcp, const uint8_t *me
 	if (id == NULL)
 		return NULL;
 	struct et_dns_query *query = ET_CONTAINER_OF(id, struct et_dns_query, id);
-	return query->over_tcp == over_tcp && (query->servers_asked & from->bit) ? query : NULL;
+	bool came_its_way = channel ? !query->over_tcp && (query->channels_used & channel->bit)
+	                            : query->over_tcp;
+	return came_its_way && (query->servers_asked & from->bit) ? query : NULL;
 }
 
 void
-et_dns_on_reply(struct et_dns_nameserver *from, bool over_tcp, const uint8_t *message, size_t len)
+et_dns_on_reply(struct et_dns_nameserver *from, const struct et_dns_channel *channel,
+                const uint8_t *message, size_t len)
 {
-	struct et_dns_query *query = query_for_reply(from, over_tcp, message, len);
+	struct et_dns_query *query = query_for_reply(from, channel, message, len);
 	struct et_dns_answer answer;
 	if (query == NULL || !et_dns_read_answer(message, len, &query->question, &answer))
 		return;
@@ -305,7 +311,7 @@ et_dns_on_reply(struct et_dns_nameserver *from, bool over_tcp, const uint8_t *me
 	if (declined && from != query->server)
 		return; /* The query has moved on to another server, which may yet answer. */
 
-	from->tcp_replies += over_tcp;
+	from->tcp_replies += channel == NULL;
 	if (!declined)
 		on_answer(query, from, &answer);
 	else if (rcode == ET_DNS_SERVFAIL)

@@ -24,6 +24,7 @@ struct et_dns_query {
 	struct et_dns_deadline timeout;
 	struct et_dns_nameserver *server; /* The one last asked. */
 	uint64_t servers_asked;           /* The `bit` of each. */
+	uint64_t channels_used;           /* Likewise. */
 	int attempts;
 	bool over_tcp, with_edns, was_truncated, was_refused;
 
@@ -61,9 +62,11 @@ void et_dns_start_waiting(struct evdns_base *dns);
 /* Puts the queries in flight, none of them a probe, back at the front of those that wait. */
 void et_dns_recall_queries(struct evdns_base *dns);
 
-/* What may become of a query in flight. */
-void et_dns_on_reply(struct et_dns_nameserver *from, bool over_tcp, const uint8_t *message,
-                     size_t len);
+struct et_dns_channel;
+
+/* What may become of a query in flight. `channel` is NULL for a reply over TCP. */
+void et_dns_on_reply(struct et_dns_nameserver *from, const struct et_dns_channel *channel,
+                     const uint8_t *message, size_t len);
 void et_dns_on_reply_timeout(struct et_dns_deadline *timeout);
 void et_dns_on_connection_lost(struct et_dns_query *query, bool spends_attempt);
 

@@ -21,6 +21,12 @@ struct et_dns_peer {
 	};
 };
 
+static inline in_port_t *
+et_dns_port_of(struct et_dns_peer *peer)
+{
+	return peer->any.sa_family == AF_INET ? &peer->v4.sin_port : &peer->v6.sin6_port;
+}
+
 struct et_dns_socket {
 	int fd;
 	struct event readable; /* Persistent. */

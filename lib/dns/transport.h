@@ -1,10 +1,12 @@
-/* A nameserver's sockets: one for UDP, and one TCP connection while queries need it. */
+/* How queries reach a nameserver: by its UDP channels, or by its TCP connection. */
 #ifndef ET_DNS_TRANSPORT_H
 #define ET_DNS_TRANSPORT_H
 
 #include "dns/nameserver.h"
 
-enum et_dns_added et_dns_transport_open(struct et_dns_nameserver *server);
+/* A socket for `server`, bound to `source` unless the size of that is 0. A failure sets errno. */
+enum et_dns_added et_dns_open_socket(const struct et_dns_nameserver *server, int type,
+                                     const struct et_dns_peer *source, int *fd);
 
 /* Closing takes two steps: the first with the lock held and no query left, the second without. */
 void et_dns_transport_retire(struct et_dns_nameserver *server);
@@ -16,6 +18,9 @@ void et_dns_set_active(struct evdns_base *dns, bool active);
 /* Sends a query to its server. If that fails, the query's timeout follows in due course. */
 void et_dns_transmit(struct et_dns_query *query);
 
+/* Call from the loop when replies have come together, and their results are queued. */
+void et_dns_begin_burst(struct evdns_base *dns);
+
 /* Ends `batching`, and sends what it held back. */
 void et_dns_release_datagrams(struct evdns_base *dns);
 
@@ -23,6 +28,8 @@ void et_dns_release_datagrams(struct evdns_base *dns);
  * those of the other results. */
 void et_dns_before_result(struct evdns_base *dns);
 void et_dns_after_result(struct evdns_base *dns);
+
+void et_dns_send_over_tcp(struct et_dns_query *query, const uint8_t *message, size_t len);
 
 /* The query no longer waits on a connection, if it did. */
 void et_dns_leave_connection(struct et_dns_query *query);
