@@ -131,7 +131,8 @@ receive_batch(struct et_dns_udp *udp, struct et_dns_inbox *inbox, unsigned wante
 			inbox->datagrams[i].peer.size = header->msg_namelen;
 			header->msg_namelen = sizeof(struct sockaddr_storage);
 		}
-		return ET_MAX(got, 0);
+		if (got >= 0 || et_dns_would_block(errno))
+			return ET_MAX(got, 0);
 	}
 #endif
 	for (unsigned count = 0; count < wanted; count++) {
@@ -221,7 +222,7 @@ struct batch {
 	unsigned count;
 };
 
-/* udp(7): datagrams for one peer can cross the network stack as one, and be cut apart as they leave
+/* Datagrams for one peer can cross the network stack as one, and be cut apart as they leave
  * it, if all are the same size but for a last that is shorter. Returns whether `next` joined. */
 static bool
 join_last_message(struct batch *batch, const struct parcel *next)
@@ -272,15 +273,12 @@ static int
 send_many(struct et_dns_udp *udp)
 {
 	struct batch batch;
-	int sent, datagrams = 0;
-	for (;; udp->may_join = false) {
-		fill_batch(&batch, udp);
-		sent = sendmmsg(udp->socket.fd, batch.headers, batch.count,
-		                MSG_DONTWAIT | MSG_NOSIGNAL);
-		if (sent >= 0 || et_dns_would_block(errno) ||
-		    batch.headers[0].msg_hdr.msg_iovlen == 1)
-			break;
-	}
+	int datagrams = 0;
+	fill_batch(&batch, udp);
+	int sent =
+		sendmmsg(udp->socket.fd, batch.headers, batch.count, MSG_DONTWAIT | MSG_NOSIGNAL);
+	if (sent < 0 && !et_dns_would_block(errno) && batch.headers[0].msg_hdr.msg_iovlen > 1)
+		udp->may_join = false;
 	for (int i = 0; i < sent; i++)
 		datagrams += (int)batch.headers[i].msg_hdr.msg_iovlen;
 	return datagrams;
@@ -288,14 +286,18 @@ send_many(struct et_dns_udp *udp)
 
 #endif
 
-/* Sends from the front of the outbox. Returns how many went, or 0 with errno set. */
+/* Sends from the front of the outbox. Returns how many went, or 0 with errno set. A datagram
+ * is given up only once it has failed alone. */
 static int
 send_batch(struct et_dns_udp *udp)
 {
 	struct parcel *parcel = parcel_at(udp, udp->outbox.start);
 #ifdef HAVE_SENDMMSG
-	if (!udp->one_by_one && udp->outbox.start + parcel_size(parcel->len) < udp->outbox.end)
-		return send_many(udp);
+	if (!udp->one_by_one && udp->outbox.start + parcel_size(parcel->len) < udp->outbox.end) {
+		int gone = send_many(udp);
+		if (gone > 0 || et_dns_would_block(errno))
+			return gone;
+	}
 #endif
 	return send_one(udp->socket.fd, &parcel->to, parcel->bytes, parcel->len);
 }
