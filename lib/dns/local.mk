@@ -13,6 +13,7 @@ noinst_LTLIBRARIES += %D%/libdns.la
 %C%_libdns_la_SOURCES += %D%/log.c %D%/log.h
 %C%_libdns_la_SOURCES += %D%/nameserver.c %D%/nameserver.h
 %C%_libdns_la_SOURCES += %D%/options.c %D%/options.h
+%C%_libdns_la_SOURCES += %D%/own_address.c %D%/own_address.h
 %C%_libdns_la_SOURCES += %D%/query.c %D%/query.h
 %C%_libdns_la_SOURCES += %D%/resolve.c
 %C%_libdns_la_SOURCES += %D%/search.c %D%/search.h

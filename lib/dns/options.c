@@ -74,7 +74,7 @@ parse_address(const struct option *option, const char *value, void *field)
 bool
 et_dns_parse_peer(const char *text, struct et_dns_peer *peer)
 {
-	struct et_dns_peer parsed;
+	struct et_dns_peer parsed = { 0 };
 	int size = sizeof parsed.storage;
 	if (evutil_parse_sockaddr_port(text, &parsed.any, &size) < 0)
 		return false;

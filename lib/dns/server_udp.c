@@ -131,6 +131,7 @@ start(struct udp_port *self, int fd)
 	if ((self->inbox = et_dns_inbox_new(ET_DNS_DATAGRAM_ROOM)) == NULL)
 		return false;
 	et_dns_udp_init(&self->udp, self->port.events, fd, on_ready, self);
+	self->udp.has_many_addresses = !self->udp.one_by_one && et_dns_ask_for_own_addresses(fd);
 	et_lock(self->port.lock);
 	bool started = et_dns_udp_listen(&self->udp, true);
 	et_unlock(self->port.lock);

@@ -11,8 +11,17 @@
 
 #include "event/defer.h"
 
+struct et_dns_own_address {
+	sa_family_t family; /* AF_UNSPEC if there is none. */
+	union {
+		struct in_addr v4;
+		struct in6_addr v6;
+	};
+};
+
 struct et_dns_peer {
 	socklen_t size;
+	struct et_dns_own_address own; /* That it sent to, if the socket does not settle that. */
 	union {
 		struct sockaddr any;
 		struct sockaddr_in v4;

@@ -33,6 +33,7 @@ et_dns_inbox_new(size_t room_each)
 	inbox->capacity = capacity;
 	for (unsigned i = 0; i < capacity; i++) {
 		struct et_dns_datagram *datagram = &inbox->datagrams[i];
+		datagram->peer.own.family = AF_UNSPEC;
 		datagram->bytes = inbox->bytes + i * room_each;
 #ifdef HAVE_RECVMMSG
 		inbox->vectors[i] = (struct iovec){ datagram->bytes, room_each };
@@ -119,27 +120,63 @@ note_read(struct et_dns_udp *udp, bool empty)
 	udp->empty_reads = empty ? ET_MIN(udp->empty_reads, MAX_EMPTY_READS) + 1 : 0;
 }
 
+#ifdef HAVE_RECVMMSG
+static int
+receive_many(struct et_dns_udp *udp, struct et_dns_inbox *inbox, unsigned wanted)
+{
+	for (unsigned i = 0; udp->has_many_addresses && i < wanted; i++) {
+		inbox->headers[i].msg_hdr.msg_control = inbox->controls[i].bytes;
+		inbox->headers[i].msg_hdr.msg_controllen = sizeof inbox->controls[i].bytes;
+	}
+	int got = recvmmsg(udp->socket.fd, inbox->headers, wanted, MSG_DONTWAIT, NULL);
+	for (int i = 0; i < got; i++) {
+		struct msghdr *header = &inbox->headers[i].msg_hdr;
+		inbox->datagrams[i].len = inbox->headers[i].msg_len;
+		inbox->datagrams[i].peer.size = header->msg_namelen;
+		header->msg_namelen = sizeof(struct sockaddr_storage);
+		if (udp->has_many_addresses)
+			et_dns_read_own_address(header, &inbox->datagrams[i].peer);
+	}
+	return got;
+}
+#endif
+
+static ssize_t
+receive_one(struct et_dns_udp *udp, uint8_t *bytes, size_t room, struct et_dns_peer *from)
+{
+	from->size = sizeof from->storage;
+	if (!udp->has_many_addresses)
+		return recvfrom(udp->socket.fd, bytes, room, MSG_DONTWAIT, &from->any, &from->size);
+
+	struct et_dns_control control;
+	struct msghdr message = {
+		.msg_name = &from->any,
+		.msg_namelen = from->size,
+		.msg_iov = &(struct iovec){ bytes, room },
+		.msg_iovlen = 1,
+		.msg_control = control.bytes,
+		.msg_controllen = sizeof control.bytes,
+	};
+	ssize_t len = recvmsg(udp->socket.fd, &message, MSG_DONTWAIT);
+	from->size = message.msg_namelen;
+	if (len >= 0)
+		et_dns_read_own_address(&message, from);
+	return len;
+}
+
 static unsigned
 receive_batch(struct et_dns_udp *udp, struct et_dns_inbox *inbox, unsigned wanted)
 {
 #ifdef HAVE_RECVMMSG
 	if (wanted > 1 && !udp->one_by_one) {
-		int got = recvmmsg(udp->socket.fd, inbox->headers, wanted, MSG_DONTWAIT, NULL);
-		for (int i = 0; i < got; i++) {
-			struct msghdr *header = &inbox->headers[i].msg_hdr;
-			inbox->datagrams[i].len = inbox->headers[i].msg_len;
-			inbox->datagrams[i].peer.size = header->msg_namelen;
-			header->msg_namelen = sizeof(struct sockaddr_storage);
-		}
+		int got = receive_many(udp, inbox, wanted);
 		if (got >= 0 || et_dns_would_block(errno))
 			return ET_MAX(got, 0);
 	}
 #endif
 	for (unsigned count = 0; count < wanted; count++) {
 		struct et_dns_datagram *datagram = &inbox->datagrams[count];
-		datagram->peer.size = sizeof datagram->peer.storage;
-		ssize_t len = recvfrom(udp->socket.fd, datagram->bytes, inbox->room_each,
-		                       MSG_DONTWAIT, &datagram->peer.any, &datagram->peer.size);
+		ssize_t len = receive_one(udp, datagram->bytes, inbox->room_each, &datagram->peer);
 		if (len < 0)
 			return count;
 		datagram->len = (size_t)len;
@@ -205,10 +242,17 @@ enqueue(struct et_dns_udp *udp, const struct et_dns_peer *to, const uint8_t *byt
 	return true;
 }
 
+/* An address that cannot send, such as a multicast one, leaves the choice to the kernel. */
 static bool
 send_one(int fd, const struct et_dns_peer *to, const uint8_t *bytes, size_t len)
 {
-	return sendto(fd, bytes, len, MSG_DONTWAIT | MSG_NOSIGNAL, &to->any, to->size) >= 0;
+	const int flags = MSG_DONTWAIT | MSG_NOSIGNAL;
+	if (to->own.family != AF_UNSPEC) {
+		bool sent = et_dns_send_from_own_address(fd, to, bytes, len, flags) >= 0;
+		if (sent || et_dns_would_block(errno))
+			return sent;
+	}
+	return sendto(fd, bytes, len, flags, &to->any, to->size) >= 0;
 }
 
 #ifdef HAVE_SENDMMSG
@@ -293,7 +337,8 @@ send_batch(struct et_dns_udp *udp)
 {
 	struct parcel *parcel = parcel_at(udp, udp->outbox.start);
 #ifdef HAVE_SENDMMSG
-	if (!udp->one_by_one && udp->outbox.start + parcel_size(parcel->len) < udp->outbox.end) {
+	bool is_last = udp->outbox.start + parcel_size(parcel->len) == udp->outbox.end;
+	if (!is_last && !udp->one_by_one && !udp->has_many_addresses) {
 		int gone = send_many(udp);
 		if (gone > 0 || et_dns_would_block(errno))
 			return gone;

@@ -2,7 +2,7 @@
 #ifndef ET_DNS_UDP_H
 #define ET_DNS_UDP_H
 
-#include "dns/socket.h"
+#include "dns/own_address.h"
 
 enum {
 	ET_DNS_BATCH = 32,
@@ -22,6 +22,7 @@ struct et_dns_inbox {
 	size_t room_each;
 	unsigned capacity;
 	struct et_dns_datagram datagrams[ET_DNS_BATCH];
+	struct et_dns_control controls[ET_DNS_BATCH];
 #ifdef HAVE_RECVMMSG
 	struct mmsghdr headers[ET_DNS_BATCH];
 	struct iovec vectors[ET_DNS_BATCH];
@@ -34,6 +35,7 @@ struct et_dns_udp {
 	struct event pause; /* Stands in for `readable` while that keeps crying wolf. */
 	unsigned empty_reads;
 	bool listening, one_by_one;
+	bool has_many_addresses; /* Set by the owner; see own_address.h. */
 	bool may_join; /* Have the kernel split a run of datagrams for one peer. The owner may clear
 	                  it. */
 
