@@ -147,10 +147,12 @@ read_edns(struct et_dns_request *request, struct et_dns_reader *in,
 		if (record.type != ET_DNS_OPT)
 			continue;
 		uint8_t version = (uint8_t)(record.ttl >> 16);
-		request->edns_udp_size = ET_MAX(record.class, ET_DNS_PLAIN_UDP_SIZE);
-		if (version > 0 && request->rejection == 0)
+		/* RFC 6891 section 6.1: there is one at most, and the root owns it. */
+		if (request->edns_udp_size > 0 || owner.len > 1)
+			request->rejection = ET_DNS_FORMERR;
+		else if (version > 0 && request->rejection == 0)
 			request->rejection = ET_DNS_BADVERS;
-		return;
+		request->edns_udp_size = ET_MAX(record.class, ET_DNS_PLAIN_UDP_SIZE);
 	}
 }
 

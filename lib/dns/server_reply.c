@@ -202,36 +202,55 @@ write_set(struct et_dns_writer *out, const struct record_set *set)
 }
 
 static bool
-write_records(struct et_dns_writer *out, const struct et_dns_request *request)
+write_records(struct et_dns_writer *out, const struct et_dns_request *request, bool adds_opt)
 {
 	for (unsigned section = ET_DNS_ANSWERS; section <= ET_DNS_ADDITIONAL; section++) {
 		const struct record_set *set;
 		for (size_t at = 0; at < request->records_len; at += size_of_set(set)) {
 			set = (const struct record_set *)(request->records + at);
-			if (set->section == section && !write_set(out, set))
+			bool is_replaced = adds_opt && set->type == ET_DNS_OPT;
+			if (set->section == section && !is_replaced && !write_set(out, set))
 				return false;
 		}
 	}
 	return true;
 }
 
+/* With `adds_opt`, room is kept for an OPT record of ours, in place of any of the program's. */
+static enum et_parse
+write_sections(struct et_dns_writer *out, const struct et_dns_request *request, bool adds_opt)
+{
+	size_t kept = adds_opt ? ET_DNS_OPT_SIZE : 0;
+	out->room -= kept;
+	enum et_parse result = write_questions(out, &request->public);
+	if (result == ET_DONE && !write_records(out, request, adds_opt))
+		result = ET_TOO_LONG;
+	out->room += kept;
+	return result;
+}
+
 /* Returns the length, or 0 if the program has made a question unsendable. */
 static size_t
 write_reply(const struct et_dns_request *request, unsigned rcode, uint8_t *reply, size_t room)
 {
-	bool adds_opt = request->edns_udp_size > 0 && !request->has_opt_record;
-	unsigned flags =
+	bool has_edns = request->edns_udp_size > 0;
+	bool adds_opt = has_edns && !request->has_opt_record;
+	uint16_t flags =
 		request->public.flags | ET_DNS_QR | request->opcode | (rcode & ET_DNS_RCODE);
 	struct et_dns_writer out;
 
-	et_dns_write_begin(&out, reply, adds_opt ? room - ET_DNS_OPT_SIZE : room, request->id,
-	                   (uint16_t)flags);
-	enum et_parse questions = write_questions(&out, &request->public);
-	if (questions == ET_MALFORMED)
+	et_dns_write_begin(&out, reply, room, request->id, flags);
+	enum et_parse result = write_sections(&out, request, adds_opt);
+	if (result == ET_MALFORMED)
 		return 0;
-	if (questions == ET_TOO_LONG || !write_records(&out, request))
+	/* RFC 6891 section 7: a truncated reply has an OPT record too. */
+	if (result == ET_TOO_LONG && has_edns && !adds_opt) {
+		adds_opt = true;
+		et_dns_write_begin(&out, reply, room, request->id, flags);
+		write_sections(&out, request, adds_opt);
+	}
+	if (result == ET_TOO_LONG)
 		out.header.flags |= ET_DNS_TC;
-	out.room = room;
 	if (adds_opt)
 		et_dns_write_opt(&out, ET_DNS_PLAIN_UDP_SIZE, rcode);
 	return et_dns_write_end(&out);

@@ -10,7 +10,7 @@ struct reading {
 	const struct et_dns_question *asked;
 	struct et_dns_answer *answer;
 	bool saw_alias, saw_soa;
-	unsigned alias_count;
+	unsigned extended_rcode, alias_count;
 	struct et_dns_name aliases[ET_DNS_MAX_ALIASES + 1];
 };
 
@@ -150,7 +150,18 @@ take_record(struct reading *reply, enum et_dns_section section, const struct et_
 	                                  : take_addresses(reply->answer, record);
 }
 
-/* The additional section has nothing that a stub needs. */
+/* RFC 6891 section 6.1.3. Nothing else in the additional section matters, nor its form. */
+static void
+extend_rcode(struct reading *reply, struct et_dns_reader *in)
+{
+	struct et_dns_record record;
+	struct et_dns_name owner;
+	unsigned left = reply->header.counts[ET_DNS_ADDITIONAL];
+	while (left-- > 0 && et_dns_read_record(in, &record, &owner))
+		if (record.type == ET_DNS_OPT)
+			reply->extended_rcode = record.ttl >> 24 << 4;
+}
+
 static bool
 take_records(struct reading *reply)
 {
@@ -162,6 +173,7 @@ take_records(struct reading *reply)
 			if (!et_dns_read_record(&in, &record, &owner) ||
 			    !take_record(reply, section, &record, &owner))
 				return false;
+	extend_rcode(reply, &in);
 	return true;
 }
 
@@ -189,7 +201,7 @@ et_dns_read_answer(const uint8_t *message, size_t len, const struct et_dns_quest
 	reply.asked = asked;
 	reply.answer = answer;
 	reply.saw_alias = reply.saw_soa = false;
-	reply.alias_count = 0;
+	reply.extended_rcode = reply.alias_count = 0;
 	if (!et_dns_read_header(&reply.records, &reply.header) ||
 	    (reply.header.flags & (ET_DNS_QR | ET_DNS_OPCODE)) != ET_DNS_QR)
 		return false;
@@ -202,6 +214,8 @@ et_dns_read_answer(const uint8_t *message, size_t len, const struct et_dns_quest
 	if (!echoes_question(&reply) ||
 	    (has_verdict && !answer->truncated && !read_records(&reply)))
 		return false;
+	if (reply.extended_rcode != 0)
+		*answer = (struct et_dns_answer){ .rcode = answer->rcode | reply.extended_rcode };
 	if (answer->count == 0 && !reply.saw_soa)
 		answer->ttl = 0;
 	return true;

@@ -200,6 +200,34 @@ TEST_OURS(programs_own_opt_record_is_the_only_one)
 	expect_same(respond(0), expected);
 }
 
+TEST_OURS(truncated_reply_has_an_opt_record_though_the_programs_did_not_fit)
+{
+	struct packet query = query_for("big.test", A);
+	put_opt(&query, 512, 0);
+	send_packet(query);
+	settle();
+	evdns_server_request_add_reply(request, EVDNS_ADDITIONAL_SECTION, "", OPT, 1232, 0, 0, 0,
+	                               NULL);
+	serve_zone(request, NULL);
+	struct packet reply = take_datagram(client);
+	ck_assert_uint_eq(get16(&reply, FLAGS_AT), QR | RD | TC);
+	ck_assert_uint_eq(get16(&reply, ADDITIONAL), 1);
+	ck_assert_uint_eq(get16(&reply, reply.len - 10), OPT);
+	ck_assert_uint_eq(reply.len, query.len + 16 * get16(&reply, ANSWERS));
+}
+
+TEST_OURS_EACH(second_or_named_opt_record_is_a_format_error, 2)
+{
+	struct packet query = query_for("h", A), expected = reply_to(&query, DNS_ERR_FORMAT);
+	if (_i == 0)
+		put_opt(&query, 4096, 0);
+	put_record(&query, ADDITIONAL, _i == 0 ? "" : "h", OPT, 0, "", 0);
+	put_opt(&expected, 512, 0);
+	send_packet(query);
+	expect_same(take_datagram(client), expected);
+	EXPECT("");
+}
+
 TEST_OURS(later_version_of_edns_is_declined)
 {
 	struct packet query = query_for("h", A), expected = reply_to(&query, 0);

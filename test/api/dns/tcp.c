@@ -159,6 +159,17 @@ TEST_OURS(edns_announces_a_size_and_takes_a_reply_that_long)
 	EXPECT("192.0.2.1/60");
 }
 
+TEST_OURS_EACH(extended_response_code_is_not_taken_for_its_low_bits, 2)
+{
+	set_option("edns-udp-size", "1232");
+	resolve("host.test", 0);
+	struct packet query = take_query(&first, "host.test");
+	struct packet reply = reply_to(&query, _i ? DNS_ERR_NOTEXIST : DNS_ERR_NONE);
+	put_opt(&reply, 512, 0x100);
+	send_reply(&first, reply);
+	EXPECT("error-66/0");
+}
+
 TEST_OURS(server_without_edns_is_asked_again_plainly)
 {
 	set_option("edns-udp-size", "1232");
