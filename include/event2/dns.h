@@ -126,7 +126,7 @@ EVENT2_EXPORT_SYMBOL int evdns_base_set_option(struct evdns_base *base, const ch
 #define EVDNS_ERROR_FAILED_TO_OPEN_FILE 1       /**< It would not open, so defaults apply. */
 #define EVDNS_ERROR_FAILED_TO_STAT_FILE 2       /**< It opened, but reading failed. */
 #define EVDNS_ERROR_FILE_TOO_LARGE 3            /**< It is over 1 MiB. */
-#define EVDNS_ERROR_OUT_OF_MEMORY 4             /**< Only a part may have been applied. */
+#define EVDNS_ERROR_OUT_OF_MEMORY 4             /**< Or descriptors. A part may be applied. */
 #define EVDNS_ERROR_SHORT_READ_FROM_FILE 5      /**< Never returned. */
 #define EVDNS_ERROR_NO_NAMESERVERS_CONFIGURED 6 /**< It named no server; 127.0.0.1 was added. */
 

@@ -12,11 +12,20 @@
 
 enum { MAX_RESOLV_CONF_SIZE = 1 << 20, MAX_HOSTS_SIZE = 1 << 28, MAX_WORD = 255 };
 
+/* Such a failure says nothing of the file or the server, so no default may take their place. */
+static bool
+is_shortage(int err)
+{
+	return err == ENOMEM || err == ENOBUFS || err == EMFILE || err == ENFILE;
+}
+
 /* Like et_read_file. A file with NULs in it, as UTF-16 has, would be misread in silence. */
 static enum et_file_result
 read_text(const char *path, size_t limit, char **text, size_t *len)
 {
 	enum et_file_result result = et_read_file(path, limit, text, len);
+	if (result == ET_FILE_CANNOT_OPEN && is_shortage(errno))
+		return ET_FILE_NO_MEMORY;
 	if (result == ET_FILE_TOO_LARGE)
 		et_dns_log(ET_LOG_WARN, "%s is larger than the limit of %zu bytes", path, limit);
 	else if (result == ET_FILE_OK && strlen(*text) < *len)
@@ -78,23 +87,28 @@ evdns_base_search_ndots_set(struct evdns_base *dns, const int ndots)
 
 /* Hosts files */
 
-int
-evdns_base_load_hosts(struct evdns_base *dns, const char *hosts_fname)
+static enum et_file_result
+load_hosts(struct evdns_base *dns, const char *path)
 {
 	struct et_span text = et_span_of("127.0.0.1 localhost\n::1 localhost\n");
 	char *contents = NULL;
-	bool was_read = hosts_fname == NULL ||
-	                read_text(hosts_fname, MAX_HOSTS_SIZE, &contents, &text.len) == ET_FILE_OK;
+	enum et_file_result result =
+		path ? read_text(path, MAX_HOSTS_SIZE, &contents, &text.len) : ET_FILE_OK;
 	if (contents != NULL)
 		text.data = contents;
 
 	et_lock(dns->lock);
-	bool was_loaded = et_dns_hosts_load(&dns->hosts, text, hosts_fname);
+	if (!et_dns_hosts_load(&dns->hosts, text, path))
+		result = ET_FILE_NO_MEMORY;
 	et_unlock(dns->lock);
 	et_free(contents);
-	if (!was_loaded)
-		errno = ENOMEM;
-	return was_read && was_loaded ? 0 : -1;
+	return result;
+}
+
+int
+evdns_base_load_hosts(struct evdns_base *dns, const char *hosts_fname)
+{
+	return load_hosts(dns, hosts_fname) == ET_FILE_OK ? 0 : -1;
 }
 
 void
@@ -112,7 +126,7 @@ struct parse {
 	int flags;
 	const char *path;
 	struct et_config_text text;
-	bool has_search_line, out_of_memory;
+	bool has_search_line, ran_short;
 };
 
 static void
@@ -121,7 +135,7 @@ set_search_list(struct parse *parse, struct et_span domains)
 	struct et_dns_domain *list = NULL, **end = &list;
 	struct et_span domain;
 	while (et_config_take_word(&domains, &domain)) {
-		parse->out_of_memory |= !et_dns_domain_insert(end, domain);
+		parse->ran_short |= !et_dns_domain_insert(end, domain);
 		if (*end != NULL)
 			end = &(*end)->next;
 	}
@@ -135,8 +149,12 @@ add_nameserver(struct parse *parse, const char *word)
 	struct et_dns_peer unused;
 	if (!et_dns_parse_peer(word, &unused))
 		return false;
-	parse->out_of_memory |=
-		evdns_base_nameserver_ip_add(parse->dns, word) == ET_DNS_ADD_NO_MEMORY;
+	errno = 0;
+	int result = evdns_base_nameserver_ip_add(parse->dns, word), err = errno;
+	if (result == ET_DNS_ADD_NO_SOCKET && err != 0)
+		et_dns_log(ET_LOG_WARN, "No socket for the nameserver %s: %s", word, strerror(err));
+	parse->ran_short |= result == ET_DNS_ADD_NO_MEMORY ||
+	                    (result == ET_DNS_ADD_NO_SOCKET && is_shortage(err));
 	return true;
 }
 
@@ -144,8 +162,8 @@ static bool
 set_option(struct parse *parse, const char *word)
 {
 	const char *colon = strchr(word, ':');
-	return et_dns_set_option(&parse->dns->options, word, colon ? colon + 1 : NULL,
-	                         parse->flags);
+	const char *value = colon != NULL && colon[1] != '\0' ? colon + 1 : NULL;
+	return et_dns_set_option(&parse->dns->options, word, value, parse->flags);
 }
 
 static void
@@ -199,20 +217,19 @@ parse_locked(struct parse *parse, bool was_opened)
 	if ((parse->flags & DNS_OPTION_SEARCH) && !parse->has_search_line && !dns->search_list)
 		search_own_domain(parse);
 	if ((parse->flags & DNS_OPTION_NAMESERVERS) &&
-	    !(parse->flags & DNS_OPTION_NAMESERVERS_NO_DEFAULT) && !parse->out_of_memory &&
+	    !(parse->flags & DNS_OPTION_NAMESERVERS_NO_DEFAULT) && !parse->ran_short &&
 	    (dns->server_count == 0 || !was_opened)) {
 		add_nameserver(parse, "127.0.0.1");
 		if (was_opened)
 			result = EVDNS_ERROR_NO_NAMESERVERS_CONFIGURED;
 	}
-	return parse->out_of_memory ? EVDNS_ERROR_OUT_OF_MEMORY : result;
+	return parse->ran_short ? EVDNS_ERROR_OUT_OF_MEMORY : result;
 }
 
 int
 evdns_base_resolv_conf_parse(struct evdns_base *dns, int flags, const char *const filename)
 {
-	if ((flags & DNS_OPTION_HOSTSFILE) && evdns_base_load_hosts(dns, "/etc/hosts") < 0 &&
-	    errno == ENOMEM)
+	if ((flags & DNS_OPTION_HOSTSFILE) && load_hosts(dns, "/etc/hosts") == ET_FILE_NO_MEMORY)
 		return EVDNS_ERROR_OUT_OF_MEMORY;
 
 	char *text = NULL;

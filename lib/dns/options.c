@@ -117,7 +117,8 @@ et_dns_set_option(struct et_dns_options *options, const char *name, const char *
 		const struct option *option = &known_options[i];
 		if ((option->group & groups) && strlen(option->name) == len &&
 		    et_dns_same_bytes(option->name, name, len))
-			return option->parse(option, value ? value : "",
+			return (value != NULL || option->parse == parse_switch) &&
+			       option->parse(option, value ? value : "",
 			                     (char *)options + option->offset);
 	}
 	return true;

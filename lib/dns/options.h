@@ -20,7 +20,7 @@ struct et_dns_options {
 extern const struct et_dns_options et_dns_default_options;
 
 /* `name` ends at a colon, if it has one. It is ignored if it is unknown, or not in one of the
- * DNS_OPTION_ `groups`. False if the value is malformed. */
+ * DNS_OPTION_ `groups`. False if the value is malformed, or NULL for any but a switch. */
 bool et_dns_set_option(struct et_dns_options *options, const char *name, const char *value,
                        int groups);
 

@@ -140,6 +140,29 @@ TEST_OURS(resolv_conf_reads_the_same_however_it_was_saved)
 	ck_assert_str_eq(logged(), "");
 }
 
+TEST_OURS(option_without_its_number_is_named_and_not_taken_as_zero)
+{
+	parse(DNS_OPTIONS_ALL, "options ndots: 2 attempts use-vc\n");
+	const char *log = logged();
+	ck_assert_ptr_nonnull(strstr(log, ":1: skipping \"ndots:\""));
+	ck_assert_ptr_nonnull(strstr(log, ":1: skipping \"attempts\""));
+	ck_assert_ptr_null(strstr(log, "use-vc"));
+}
+
+/* With one descriptor to spare, the file is read but the second server gets no socket. */
+TEST_OURS_EACH(lack_of_descriptors_is_a_failure_and_brings_no_default, 2)
+{
+	const char *path = file_of("nameserver 127.0.0.2\nnameserver 127.0.0.3\n");
+	int spare = dup(STDERR_FILENO);
+	exhaust_descriptors();
+	if (_i == 1)
+		close(spare);
+	int result = evdns_base_resolv_conf_parse(dns, DNS_OPTION_NAMESERVERS, path);
+	release_descriptors();
+	ck_assert_int_eq(result, EVDNS_ERROR_OUT_OF_MEMORY);
+	ck_assert_int_eq(evdns_base_count_nameservers(dns), _i);
+}
+
 TEST_OURS(mistakes_in_resolv_conf_are_named_with_their_line)
 {
 	parse(DNS_OPTIONS_ALL, "\r\nnameserver ns.test\r\noptions rotate timeout:soon\n");
