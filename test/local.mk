@@ -23,7 +23,7 @@ endif
 
 include %D%/install/local.mk
 
-.PHONY: fuzz
+.PHONY: check-programs coverage fuzz
 if TESTING
 TESTS += $(check_PROGRAMS) %D%/trace_memcached.py
 include %D%/support/local.mk
@@ -31,6 +31,7 @@ include %D%/backend/local.mk
 include %D%/abi/local.mk
 include %D%/unit/local.mk
 include %D%/fuzz/local.mk
+include %D%/coverage/local.mk
 include %D%/api/harness/local.mk
 include %D%/api/util/local.mk
 include %D%/api/event/local.mk
@@ -49,6 +50,10 @@ endif
 if LIBEV
 include %D%/api/libev/local.mk
 endif
+
+# Without the scripts
+check-programs:
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$$(check_PROGRAMS) $$(EXAMPLES)' check_SCRIPTS=
 else
 check-local:
 	@echo 'No tests were built: they need Check, and no --disable-libevent-regress.'

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <link.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -94,6 +95,32 @@ random_below(uint64_t *seed, uint32_t bound)
 	*seed = *seed * 6364136223846793005U + 1442695040888963407U;
 	return (uint32_t)((*seed >> 32) * bound >> 32);
 }
+
+#ifdef TEST_COVERAGE
+/* gcov saves its counts at exit, which a child that aborts or calls _exit never reaches. */
+void __gcov_dump(void);
+
+void
+_exit(int status)
+{
+	__gcov_dump();
+	_Exit(status);
+}
+
+static void
+save_counts(int number)
+{
+	__gcov_dump();
+	raise(number);
+}
+
+__attribute__((constructor)) static void
+save_counts_on_abort(void)
+{
+	sigaction(SIGABRT,
+	          &(struct sigaction){ .sa_handler = save_counts, .sa_flags = SA_RESETHAND }, NULL);
+}
+#endif
 
 /* A run proves nothing if the other side's library slipped in. */
 static int

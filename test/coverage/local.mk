@@ -1,0 +1,4 @@
+EXTRA_DIST += %D%/run %D%/report.py
+
+coverage:
+	+$(srcdir)/%D%/run
