@@ -107,7 +107,7 @@ static bool
 is_future_address(const char *at, const char *end)
 {
 	const char *dot = skip_class(at + 1, end, HEX);
-	return dot > at + 1 && starts_with(dot, end, ".") &&
+	return dot > at + 1 && starts_with(dot, end, ".") && dot + 1 < end &&
 	       skip_class(dot, end, IN_USERINFO) == end;
 }
 
@@ -115,7 +115,7 @@ static bool
 is_address_literal(const char *at, const char *end)
 {
 	struct in6_addr unused;
-	if (starts_with(at, end, "v"))
+	if (starts_with(at, end, "v") || starts_with(at, end, "V"))
 		return is_future_address(at, end);
 	return skip_class(at, end, IN_IPV6) == end && et_parse_ipv6(between(at, end), &unused);
 }

@@ -125,3 +125,9 @@ TEST_OURS(unix_socket_takes_the_place_of_the_host)
 	ck_assert_str_eq(parsed("//unixx:1", EVHTTP_URI_UNIX_SOCKET), "host=unixx port=1 path=");
 	ck_assert_str_eq(parsed("//unix:/s:/", 0), "host=unix path=/s:/");
 }
+
+TEST_OURS(a_future_address_follows_the_grammar)
+{
+	ck_assert_str_eq(parsed("//[V1.a]", 0), "host=[V1.a] path=");
+	ck_assert_str_eq(parsed("//[v1.]", 0), "refused");
+}
