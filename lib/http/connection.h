@@ -22,6 +22,7 @@ struct et_http_role {
 	void (*readable)(struct evhttp_connection *);
 	void (*drained)(struct evhttp_connection *); /* May come when nothing was written. */
 	void (*event)(struct evhttp_connection *, short what);
+	void (*paused)(struct evhttp_connection *); /* Optional. */
 
 	/* Gives up on the first request. */
 	void (*fail)(struct evhttp_connection *, enum evhttp_request_error error);
@@ -40,6 +41,9 @@ struct et_http_incoming {
 	enum et_reply_state reply;
 	enum { ET_BODY_RAW, ET_BODY_CHUNKED, ET_BODY_NONE } framing; /* Of the reply. */
 	bool waiting, turned_away;
+	bool answered_early;
+	bool client_would_stay; /* As its latest request said. */
+	bool is_bare_socket;    /* The program did not make the bufferevent. */
 	bool has_default_deadline, deadline_runs;
 	bool broken; /* Nothing more may be written. */
 	void (*drained_cb)(struct evhttp_connection *, void *);

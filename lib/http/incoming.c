@@ -3,9 +3,7 @@
 #include "http/server.h"
 
 #include <event2/buffer.h>
-#include <eventail.h>
 #include <netdb.h>
-#include <poll.h>
 
 #include "http/transport.h"
 #include "http/writer.h"
@@ -13,11 +11,10 @@
 #include "sys/clock.h"
 #include "wire/address.h"
 
-#ifndef POLLRDHUP
-#define POLLRDHUP 0
-#endif
+/* Before that, a burst's connections would push each other out unread. */
+enum { IDLE_AFTER_MS = 250 };
 
-static const struct timeval head_deadline = { 120, 0 }, probe_interval = { 0, 500000 };
+static const struct timeval head_deadline = { 120, 0 };
 
 static void fail(struct evhttp_connection *conn, enum evhttp_request_error error);
 
@@ -92,7 +89,23 @@ await_request(struct evhttp_connection *conn)
 		evhttp_connection_free(conn);
 }
 
-/* Losing the client */
+void
+et_http_close_idlest(struct evhttp *http)
+{
+	struct evhttp_connection *idlest = TAILQ_FIRST(&http->waiting);
+	while (idlest != NULL && et_http_was_taken_over(idlest)) {
+		stop_waiting(idlest);
+		idlest = TAILQ_FIRST(&http->waiting);
+	}
+	if (idlest == NULL || et_clock_ns(ET_CLOCK_COARSE) - idlest->incoming.waiting_since_ns <
+	                              IDLE_AFTER_MS * ET_NS_PER_MS)
+		return;
+	et_http_hold(idlest);
+	fail(idlest, EVREQ_HTTP_TIMEOUT);
+	et_http_let_go(idlest);
+}
+
+/* Giving up on a request */
 
 /* Lets go of a request that the program still counts on, and tells it what it asked to hear. */
 static void
@@ -115,8 +128,8 @@ report_failure(struct evhttp_connection *conn, struct evhttp_request *req,
 	et_request_unpin(req);
 }
 
-static void
-drop(struct evhttp_connection *conn, enum evhttp_request_error error)
+void
+et_http_drop_client(struct evhttp_connection *conn, enum evhttp_request_error error)
 {
 	conn->reader.phase = ET_READ_NOTHING;
 	conn->incoming.broken = true;
@@ -130,7 +143,7 @@ static void
 refuse(struct evhttp_connection *conn, enum evhttp_request_error error, int code)
 {
 	if (conn->incoming.reply != ET_REPLY_NOT_DUE) {
-		drop(conn, error);
+		et_http_drop_client(conn, error);
 		return;
 	}
 	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
@@ -162,113 +175,11 @@ fail(struct evhttp_connection *conn, enum evhttp_request_error error)
 	if (error == EVREQ_HTTP_INVALID_HEADER)
 		refuse(conn, error, HTTP_BADREQUEST);
 	else if (error != EVREQ_HTTP_DATA_TOO_LONG)
-		drop(conn, error);
+		et_http_drop_client(conn, error);
 	else if (should_linger(conn))
 		conn->reader.phase = ET_READ_EXCESS;
 	else
 		refuse(conn, error, HTTP_ENTITYTOOLARGE);
-}
-
-/* The connection stays, since other threads may be using a held request. */
-static void
-tell_client_is_gone(struct evhttp_connection *conn, struct evhttp_request *req, short what)
-{
-	struct et_request *whole = et_request_of(req);
-	void (*gone_cb)(struct evhttp_request *, void *) = whole->gone_cb;
-	whole->gone_cb = NULL;
-	whole->told_gone = true;
-	conn->peer_done = true;
-	conn->incoming.broken |= (what & BEV_EVENT_ERROR) != 0;
-	bufferevent_disable(conn->bev, EV_READ);
-	ET_CALL_PROGRAM(gone_cb, -1, gone_cb(req, whole->gone_arg));
-}
-
-static void readable(struct evhttp_connection *conn);
-
-static void
-event(struct evhttp_connection *conn, short what)
-{
-	if (!(what & (BEV_EVENT_EOF | BEV_EVENT_ERROR | BEV_EVENT_TIMEOUT)))
-		return;
-	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
-	bool half_closed = what == (BEV_EVENT_READING | BEV_EVENT_EOF);
-	enum et_reply_state reply = conn->incoming.reply;
-
-	if (reply == ET_REPLY_HELD && et_request_of(req)->gone_cb != NULL) {
-		if (what == (BEV_EVENT_READING | BEV_EVENT_TIMEOUT))
-			et_http_want_input(conn);
-		else
-			tell_client_is_gone(conn, req, what);
-	} else if (half_closed &&
-	           (reply == ET_REPLY_ENDED || conn->reader.phase != ET_READ_NOTHING)) {
-		conn->peer_done = true;
-		readable(conn);
-	} else if (reply != ET_REPLY_HELD || !conn->peer_done) {
-		drop(conn, what & BEV_EVENT_TIMEOUT ? EVREQ_HTTP_TIMEOUT : EVREQ_HTTP_EOF);
-	}
-}
-
-/* With reading off, only asking shows that the client has left. A write would notice by itself. */
-static void
-probe(struct evhttp_connection *conn)
-{
-	if (!conn->throttled || conn->peer_done || conn->incoming.reply == ET_REPLY_ENDED ||
-	    et_http_was_taken_over(conn))
-		return;
-	struct pollfd socket = { .fd = bufferevent_getfd(conn->bev), .events = POLLRDHUP };
-	if (poll(&socket, 1, 0) > 0)
-		event(conn, BEV_EVENT_READING |
-		                    (socket.revents & POLLERR ? BEV_EVENT_ERROR : BEV_EVENT_EOF));
-	else
-		et_http_set_timer(conn, &probe_interval, probe);
-}
-
-static void
-probe_if_throttled(struct evhttp_connection *conn)
-{
-	if (conn->throttled && conn->on_timer == NULL && conn->incoming.reply != ET_REPLY_ENDED)
-		et_http_set_timer(conn, &probe_interval, probe);
-}
-
-/* The input ended during an earlier exchange, and the transport will not say so again. */
-static void
-report_earlier_eof(struct evhttp_connection *conn)
-{
-	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
-	if (conn->incoming.reply == ET_REPLY_HELD && et_request_of(req)->gone_cb != NULL)
-		tell_client_is_gone(conn, req, BEV_EVENT_EOF);
-	else if (conn->incoming.reply == ET_REPLY_STREAMING && !et_request_of(req)->told_gone)
-		drop(conn, EVREQ_HTTP_EOF);
-}
-
-void
-et_http_watch_client(struct evhttp_connection *conn)
-{
-	et_http_want_input(conn);
-	if (conn->reader.phase != ET_READ_NOTHING || conn->incoming.reply == ET_REPLY_ENDED)
-		return;
-	if (conn->peer_done)
-		et_http_set_timer(conn, &(struct timeval){ 0 }, report_earlier_eof);
-	else
-		probe_if_throttled(conn);
-}
-
-int
-eventail_http_set_gone_cb(struct evhttp_request *req, void (*cb)(struct evhttp_request *, void *),
-                          void *arg)
-{
-	struct evhttp_connection *conn = et_http_serving(req);
-	if (conn == NULL || conn->incoming.server == NULL || conn->incoming.reply == ET_REPLY_ENDED)
-		return -1;
-	et_request_of(req)->gone_cb = cb;
-	et_request_of(req)->gone_arg = arg;
-	if (conn->incoming.reply == ET_REPLY_HELD && cb != NULL) {
-		et_http_watch_client(conn);
-	} else if (conn->incoming.reply == ET_REPLY_HELD) {
-		et_http_clear_timer(conn);
-		bufferevent_disable(conn->bev, EV_READ);
-	}
-	return 0;
 }
 
 /* Reading a request */
@@ -279,7 +190,7 @@ readable(struct evhttp_connection *conn)
 	if (conn->reader.phase == ET_READ_NOTHING) {
 		/* A call that was queued may find reading off, for a request that is held. */
 		if ((conn->bev->enabled & EV_READ) && et_http_throttle(conn))
-			probe_if_throttled(conn);
+			et_http_probe_if_deaf(conn);
 		return;
 	}
 	if (TAILQ_EMPTY(&conn->requests) && add_request(conn) == NULL)
@@ -296,7 +207,7 @@ permit_body(struct evhttp_connection *conn)
 	int err = et_http_write_text(conn, "HTTP/1.1 100 Continue\r\n\r\n");
 	et_http_end_output(conn);
 	if (err)
-		drop(conn, EVREQ_HTTP_BUFFER_ERROR);
+		et_http_drop_client(conn, EVREQ_HTTP_BUFFER_ERROR);
 }
 
 static void
@@ -304,6 +215,7 @@ head(struct evhttp_connection *conn, struct evhttp_request *req)
 {
 	const struct et_header_facts *facts = &conn->reader.facts;
 	stop_waiting(conn);
+	conn->incoming.client_would_stay = !facts->close && (facts->keep_alive || req->minor > 0);
 	if (facts->doubtful_host || facts->doubtful_framing ||
 	    (facts->has_coding && !(facts->chunked && et_request_is_1_1(req)))) {
 		refuse(conn, EVREQ_HTTP_INVALID_HEADER, HTTP_BADREQUEST);
@@ -367,10 +279,17 @@ et_http_stop_reading(struct evhttp_connection *conn)
 	stop_waiting(conn);
 	conn->reader.phase = ET_READ_NOTHING;
 	conn->paused = false;
-	conn->last_use = true;
+	conn->last_use = conn->incoming.answered_early = true;
 }
 
 /* After the reply */
+
+static bool
+close_ends_body(const struct evhttp_connection *conn, const struct evhttp_request *req)
+{
+	return conn->incoming.framing == ET_BODY_RAW &&
+	       evhttp_find_header(req->output_headers, "Content-Length") == NULL;
+}
 
 void
 et_http_finish_exchange(struct evhttp_connection *conn)
@@ -381,12 +300,16 @@ et_http_finish_exchange(struct evhttp_connection *conn)
 	if (req->on_complete_cb != NULL)
 		ET_CALL_PROGRAM(req->on_complete_cb, -1,
 		                req->on_complete_cb(req, req->on_complete_cb_arg));
+	bool ends_body =
+		conn->last_use && !conn->incoming.is_bare_socket && close_ends_body(conn, req);
 	et_request_free(req);
 	et_request_unpin(req);
 
+	if (conn->freed)
+		return;
 	if (conn->last_use) {
-		evhttp_connection_free(conn);
-	} else if (!conn->freed) {
+		et_http_hang_up(conn, ends_body);
+	} else {
 		et_http_clear_timer(conn);
 		await_request(conn);
 	}
@@ -427,7 +350,8 @@ static const struct et_http_role server_role = {
 	.complete = complete,
 	.readable = readable,
 	.drained = drained,
-	.event = event,
+	.event = et_http_client_event,
+	.paused = et_http_probe_if_deaf,
 	.fail = fail,
 	.stop = stop,
 };
@@ -473,6 +397,13 @@ void
 et_http_serve(struct evhttp *http, struct bufferevent *bev, evutil_socket_t fd,
               const struct sockaddr *peer, socklen_t peer_size)
 {
+	bool is_bare_socket = bev == NULL;
+	if (is_bare_socket &&
+	    (bev = bufferevent_socket_new(et_base_or_current(http->base), -1, 0)) == NULL) {
+		evutil_closesocket(fd);
+		return;
+	}
+
 	char name[NI_MAXHOST];
 	ev_uint16_t port = name_peer(peer, peer_size, name);
 	struct evhttp_connection *conn = NULL;
@@ -487,6 +418,7 @@ et_http_serve(struct evhttp *http, struct bufferevent *bev, evutil_socket_t fd,
 	}
 	conn->peer_size = ET_MIN(peer_size, (socklen_t)sizeof conn->peer);
 	memcpy(&conn->peer, peer, conn->peer_size);
+	conn->incoming.is_bare_socket = is_bare_socket;
 	join_server(conn, http);
 	start_head_deadline(conn);
 

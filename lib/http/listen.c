@@ -5,15 +5,13 @@
 #include <event2/listener.h>
 
 #include "http/dial.h"
+#include "http/transport.h"
+#include "stream/listener.h"
 #include "sys/alloc.h"
-#include "sys/clock.h"
-#include "sys/log.h"
 
 enum {
 	BACKLOG = 128,
 	OPTIONS = LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_CLOSE_ON_FREE,
-	IDLE_AFTER_MS =
-		250, /* Before that, a burst's connections would push each other out unread. */
 };
 
 struct evhttp_bound_socket {
@@ -23,18 +21,16 @@ struct evhttp_bound_socket {
 	struct et_http_bev_maker bev_maker;
 };
 
+/* NULL if the program leaves it to us. */
 static struct bufferevent *
 make_bufferevent(struct evhttp_bound_socket *bound)
 {
 	struct event_base *base = et_base_or_current(bound->server->base);
 	const struct et_http_bev_maker makers[] = { bound->bev_maker, bound->server->bev_maker };
-	for (size_t i = 0; i < ET_COUNT(makers); i++) {
-		struct bufferevent *bev =
-			makers[i].call ? makers[i].call(base, makers[i].arg) : NULL;
-		if (bev != NULL)
-			return bev;
-	}
-	return bufferevent_socket_new(base, -1, 0);
+	struct bufferevent *bev = NULL;
+	for (size_t i = 0; i < ET_COUNT(makers) && bev == NULL; i++)
+		bev = makers[i].call ? makers[i].call(base, makers[i].arg) : NULL;
+	return bev;
 }
 
 static void
@@ -43,31 +39,24 @@ accepted(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *p
 {
 	struct evhttp_bound_socket *bound = arg;
 	struct evhttp *http = bound->server;
+	bool freed = false;
+	http->freed_notice = &freed;
 	struct bufferevent *bev = make_bufferevent(bound);
-	if (bev != NULL)
-		et_http_serve(http, bev, fd, peer, (socklen_t)peer_len);
-	else
+	if (freed) {
+		if (bev != NULL)
+			et_http_free_transport(bev);
 		evutil_closesocket(fd);
+		return;
+	}
+	http->freed_notice = NULL;
+	et_http_serve(http, bev, fd, peer, (socklen_t)peer_len);
 }
 
 static void
-accept_failed(struct evconnlistener *listener, void *arg)
+free_a_descriptor(void *http)
 {
-	int err = errno;
-	struct evhttp *http = ((struct evhttp_bound_socket *)arg)->server;
-	int64_t now = et_clock_ns(ET_CLOCK_COARSE);
-	if (now >= http->next_accept_warning_ns) {
-		http->next_accept_warning_ns = now + ET_NS_PER_S;
-		et_log(ET_LOG_WARN, err, "evhttp: cannot accept a connection");
-	}
-
-	struct evhttp_connection *idlest = TAILQ_FIRST(&http->waiting);
-	if ((err == EMFILE || err == ENFILE) && idlest != NULL &&
-	    now - idlest->incoming.waiting_since_ns >= IDLE_AFTER_MS * ET_NS_PER_MS) {
-		et_http_hold(idlest);
-		idlest->role->fail(idlest, EVREQ_HTTP_TIMEOUT);
-		et_http_let_go(idlest);
-	}
+	if (!et_http_dismiss_lingerer(http))
+		et_http_close_idlest(http);
 }
 
 /* Completes `bound`, or frees it if there is no listener. */
@@ -80,16 +69,8 @@ adopt(struct evhttp *http, struct evhttp_bound_socket *bound, struct evconnliste
 	}
 	*bound = (struct evhttp_bound_socket){ .server = http, .listener = listener };
 	TAILQ_INSERT_TAIL(&http->sockets, bound, link);
+	et_listener_on_shortage(listener, free_a_descriptor, http);
 	return bound;
-}
-
-static struct evhttp_bound_socket *
-adopt_our_own(struct evhttp *http, struct evhttp_bound_socket *bound,
-              struct evconnlistener *listener)
-{
-	if (listener != NULL)
-		evconnlistener_set_error_cb(listener, accept_failed);
-	return adopt(http, bound, listener);
 }
 
 struct evhttp_bound_socket *
@@ -109,8 +90,7 @@ evhttp_accept_socket_with_handle(struct evhttp *http, evutil_socket_t fd)
 	if (bound == NULL)
 		return NULL;
 	struct event_base *base = et_base_or_current(http->base);
-	return adopt_our_own(http, bound,
-	                     evconnlistener_new(base, accepted, bound, OPTIONS, 0, fd));
+	return adopt(http, bound, evconnlistener_new(base, accepted, bound, OPTIONS, 0, fd));
 }
 
 struct evhttp_bound_socket *
@@ -124,7 +104,7 @@ evhttp_bind_socket_with_handle(struct evhttp *http, const char *address, ev_uint
 		struct evconnlistener *listener = evconnlistener_new_bind(
 			et_base_or_current(http->base), accepted, bound, OPTIONS, BACKLOG,
 			local->ai_addr, (int)local->ai_addrlen);
-		bound = adopt_our_own(http, bound, listener);
+		bound = adopt(http, bound, listener);
 	}
 	int err = errno;
 	evutil_freeaddrinfo(local);

@@ -18,6 +18,7 @@ evhttp_new(struct event_base *base)
 		.sockets = TAILQ_HEAD_INITIALIZER(http->sockets),
 		.connections = TAILQ_HEAD_INITIALIZER(http->connections),
 		.waiting = TAILQ_HEAD_INITIALIZER(http->waiting),
+		.lingerers = TAILQ_HEAD_INITIALIZER(http->lingerers),
 		.vhosts = TAILQ_HEAD_INITIALIZER(http->vhosts),
 		.caps = et_http_default_caps(),
 		.allowed_methods = EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_HEAD |
@@ -42,12 +43,16 @@ evhttp_start(const char *address, ev_uint16_t port)
 void
 evhttp_free(struct evhttp *http)
 {
+	if (http->freed_notice != NULL)
+		*http->freed_notice = true;
 	while (!TAILQ_EMPTY(&http->sockets))
 		evhttp_del_accept_socket(http, TAILQ_FIRST(&http->sockets));
 	while (!TAILQ_EMPTY(&http->connections))
 		evhttp_connection_free(TAILQ_FIRST(&http->connections));
 	while (!LIST_EMPTY(&http->sessions))
 		LIST_FIRST(&http->sessions)->drop(LIST_FIRST(&http->sessions));
+	while (et_http_dismiss_lingerer(http))
+		continue;
 	et_http_free_hosts(http);
 	et_http_free_routes(&http->routes);
 	et_free(http);

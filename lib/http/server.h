@@ -30,8 +30,8 @@ struct evhttp {
 	struct et_connection_list connections;
 	struct et_connection_list waiting; /* For a head, longest first. */
 	LIST_HEAD(, et_http_session) sessions;
+	TAILQ_HEAD(, et_http_lingerer) lingerers; /* Oldest first. */
 	int open_count, turned_away_count, max_connections;
-	int64_t next_accept_warning_ns;
 
 	struct et_http_routes routes;
 	struct et_http_handler fallback;
@@ -50,6 +50,7 @@ struct evhttp {
 	const char *content_type;
 	evhttp_ext_method_cb ext_method_cb;
 	struct et_http_bev_maker bev_maker;
+	bool *freed_notice; /* While a maker runs, since there is no connection to hold yet. */
 	int (*new_request_cb)(struct evhttp_request *, void *);
 	void *new_request_arg;
 	int (*error_page_cb)(struct evhttp_request *, struct evbuffer *, int, const char *, void *);
@@ -61,18 +62,45 @@ struct evhttp {
 
 /* incoming.c */
 
-/* Serves a new socket through `bev`, which has no descriptor yet. It owns both even on failure. */
+/* Serves a new socket through `bev`, which has no descriptor yet and may be NULL. It owns both even
+ * on failure. */
 void et_http_serve(struct evhttp *http, struct bufferevent *bev, evutil_socket_t fd,
                    const struct sockaddr *peer, socklen_t peer_size);
 
-/* A reply has begun or ended, or the program wants to hear of the client leaving. */
-void et_http_watch_client(struct evhttp_connection *conn);
+/* Closes the connection that has waited longest for a request, if it has waited long enough. */
+void et_http_close_idlest(struct evhttp *http);
+
+/* Tells the program what it asked to hear, and frees the connection. */
+void et_http_drop_client(struct evhttp_connection *conn, enum evhttp_request_error error);
 
 /* Takes no more of a request that has been answered early. */
 void et_http_stop_reading(struct evhttp_connection *conn);
 
 /* The whole reply is written. */
 void et_http_finish_exchange(struct evhttp_connection *conn);
+
+/* departure.c */
+
+void et_http_client_event(struct evhttp_connection *conn, short what);
+
+/* A reply has begun or ended, or the program wants to hear of the client leaving. */
+void et_http_watch_client(struct evhttp_connection *conn);
+
+/* Reading may have been turned off. */
+void et_http_probe_if_deaf(struct evhttp_connection *conn);
+
+/* hang_up.c */
+
+/* Frees a connection whose last reply is written. If only the close ends the body, each layer first
+ * sends its own ending, such as close_notify, and the loop frees it. */
+void et_http_hang_up(struct evhttp_connection *conn, bool ends_body);
+
+/* Keeps the socket of a bufferevent that is about to be freed, and drops its input, until the peer
+ * closes or a few seconds have passed. It does not keep the loop alive. */
+void et_http_linger(struct evhttp *http, struct bufferevent *bev);
+
+/* Closes the oldest such socket now. False if there is none. */
+bool et_http_dismiss_lingerer(struct evhttp *http);
 
 /* target.c */
 

@@ -1,5 +1,6 @@
 #include "http/transport.h"
 
+#include <errno.h>
 #include <event2/buffer.h>
 #include <eventail.h>
 
@@ -95,6 +96,13 @@ on_event(struct bufferevent *bev, short what, void *arg)
 	et_http_hold(conn);
 	conn->role->event(conn, what);
 	et_http_let_go(conn);
+}
+
+bool
+et_http_peer_stopped_sending(short what)
+{
+	short cause = what & ~BEV_EVENT_READING;
+	return cause == BEV_EVENT_EOF || (cause == BEV_EVENT_ERROR && errno == 0);
 }
 
 bool
@@ -239,6 +247,8 @@ eventail_http_pause_body(struct evhttp_request *req)
 		return -1;
 	conn->paused = true;
 	bufferevent_disable(conn->bev, EV_READ);
+	if (conn->role->paused != NULL)
+		conn->role->paused(conn);
 	return 0;
 }
 

@@ -11,6 +11,10 @@ void et_http_claim_transport(struct evhttp_connection *conn);
 
 bool et_http_was_taken_over(const struct evhttp_connection *conn);
 
+/* Whether an event, with the errno that came with it, leaves the sending side usable. TLS that ends
+ * with no close_notify counts, so this is only for input whose messages mark their own ends. */
+bool et_http_peer_stopped_sending(short what);
+
 /* Output is appended between these two, since a filter calls back from inside an append. */
 void et_http_begin_output(struct evhttp_connection *conn);
 void et_http_end_output(struct evhttp_connection *conn);

@@ -9,6 +9,7 @@
 #include <errno.h>
 
 #include "event/defer.h"
+#include "http/server.h"
 #include "http/transport.h"
 #include "http/upgrade.h"
 #include "http/websocket_handshake.h"
@@ -227,9 +228,12 @@ on_block_expiry(evutil_socket_t fd, short what, void *reader)
 /* The life of a session */
 
 static void
-on_hung_up(struct bufferevent *bev, int error, void *ws)
+on_hung_up(struct bufferevent *bev, int error, void *arg)
 {
+	struct evws_connection *ws = arg;
 	bufferevent_lock(bev);
+	if (error == 0 && ws->peer_done && !ws->input_ended) /* Its close_notify may yet come. */
+		et_http_linger(ws->http.server, bev);
 	give_up(ws);
 	bufferevent_unlock(bev);
 }
@@ -325,9 +329,10 @@ on_event(struct bufferevent *bev, short what, void *arg)
 	struct evws_connection *ws = arg;
 	if (what == BEV_EVENT_CONNECTED)
 		return;
+	bool failed = what & BEV_EVENT_ERROR && !et_http_peer_stopped_sending(what);
 	bufferevent_lock(bev);
 	ws->input_ended = ws->peer_done = true;
-	if (what & BEV_EVENT_WRITING || (what & BEV_EVENT_ERROR && unsent(ws) > 0))
+	if (what & BEV_EVENT_WRITING || (failed && unsent(ws) > 0))
 		give_up(ws);
 	else if (what & BEV_EVENT_TIMEOUT)
 		close_locked(ws, ET_WS_GOING_AWAY);

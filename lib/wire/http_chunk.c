@@ -44,6 +44,27 @@ et_http_parse_chunk_size(struct et_span line, int64_t *size)
 	return at == end || (*at == ';' && et_http_line_has_cr(line) && closes_its_quotes(at, end));
 }
 
+bool
+et_http_chunks_stop_short(struct et_span rest, bool in_trailers)
+{
+	struct et_span line;
+	enum et_parse parse;
+	while ((parse = et_http_take_line(&rest, &line)) == ET_DONE) {
+		if (in_trailers && line.len == 0)
+			return false;
+		if (in_trailers || line.len == 0)
+			continue;
+		int64_t size;
+		if (!et_http_parse_chunk_size(line, &size))
+			return false;
+		if ((uint64_t)size > rest.len)
+			return true;
+		rest = (struct et_span){ rest.data + size, rest.len - (size_t)size };
+		in_trailers = size == 0;
+	}
+	return parse == ET_NEED_MORE;
+}
+
 size_t
 et_http_format_chunk_size(uint64_t size, char line[static ET_HTTP_CHUNK_LINE_ROOM])
 {

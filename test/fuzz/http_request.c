@@ -58,7 +58,7 @@ serve(int fd)
 	}
 
 	const struct sockaddr peer = { .sa_family = AF_UNIX };
-	et_http_serve(http, bufferevent_socket_new(run.base, -1, 0), fd, &peer, sizeof peer);
+	et_http_serve(http, NULL, fd, &peer, sizeof peer);
 	http_converse();
 	fuzz_check(evhttp_get_connection_count(http) == 0);
 	evhttp_free(http);

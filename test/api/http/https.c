@@ -142,4 +142,64 @@ TEST_OURS(a_program_may_free_its_own_session_in_the_close_callback)
 }
 END_TEST
 
+static void
+stream_ok(struct evhttp_request *req, void *cut_short)
+{
+	hold(req, NULL);
+	evhttp_send_reply_start(req, 200, NULL);
+	send_piece(req, "ok");
+	if (cut_short == NULL)
+		evhttp_send_reply_end(req);
+}
+
+static void
+get_as_1_0(int form, void *cut_short)
+{
+	use_tls(form);
+	evhttp_connection_set_closecb(conn, NULL, NULL);
+	evhttp_set_gencb(http, stream_ok, cut_short);
+	struct evhttp_request *req = new_request();
+	req->major = 1;
+	make(req, EVHTTP_REQ_GET, "/");
+}
+
+TEST_OURS_EACH(a_body_that_only_the_close_ends_is_followed_by_close_notify, 2)
+{
+	get_as_1_0(_i, NULL);
+	EXPECT_STORY("complete close done:200:ok");
+}
+
+TEST_OURS_EACH(such_a_body_that_is_cut_short_is_not, 2)
+{
+	get_as_1_0(_i, "cut short");
+	RUN_UNTIL(held != NULL);
+	settle();
+	evhttp_send_error(held, HTTP_INTERNAL, NULL);
+	EXPECT_STORY("close error:EOF done:NULL");
+}
+
+static void
+free_server(evutil_socket_t fd, short what, void *unused)
+{
+	evhttp_free(http);
+	http = NULL;
+}
+
+static void
+free_server_next(struct evhttp_request *req, void *event)
+{
+	event_active(event, EV_TIMEOUT, 1);
+}
+
+TEST_OURS_EACH(the_server_may_be_freed_before_close_notify_is_sent, 2)
+{
+	struct event *freeing = evtimer_new(base, free_server, NULL);
+	get_as_1_0(_i, "cut short");
+	RUN_UNTIL(held != NULL);
+	evhttp_request_set_on_complete_cb(held, free_server_next, freeing);
+	evhttp_send_reply_end(held);
+	EXPECT_STORY("close error:EOF done:NULL");
+	event_free(freeing);
+}
+
 #endif

@@ -4,7 +4,8 @@ check_PROGRAMS += %D%/check
 	%D%/server_replies.c %D%/server_lifetimes.c %D%/server_timeouts.c %D%/uploads.c \
 	%D%/client_messages.c %D%/client_lifetimes.c %D%/client_connecting.c %D%/https.c \
 	%D%/peers.c %D%/memory.c %D%/random_use.c
-%C%_check_SOURCES += %D%/later_names.c
+%C%_check_SOURCES += %D%/later_names.c %D%/server_closing.c %D%/splitting.c %D%/callbacks.c \
+	%D%/faults.c
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_check_CFLAGS = $(TEST_CFLAGS) $(OPENSSL_CFLAGS)
 %C%_check_LDFLAGS = $(TEST_LINKING)

@@ -25,6 +25,7 @@
 #define STREAM_HEAD "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nDate: D\r\n\r\n"
 
 #define EXPECT(fd, text) expect_equal(hear(fd, text), text, __FILE__, __LINE__)
+#define EXPECT_TEXT(got, text) expect_equal(got, text, __FILE__, __LINE__)
 #define EXPECT_STORY(text) expect_equal(story_as_long_as(text), text, __FILE__, __LINE__)
 #define EXPECT_REFUSAL(fd, code) expect_equal(refusal(fd), #code, __FILE__, __LINE__)
 

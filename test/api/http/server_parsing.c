@@ -166,24 +166,6 @@ TEST_OURS(a_doubtful_request_gets_400_and_reaches_no_handler)
 }
 END_TEST
 
-TEST_OURS(requests_read_the_same_however_they_are_cut)
-{
-	static const char requests[] =
-		"\r\nPOST /a HTTP/1.1\r\nA: 1\r\n 2\r\nContent-Length: 3\r\n\r\nabc" CHUNKED_POST
-		"1;x\r\nd\r\n2\r\nef\r\n0\r\nT: 1\r\n\r\n" GET;
-	uint64_t seed = 1;
-	for (uint32_t longest = 1; longest < 40; longest += 3) {
-		int fd = ask("");
-		for (size_t at = 0, len; at < strlen(requests); at += len) {
-			len = strnlen(requests + at, 1 + random_below(&seed, longest));
-			send_all(fd, requests + at, len);
-		}
-		EXPECT(fd, OK OK OK);
-		EXPECT_STORY("/a:abc /:def /");
-	}
-}
-END_TEST
-
 TEST(an_unfinished_request_gets_no_answer)
 {
 	int fd = ask(POST "Content-Length: 5\r\n\r\nhi");

@@ -1,3 +1,5 @@
+#include <errno.h>
+#include <event2/listener.h>
 #include <sys/socket.h>
 
 #include "scene.h"
@@ -126,8 +128,22 @@ TEST_OURS(a_reset_is_noticed_while_reading_is_stopped)
 }
 END_TEST
 
-TEST_OURS(with_no_descriptor_left_the_longest_idle_connection_goes)
+static void
+note_accept_error(struct evconnlistener *failed, void *unused)
 {
+	ck_assert_int_eq(errno, EMFILE);
+	note("accept-error");
+}
+
+TEST_OURS_EACH(with_no_descriptor_left_the_longest_idle_connection_goes, 3)
+{
+	if (_i > 0) {
+		struct evconnlistener *own =
+			evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE, 0,
+		                           loopback_socket(SOCK_STREAM, &address));
+		evhttp_bind_listener(http, own);
+		evconnlistener_set_error_cb(own, _i == 2 ? note_accept_error : NULL);
+	}
 	int busy = ask_and_hold(GET);
 	evhttp_set_gencb(http, echo, NULL);
 	int younger = ask(GET), older = ask(GET);
@@ -143,5 +159,28 @@ TEST_OURS(with_no_descriptor_left_the_longest_idle_connection_goes)
 	release_descriptors();
 	EXPECT(older, CLOSED);
 	ck_assert(open_after(younger, 0) && open_after(busy, 0));
+	ck_assert_int_eq(strstr(story(), "accept-error") != NULL, _i == 2);
+}
+END_TEST
+
+TEST_OURS(a_connection_that_was_taken_over_is_not_idle)
+{
+	int tunnel = ask_and_hold(GET);
+	struct bufferevent *bev = evhttp_connection_get_bufferevent(held->evcon);
+	reply_ok(held);
+	EXPECT(tunnel, OK);
+	bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
+	evhttp_set_gencb(http, echo, NULL);
+	int idle = ask(GET);
+	EXPECT(idle, OK);
+	run_for_ms(1000);
+
+	int late = connect_to(&address);
+	exhaust_descriptors();
+	send_text(late, GET);
+	EXPECT(late, OK);
+	release_descriptors();
+	EXPECT(idle, CLOSED);
+	ck_assert(open_after(tunnel, 0));
 }
 END_TEST

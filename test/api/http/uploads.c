@@ -320,3 +320,54 @@ TEST_OURS_EACH(a_watched_upload_that_finds_no_handler_is_the_programs_to_end, 2)
 	evhttp_send_error(watched, 400, NULL);
 }
 END_TEST
+
+static int
+watch_and_pause(struct evhttp_request *req, void *unused)
+{
+	eventail_http_pause_body(req);
+	return watch_for_gone(req, NULL);
+}
+
+static const char *const cut_off[] = {
+	POST_4,
+	POST_4 "abc",
+	CHUNKED_POST,
+	CHUNKED_POST "9\r\n\r\n0\r\n\r\n",
+	CHUNKED_POST "1\r\na\r\n1",
+	CHUNKED_POST "1\r\na\r\n0\r\nT: 1\r\n",
+};
+
+TEST_OURS_EACH(a_paused_upload_hears_that_its_client_has_gone, COUNT(cut_off) + 1)
+{
+	on_header = watch_and_pause;
+	int fd = ask(cut_off[_i % COUNT(cut_off)]);
+	struct evhttp_request *watched = upload;
+	run_for_ms(5000);
+	EXPECT_STORY("");
+	if (_i == COUNT(cut_off))
+		reset(fd);
+	else
+		close(fd);
+	run_for_ms(1000);
+	EXPECT_STORY("error:EOF gone:/:detached");
+	ck_assert_int_eq(evhttp_get_connection_count(http), 0);
+	evhttp_send_error(watched, 400, NULL);
+}
+END_TEST
+
+TEST_OURS_EACH(a_paused_upload_that_is_all_sent_survives_a_half_close, 2)
+{
+	on_header = watch_for_gone;
+	on_chunk = note_and_pause;
+	int fd = ask(_i ? CHUNKED_POST "3\r\nab" : POST_4 "ab");
+	EXPECT_STORY("chunk:ab");
+	send_text(fd, _i ? "c\r\n1;e\r\nd\r\n0\r\nT: 1\r\n\r\n" : "cd");
+	shutdown(fd, SHUT_WR);
+	for (int pieces = 2 + _i; pieces > 0; pieces--) {
+		run_for_ms(5000);
+		ck_assert_int_eq(eventail_http_resume_body(upload), 0);
+	}
+	EXPECT(fd, OK CLOSED);
+	EXPECT_STORY(_i ? "chunk:c chunk:d / error:EOF" : "chunk:cd / error:EOF");
+}
+END_TEST

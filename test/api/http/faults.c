@@ -1,0 +1,133 @@
+/* Our client against our server, with one allocation or system call failing. */
+#include <sys/socket.h>
+
+#include "scene.h"
+#include "secure.h"
+#include "support/faults.h"
+#include "support/memory.h"
+
+static const struct errand {
+	const char *target, *key, *value;
+	char minor;
+	int code;
+	const char *answer;
+} errands[] = {
+	{ "/%61", "Expect", "100-continue", 1, 200, "body" },
+	{ "//b", "Note", "chunks", 1, 200, "body" },
+	{ "/c", "Note", "no handler", 1, 404, "</html>" },
+	{ "//b", "Note", "until the close", 0, 200, "body" },
+	{ "/a", "Expect", "a refusal", 1, 417, "</HTML>" },
+};
+
+static enum transport transport;
+static int outcomes, successes;
+
+static void
+reply_in_kind(struct evhttp_request *req, void *streams)
+{
+	EXPECT_TEXT(text_of(req->input_buffer), "body");
+	EXPECT_TEXT(evhttp_find_header(req->input_headers, "Host"), "v:1");
+	if (streams == NULL) {
+		evhttp_send_reply(req, 200, NULL, req->input_buffer);
+		return;
+	}
+	evhttp_send_reply_start(req, 200, NULL);
+	evhttp_send_reply_chunk(req, req->input_buffer);
+	evhttp_send_reply_end(req);
+}
+
+static void
+check_response(struct evhttp_request *req, void *arg)
+{
+	const struct errand *errand = arg;
+	outcomes++;
+	if (req == NULL || req->response_code == 0 || req->response_code == HTTP_SERVUNAVAIL)
+		return;
+	const char *body = text_of(req->input_buffer);
+	if (req->response_code != errand->code || strstr(body, errand->answer) == NULL ||
+	    (errand->minor > 0 && evhttp_find_header(req->input_headers, "Date") == NULL))
+		ck_abort_msg("%s got %d [%s]", errand->value, req->response_code, body);
+	successes++;
+}
+
+static bool
+post(const struct errand *errand)
+{
+	struct evhttp_request *req = evhttp_request_new(check_response, (void *)errand);
+	if (req == NULL)
+		return false;
+	req->major = 1;
+	req->minor = errand->minor;
+	if (evhttp_add_header(req->output_headers, "Host", "v:1") ||
+	    evhttp_add_header(req->output_headers, errand->key, errand->value) ||
+	    evbuffer_add(req->output_buffer, "body", 4)) {
+		evhttp_request_free(req);
+		return false;
+	}
+	return evhttp_make_request(conn, req, EVHTTP_REQ_POST, errand->target) == 0;
+}
+
+static bool
+build_server(void)
+{
+	struct evhttp *vhost = (http = evhttp_new(base)) ? evhttp_new(base) : NULL;
+	if (vhost == NULL)
+		return false;
+	if (evhttp_add_virtual_host(http, "v", vhost) != 0) {
+		evhttp_free(vhost);
+		return false;
+	}
+	struct evhttp_bound_socket *bound = evhttp_bind_socket_with_handle(http, "127.0.0.1", 0);
+	return bound && !evhttp_add_server_alias(vhost, "w") &&
+	       !evhttp_set_cb(vhost, "/a", reply_in_kind, NULL) &&
+	       !evhttp_set_cb(vhost, "//b", reply_in_kind, "streams") &&
+	       !getsockname(evhttp_bound_socket_get_fd(bound), (struct sockaddr *)&address,
+	                    &(socklen_t){ sizeof address });
+}
+
+static bool
+build_client(void)
+{
+	if (transport == PLAIN) {
+		conn = evhttp_connection_base_new(base, NULL, "127.0.0.1", ntohs(address.sin_port));
+		return conn != NULL;
+	}
+	serve_over(transport);
+	connect_over(transport);
+	evhttp_connection_set_closecb(conn, NULL, NULL);
+	return true;
+}
+
+/* Handshakes are slow, so TLS runs only the errand that it ends differently. */
+static bool
+exchange(void)
+{
+	int wanted = 0, made = 0;
+	outcomes = successes = 0;
+	if ((base = event_base_new()) != NULL && build_server() && build_client()) {
+		for (int i = 0; i < COUNT(errands); i++) {
+			if (transport == PLAIN || errands[i].minor == 0) {
+				wanted++;
+				made += post(&errands[i]);
+			}
+		}
+		while (outcomes < made)
+			if (event_base_loop(base, EVLOOP_ONCE) == 1)
+				ck_abort_msg("a request was forgotten");
+	}
+	scene_tear_down();
+	return wanted > 0 && successes == wanted;
+}
+
+#ifndef EVENT__DISABLE_MM_REPLACEMENT
+TEST_OURS(a_refused_allocation_fails_a_request_and_never_alters_one)
+{
+	refuse_each_allocation(exchange);
+}
+#endif
+
+TEST_OURS_EACH(a_failed_system_call_fails_a_request_and_never_alters_one, TRANSPORTS)
+{
+	transport = _i;
+	fail_each_system_call(exchange);
+}
