@@ -86,3 +86,23 @@ TEST_OURS(nothing_after_a_close_frame_is_heard)
 	expect_end();
 	ck_assert_str_eq(story(), "closed");
 }
+
+/* Masks and characters both straddle the pieces, and the length takes two bytes. */
+TEST_OURS(the_answer_is_the_same_wherever_a_long_message_is_split)
+{
+	enum { LEN = 150, HEAD = 8 };
+	char frame[HEAD + LEN] = "\x81\xfe\x00\x96\x11\x22\x44\x88",
+			  echo[4 + LEN] = "\x81\x7e\x00\x96";
+	for (int i = 0; i < LEN; i++) {
+		echo[4 + i] = "a\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80"[i % 10];
+		frame[HEAD + i] = (char)(echo[4 + i] ^ frame[4 + i % 4]);
+	}
+	open_session();
+	setsockopt(client, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	for (size_t first = 1; first < sizeof frame; first++) {
+		send_bytes((struct bytes){ frame, first });
+		event_base_loop(base, EVLOOP_NONBLOCK);
+		send_bytes((struct bytes){ frame + first, sizeof frame - first });
+		expect_bytes((struct bytes){ echo, sizeof echo });
+	}
+}

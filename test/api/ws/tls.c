@@ -45,7 +45,20 @@ has_ended(SSL *ssl)
 	return SSL_get_error(ssl, got) != SSL_ERROR_WANT_READ;
 }
 
-TEST_OURS_EACH(a_close_by_either_side_sends_everything_and_then_close_notify, 4)
+enum { CLIENT_CLOSES, SERVER_CLOSES, CLIENT_ADDS_CLOSE_NOTIFY, CLIENT_HALF_CLOSES, WAYS };
+
+/* Leaves the kernel as full as it can be. */
+static bool
+read_until_session_ends(SSL *ssl)
+{
+	int got = SSL_read(ssl, inbox + inbox_len, 1 << 14);
+	inbox_len += got > 0 ? got : 0;
+	event_base_loop(base, EVLOOP_NONBLOCK);
+	return session == NULL;
+}
+
+TEST_OURS_EACH(a_close_by_either_side_sends_everything_and_then_close_notify,
+               2 * CLIENT_HALF_CLOSES)
 {
 	static const char large[8 << 20], handshake[] = HANDSHAKE "\r\n";
 	static const char goodbye[] = "\x88\x82" NO_MASK "\x03\xe8";
@@ -58,10 +71,17 @@ TEST_OURS_EACH(a_close_by_either_side_sends_everything_and_then_close_notify, 4)
 	RUN_UNTIL(session != NULL);
 
 	evws_send_binary(session, large, sizeof large);
-	if (_i / 2)
+	if (_i / 2 == SERVER_CLOSES)
 		evws_close(session, WS_CR_NORMAL);
 	else
 		ck_assert_int_gt(SSL_write(ssl, goodbye, sizeof goodbye - 1), 0);
+	if (_i / 2 == CLIENT_HALF_CLOSES)
+		shutdown(client, SHUT_WR);
+	if (_i / 2 == CLIENT_ADDS_CLOSE_NOTIFY) {
+		while (!read_until_session_ends(ssl))
+			continue;
+		SSL_shutdown(ssl);
+	}
 	RUN_UNTIL(has_ended(ssl));
 	const char *frames = strstr(inbox, "\r\n\r\n") + 4;
 	ck_assert_uint_eq(inbox + inbox_len - frames, 10 + sizeof large + 4);
