@@ -1,11 +1,11 @@
 #include "event/config.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "event/timeout.h"
 #include "sys/alloc.h"
 #include "sys/env.h"
+#include "sys/once.h"
 
 static const struct event_config defaults = {
 	.limit = { .min_priority = INT_MAX, .callbacks = INT_MAX, .interval_us = -1 },
@@ -125,7 +125,7 @@ list_methods(void)
 const char **
 event_get_supported_methods(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, list_methods);
+	static struct et_once once = { .among_threads = PTHREAD_ONCE_INIT };
+	et_once(&once, list_methods);
 	return method_names;
 }

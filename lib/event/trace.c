@@ -17,6 +17,7 @@
 
 #include "sys/alloc.h"
 #include "sys/log.h"
+#include "sys/once.h"
 
 enum { PAGE = 4096, LONGEST_EVENT = 512, BUFFER = 16 * PAGE, TRACKS_PER_BASE = 1000 };
 
@@ -304,8 +305,8 @@ use_file(char *path, off_t limit)
 static int
 join(const char *path, unsigned max_mib)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, prepare_for_forks);
+	static struct et_once once = { .among_threads = PTHREAD_ONCE_INIT };
+	et_once(&once, prepare_for_forks);
 	char *full_path = absolute(path);
 	if (full_path == NULL)
 		return -ENOMEM;

@@ -1,13 +1,13 @@
 #include "sys/entropy.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/random.h>
 
 #include "sys/log.h"
+#include "sys/once.h"
 
-static pthread_once_t set_up_once = PTHREAD_ONCE_INIT;
+static struct et_once set_up_once = { .among_threads = PTHREAD_ONCE_INIT };
 static bool counting_forks;
 static unsigned forks;
 
@@ -39,7 +39,7 @@ void
 et_random_draw(struct et_random_pool *pool, void *out, size_t len)
 {
 	if (pool->left < len || pool->forks != forks) {
-		pthread_once(&set_up_once, set_up);
+		et_once(&set_up_once, set_up);
 		if (!counting_forks || len > sizeof pool->bytes) {
 			et_random_bytes(out, len);
 			return;
