@@ -33,8 +33,8 @@ control(struct et_poller *poller, int operation, const struct et_change *change)
 static int
 epoll_update(struct et_poller *poller, const struct et_change *change)
 {
-	if (change->fd ==
-	    poller->timer_fd) /* The caller closed its own, and the number became ours. */
+	/* The caller closed its own, and the number became ours. */
+	if (change->fd == poller->timer_fd)
 		return change->new_mask ? -EBADF : 0;
 	if (change->new_mask == 0) {
 		control(poller, EPOLL_CTL_DEL, change);
@@ -53,6 +53,13 @@ epoll_update(struct et_poller *poller, const struct et_change *change)
 	if (change->in_doubt)
 		poller->new_files = (uint8_t)(poller->new_files << 1 | is_new);
 	return err;
+}
+
+static bool
+epoll_holds(struct et_poller *poller, const struct et_change *entry)
+{
+	int err = control(poller, EPOLL_CTL_MOD, entry);
+	return err == 0 || err == -ENOMEM;
 }
 
 static bool
@@ -168,6 +175,7 @@ const struct et_backend et_epoll_backend = {
 	.open = epoll_open,
 	.close = epoll_close,
 	.update = epoll_update,
+	.holds = epoll_holds,
 	.wait = epoll_wait_for,
 	.descriptor = epoll_descriptor,
 };

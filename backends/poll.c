@@ -85,8 +85,8 @@ static int
 poll_wait(struct et_poller *poller, int64_t timeout_ns, const struct et_ready **batch)
 {
 	int ready = poll(poller->watched, poller->count, et_timeout_ms(timeout_ns));
-	if (ready < 0)
-		return errno == EINTR ? 0 : -errno;
+	if (ready < 0) /* POSIX allows EAGAIN, for a passing lack of memory. */
+		return errno == EINTR || errno == EAGAIN ? 0 : -errno;
 
 	ready = et_batch_fit(&poller->batch, ready);
 	int count = 0;

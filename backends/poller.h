@@ -42,10 +42,9 @@ enum {
 struct et_change {
 	int fd;
 	uint32_t generation; /* Comes back in each report. */
-	uint8_t old_mask; /* 0: thought not to be registered. The fd may have been replaced since.
-	                   */
-	uint8_t new_mask; /* 0: remove it. That succeeds even if it has been closed. */
-	bool in_doubt;    /* A new file is as likely as the one that old_mask is about. */
+	uint8_t old_mask;    /* 0: thought not to be registered. The file may be another by now. */
+	uint8_t new_mask;    /* 0: remove it. That succeeds even if it has been closed. */
+	bool in_doubt;       /* A new file is as likely as the one that old_mask is about. */
 };
 
 struct et_ready {
@@ -65,6 +64,9 @@ struct et_backend {
 	void (*close)(struct et_poller *poller);
 	/* 0, or -errno with nothing changed. */
 	int (*update)(struct et_poller *poller, const struct et_change *change);
+	/* Whether the number still stands for the file that is registered as `entry`, which may be
+	 * armed again. NULL for a poller that watches numbers rather than files. */
+	bool (*holds)(struct et_poller *poller, const struct et_change *entry);
 	/* The length of *batch, which lasts until the next wait, or -errno. A signal gives 0. */
 	int (*wait)(struct et_poller *poller, int64_t timeout_ns, const struct et_ready **batch);
 	/* A descriptor that is readable while a wait has something to report. May be NULL. */

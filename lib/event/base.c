@@ -48,6 +48,16 @@ set_up_locking(struct event_base *base)
 	return et_loop_open_wakeup(&base->loop);
 }
 
+/* libevent opens its pipe for signals along with the base, so a filter that is installed after that
+ * need allow no call that makes a descriptor. */
+static int
+keep_to_classic_calls(struct event_base *base)
+{
+	base->loop.classic_io = true;
+	base->loop.fds.delete_at_once = !(base->flags & EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
+	return et_loop_open_wakeup(&base->loop);
+}
+
 static int
 set_up(struct event_base *base, const struct event_config *config)
 {
@@ -57,7 +67,6 @@ set_up(struct event_base *base, const struct event_config *config)
 		.flags = config->flags,
 		.clock = config->flags & EVENT_BASE_FLAG_PRECISE_TIMER ? ET_CLOCK_PRECISE
 		                                                       : ET_CLOCK_COARSE,
-		.classic_io = et_env_switch("EVENTAIL_CLASSIC_IO"),
 		.most_urgent_added = UINT8_MAX,
 		.loop.wakeup = ET_WAKEUP_CLOSED,
 	};
@@ -70,18 +79,27 @@ set_up(struct event_base *base, const struct event_config *config)
 		return err;
 	if (!(base->loop.fds.chosen->features & ET_FEATURE_LIVE_UPDATE))
 		base->flags &= ~EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST;
-	base->loop.fds.delete_at_once =
-		base->classic_io && !(base->flags & EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
+	base->loop.fds.keeps_to_files = true;
+	if (et_env_switch("EVENTAIL_CLASSIC_IO") && (err = keep_to_classic_calls(base)))
+		return err;
 	err = event_base_priority_init(base, 1) < 0 ? -ENOMEM : set_up_locking(base);
 	return err || base->flags & EVENT_BASE_FLAG_IGNORE_ENV ? err
 	                                                       : et_tune_from_environment(base);
 }
 
 static void
+await_ringers(struct event_base *base)
+{
+	if (et_loop_is_inherited(&base->loop))
+		base->ringers = 0; /* Those threads did not come along. */
+	while (base->ringers > 0)
+		sched_yield();
+}
+
+static void
 release(struct event_base *base)
 {
-	while (base->ringers > 0 && !et_loop_is_inherited(&base->loop))
-		sched_yield();
+	await_ringers(base);
 	et_observer_free(base);
 	et_free(base->streaks);
 	et_watchers_free_all(base);
@@ -253,8 +271,7 @@ event_base_free_nofinalize(struct event_base *base)
 int
 et_base_after_fork(struct event_base *base)
 {
-	if (et_loop_is_inherited(&base->loop))
-		base->ringers = 0; /* Those threads did not come along. */
+	await_ringers(base);
 	return et_loop_after_fork(&base->loop);
 }
 
@@ -270,12 +287,14 @@ event_reinit(struct event_base *base)
 void
 et_base_unlock_and_wake(struct event_base *base)
 {
-	bool sleeper_is_the_parents = et_loop_is_inherited(&base->loop);
 	base->wake_on_unlock = false;
+	if (et_loop_is_inherited(&base->loop)) { /* The loop that sleeps is the parent's. */
+		et_unlock(base->lock);
+		return;
+	}
 	base->ringers++;
 	et_unlock(base->lock);
-	if (!sleeper_is_the_parents)
-		et_wakeup_ring(&base->loop.wakeup);
+	et_wakeup_ring(&base->loop.wakeup);
 	base->ringers--;
 }
 
@@ -312,7 +331,7 @@ et_base_or_current(struct event_base *base)
 bool
 et_base_classic_io(const struct event_base *base)
 {
-	return base->classic_io;
+	return base->loop.classic_io;
 }
 
 void

@@ -53,7 +53,6 @@ struct event_base {
 	bool wake_on_unlock;
 	bool tuned; /* There is a policy or an observer to consult. */
 	bool observed;
-	bool classic_io;
 	int flags;
 	int64_t sleeping_until; /* 0 unless the loop is in a wait that needs a wake-up to end. */
 	unsigned long loop_thread;
@@ -90,8 +89,7 @@ struct event_base {
 	enum eventail_policy policy;
 	unsigned patience, turn;
 	struct et_streak *streaks;
-	struct et_observer
-		*observer; /* Once made it stays, and `observed` says whether it is used. */
+	struct et_observer *observer; /* Once made it stays; `observed` says if it is used. */
 
 	int64_t wall_offset, wall_offset_at;
 

@@ -183,13 +183,17 @@ activate_ready(void *owner, struct et_fd *slot, unsigned mask)
 	}
 }
 
-/* A program may close a descriptor before it deletes its events, so only a failed add is news. */
+/* A program may close a descriptor before it deletes its events, so only a failed add is news. An
+ * event that was being watched must not be lost to a shortage. */
 static void
-warn_refused(void *owner, int fd, int err)
+handle_refusal(void *owner, int fd, int err)
 {
-	const struct event_base *base = owner;
-	if (err != -EBADF || base->loop.fds.slots[fd].refresh)
+	struct et_fdtable *fds = &((struct event_base *)owner)->loop.fds;
+	bool is_add = fds->slots[fd].refresh;
+	if (err == -ENOSPC && !is_add)
+		fds->needs_rebuild = true;
+	else if (err != -EBADF || is_add)
 		et_fail(err, "descriptor %d cannot be watched", fd);
 }
 
-const struct et_fd_handlers et_io_handlers = { .ready = activate_ready, .refused = warn_refused };
+const struct et_fd_handlers et_io_handlers = { .ready = activate_ready, .refused = handle_refusal };

@@ -15,8 +15,7 @@ struct et_run {
 	/* The run is cut into stretches wherever it calls the program or that returns. */
 	struct et_callee current;
 	int64_t current_since;
-	const struct et_symbol
-		*blamed; /* The program's function with the longest, if it has one. */
+	const struct et_symbol *blamed; /* The program's function with the longest, if any. */
 	int64_t blamed_for;
 	int fd;
 

@@ -32,8 +32,8 @@ et_optimistic_settle(struct event_base *base)
 		if (ev->ev_state & EVLIST_ACTIVE)
 			continue;
 		et_io_remove(base, ev);
-		if (et_io_add(base, ev) !=
-		    0) { /* The next try will meet the error, or outlast it. */
+		if (et_io_add(base, ev) != 0) {
+			/* The next try will meet the error, or outlast it. */
 			ev->ev_kind = ET_OPTIMISTIC;
 			LIST_INSERT_HEAD(&base->to_try, ev, ev_link);
 		}

@@ -114,14 +114,23 @@ et_event_add_optimistic(struct event *ev, const struct timeval *timeout)
 	return add(ev, timeout, true);
 }
 
+/* There is no caller to tell. After a shortage the timer runs on, and its next beat tries again. */
+static ET_COLD bool
+can_retry_insertion(struct event *ev, int err)
+{
+	add_failed(err, ev->ev_fd);
+	if (err == -ENOMEM || err == -ENOSPC)
+		return true;
+	ev->ev_interval = (struct timeval){ 0 }; /* The heap keeps no room for it now. */
+	return false;
+}
+
 void
 et_event_rearm(struct event_base *base, struct event *ev)
 {
 	int err = lacks_insertion(ev) ? insert(base, ev) : 0;
-	if (err) {
-		add_failed(err, ev->ev_fd);
+	if (et_unlikely(err) && !can_retry_insertion(ev, err))
 		return;
-	}
 	/* Counting from the last deadline avoids drift, but missed beats are not made up for. */
 	int64_t now = et_now(base), interval = et_us_of(&ev->ev_interval);
 	int64_t next_beat = ET_MIN(et_deadline_of(ev), INT64_MAX / 2) + interval;

@@ -63,7 +63,9 @@ can_update_now(const struct et_fdtable *table)
 int
 et_fdtable_watch_own(struct et_fdtable *table, enum et_own_fd which, int fd)
 {
-	struct et_change change = { .fd = fd, .new_mask = supported(table, ET_IN | ET_EDGE) };
+	unsigned mask =
+		which == ET_OWN_WAKEUP ? ET_IN | ET_EDGE : ET_IN; /* An edge needs no read. */
+	struct et_change change = { .fd = fd, .new_mask = supported(table, mask) };
 	int err = 0;
 	if (can_update_now(table))
 		err = table->backend->update(table->poller, &change);
@@ -137,6 +139,16 @@ is_up_to_date(const struct et_fdtable *table, const struct et_fd *slot)
 	       supported(table, slot->wanted) == slot->registered;
 }
 
+/* The file was closed while it was watched. If a dup keeps its entry alive, that is now stale. */
+static void
+lose_file(struct et_fd *slot)
+{
+	slot->generation++;
+	slot->registered = 0;
+	slot->refresh = false;
+	slot->spent = true;
+}
+
 /* There is no caller to tell, so a lack of memory means trying again. */
 static int
 pass_on(struct et_fdtable *table, int fd)
@@ -146,6 +158,8 @@ pass_on(struct et_fdtable *table, int fd)
 		table->needs_rebuild = true;
 	else if (err)
 		table->handlers->refused(table->owner, fd, err);
+	if (err == -EBADF && table->keeps_to_files)
+		lose_file(&table->slots[fd]);
 	return err;
 }
 
@@ -212,11 +226,15 @@ replace_poller(struct et_fdtable *table)
 	table->backend = poller ? table->chosen : &et_poll_backend;
 	table->poller = poller ? poller : stand_in;
 	table->rebuilds++;
+	for (int fd = 0; fd < table->room; fd++) {
+		table->slots[fd].registered = 0;
+		table->slots[fd].lingers = false;
+	}
 	return 0;
 }
 
-int
-et_fdtable_rebuild(struct et_fdtable *table)
+static int
+rebuild(struct et_fdtable *table)
 {
 	et_debug("the %s poller is rebuilt, with %d descriptors", table->chosen->name,
 	         table->watched);
@@ -231,10 +249,41 @@ et_fdtable_rebuild(struct et_fdtable *table)
 
 	table->needs_rebuild = false;
 	for (int fd = 0; fd < table->room; fd++) {
-		table->slots[fd].registered = 0;
-		table->slots[fd].lingers = false;
-		int err = table->slots[fd].wanted ? pass_on(table, fd) : 0;
+		const struct et_fd *slot = &table->slots[fd];
+		bool stays_silent = table->keeps_to_files && slot->spent && !slot->refresh;
+		int err = slot->wanted && !stays_silent ? pass_on(table, fd) : 0;
 		result = err ? err : result;
 	}
 	return result;
+}
+
+/* Only the old poller can tell which numbers have changed hands. */
+static void
+find_lost_files(struct et_fdtable *table)
+{
+	for (int fd = 0; fd < table->room; fd++) {
+		struct et_fd *slot = &table->slots[fd];
+		struct et_change entry = { .fd = fd,
+			                   .generation = slot->generation,
+			                   .new_mask = slot->registered };
+		if (slot->wanted && slot->registered && !slot->spent && !slot->refresh &&
+		    !slot->is_file && !table->backend->holds(table->poller, &entry))
+			lose_file(slot);
+	}
+}
+
+int
+et_fdtable_rebuild(struct et_fdtable *table)
+{
+	if (table->keeps_to_files && table->backend->holds != NULL)
+		find_lost_files(table);
+	return rebuild(table);
+}
+
+int
+et_fdtable_start_afresh(struct et_fdtable *table)
+{
+	for (int fd = 0; fd < table->room; fd++)
+		table->slots[fd].spent = false;
+	return rebuild(table);
 }

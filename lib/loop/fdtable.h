@@ -6,18 +6,16 @@
 
 struct et_fd {
 	void *watchers;      /* The front end's list. Slots move, so nothing may point back here. */
-	uint32_t generation; /* Of the registration; a report with another is about something gone.
-	                      */
+	uint32_t generation; /* Of the registration; a report with another is out of date. */
 	int next_changed;
 	uint16_t tally[3]; /* The front end's too. */
 	/* Two whole bytes, since a field across both would stall on a store to either. */
 	uint8_t wanted : 5;
 	bool changed : 1;
-	bool refresh : 1; /* The number may stand for another file now: tell the poller regardless.
-	                   */
+	bool refresh : 1; /* The number may stand for another file now: tell the poller anyway. */
 	bool lingers : 1; /* It was left in the poller when no longer wanted. */
 	uint8_t : 0, registered : 5;
-	bool spent : 1;   /* Registered as ET_ONESHOT and reported since, so silent. */
+	bool spent : 1;   /* Silent until its next update: a reported ET_ONESHOT, or a lost file. */
 	bool is_file : 1; /* The poller refused it, because it is always ready. */
 	bool in_files : 1;
 };
@@ -52,6 +50,8 @@ struct et_fdtable {
 	bool needs_rebuild;  /* The poller has an entry that cannot be removed, or lacks one. */
 	bool delete_at_once; /* This program closes descriptors whose files live on. */
 	bool may_linger; /* Put off each removal until a report: a close often does it for free. */
+	bool keeps_to_files; /* A rebuild must not hand a closed file's watchers to its number's
+	                        next. */
 
 	const struct et_fd_handlers *handlers;
 	void *owner;
@@ -65,6 +65,10 @@ void et_fdtable_close(struct et_fdtable *table);
 /* Replaces the poller with a new one that has all the same interest. It needs no spare descriptor.
  * A refused descriptor does not stop the rest; after any other failure, needs_rebuild is set. */
 int et_fdtable_rebuild(struct et_fdtable *table);
+
+/* A rebuild that asks nothing of the old poller, and watches whatever each number stands for now.
+ */
+int et_fdtable_start_afresh(struct et_fdtable *table);
 
 /* Watches one of the engine's descriptors for input. While another thread waits in a poller without
  * live updates, that is left to a rebuild. */

@@ -6,25 +6,30 @@
 unsigned et_fork_depth;
 
 static void
-note_fork(void)
+enter_child(void)
 {
 	et_fork_depth++;
+	et_wakeup_enter_child();
+	et_signals_enter_child();
 }
 
-static void
-start_counting_forks(void)
+/* Threads that race here register the handler twice, which does no harm. */
+static bool
+watch_for_forks(void)
 {
-	pthread_atfork(NULL, NULL, note_fork);
+	static atomic_bool watching;
+	if (!watching && pthread_atfork(NULL, NULL, enter_child) == 0)
+		watching = true;
+	return watching;
 }
 
 int
 et_loop_open(struct et_loop *loop, const struct et_backend *backend, unsigned poller_flags,
              const struct et_fd_handlers *handlers, void *owner)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, start_counting_forks);
-
 	*loop = (struct et_loop){ .fork_depth = et_fork_depth, .wakeup = ET_WAKEUP_CLOSED };
+	if (!watch_for_forks())
+		return -ENOMEM;
 	return et_fdtable_open(&loop->fds, backend, poller_flags, handlers, owner);
 }
 
@@ -43,10 +48,11 @@ et_loop_open_wakeup(struct et_loop *loop)
 {
 	if (loop->wakeup.read_fd >= 0)
 		return 0;
-	int err = et_wakeup_open(&loop->wakeup);
+	int err = et_wakeup_open(&loop->wakeup, loop->classic_io);
 	if (err == 0 &&
 	    (err = et_fdtable_watch_own(&loop->fds, ET_OWN_WAKEUP, loop->wakeup.read_fd)))
-		et_wakeup_close(&loop->wakeup);
+		et_wakeup_close_in_use(&loop->wakeup);
+	loop->wants_wakeup |= err == 0;
 	return err;
 }
 
@@ -57,7 +63,7 @@ et_loop_open_signals(struct et_loop *loop, bool use_signalfd)
 	if (err || loop->signals != NULL)
 		return err;
 
-	struct et_signals *signals = et_signals_new(&loop->wakeup, use_signalfd);
+	struct et_signals *signals = et_signals_new(&loop->wakeup, use_signalfd, !loop->classic_io);
 	if (signals == NULL)
 		return -errno;
 	if (signals->fd >= 0 &&
@@ -68,6 +74,29 @@ et_loop_open_signals(struct et_loop *loop, bool use_signalfd)
 	return err;
 }
 
+static void
+close_own_fds(struct et_loop *loop)
+{
+	et_wakeup_close_in_use(&loop->wakeup);
+	if (loop->signals != NULL)
+		et_signals_close_fd(loop->signals);
+	loop->fds.own[ET_OWN_WAKEUP] = loop->fds.own[ET_OWN_SIGNALFD] = -1;
+}
+
+static int
+reopen_own_fds(struct et_loop *loop)
+{
+	struct et_signals *signals = loop->signals;
+	int err = loop->wants_wakeup ? et_loop_open_wakeup(loop) : 0;
+	if (err || signals == NULL || (err = et_signals_adopt(signals)))
+		return err;
+	if (et_signals_pending(signals)) /* Its ring may have found nothing open. */
+		et_wakeup_ring(&loop->wakeup);
+	return signals->fd < 0 ? 0 : et_fdtable_watch_own(&loop->fds, ET_OWN_SIGNALFD, signals->fd);
+}
+
+/* Everything is closed before anything is opened. A daemon may have closed it all already, and a
+ * new descriptor would then take a number that is still to be closed. */
 int
 et_loop_after_fork(struct et_loop *loop)
 {
@@ -75,25 +104,15 @@ et_loop_after_fork(struct et_loop *loop)
 	if (fds->waiting && !et_loop_is_inherited(loop))
 		return 0; /* Another thread is using it all, so there has been no fork. */
 	fds->waiting = false;
+	loop->fork_depth = et_fork_depth - 1;
 
-	if (loop->wakeup.read_fd >= 0 || fds->own[ET_OWN_WAKEUP] >= 0) {
-		et_wakeup_close(&loop->wakeup);
-		int err = et_wakeup_open(&loop->wakeup);
-		if (err)
-			return err;
-		fds->own[ET_OWN_WAKEUP] = loop->wakeup.read_fd;
-	}
-	if (loop->signals != NULL) {
-		int err = et_signals_adopt(loop->signals);
-		fds->own[ET_OWN_SIGNALFD] = loop->signals->fd;
-		if (err)
-			return err;
-	}
-
-	int err = et_fdtable_rebuild(fds);
-	if (!fds->needs_rebuild)
-		loop->fork_depth = et_fork_depth;
-	return err;
+	close_own_fds(loop);
+	int refusal = et_fdtable_start_afresh(fds);
+	int err = fds->needs_rebuild ? refusal : reopen_own_fds(loop);
+	if (err)
+		return err;
+	loop->fork_depth = et_fork_depth;
+	return refusal;
 }
 
 /* epoll takes turns by itself. The others report in a fixed order, in which the last descriptors

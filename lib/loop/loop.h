@@ -14,6 +14,8 @@ struct et_loop {
 	struct et_signals *signals; /* NULL until one is wanted. */
 	unsigned fork_depth;        /* et_fork_depth when the kernel objects were made. */
 	uint32_t shuffle;
+	bool classic_io; /* Keep to libevent's system calls: a pipe wakes, and no getpid is made. */
+	bool wants_wakeup;
 	struct et_fdtable fds;
 	struct et_wakeup wakeup;
 };
@@ -32,7 +34,8 @@ int et_loop_open_wakeup(struct et_loop *loop);
 /* Sets up loop->signals. */
 int et_loop_open_signals(struct et_loop *loop, bool use_signalfd);
 
-/* Replaces all that a fork shares with the parent. Harmless without one. */
+/* Replaces all that a fork shares with the parent. Harmless without one. Unless the failure is only
+ * a refused descriptor, it leaves the loop inherited, for another try. */
 int et_loop_after_fork(struct et_loop *loop);
 
 /* Waits with `lock` released, then reports the ready descriptors to the handlers. It may return

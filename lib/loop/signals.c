@@ -16,11 +16,25 @@ static _Atomic(struct et_signals *) subscribers;
 static atomic_int handlers_running;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction displaced[NSIG];
+static bool blocked_by_us[NSIG];
+static atomic_long forks;
+
+static long
+this_process(const struct et_signals *signals)
+{
+	return signals->asks_pid ? getpid() : forks;
+}
+
+static bool
+is_inherited(const struct et_signals *signals)
+{
+	return signals->process != this_process(signals);
+}
 
 static bool
 serves_this_process(const struct et_signals *signals)
 {
-	return signals->heritable || signals->pid == getpid();
+	return signals->heritable || !is_inherited(signals);
 }
 
 void
@@ -68,7 +82,7 @@ static bool
 has_subscriber(int number, bool by_signalfd)
 {
 	for (struct et_signals *signals = subscribers; signals != NULL; signals = signals->next) {
-		if (signals->wanted[number] && (signals->fd >= 0) == by_signalfd &&
+		if (signals->wanted[number] && signals->by_signalfd == by_signalfd &&
 		    serves_this_process(signals))
 			return true;
 	}
@@ -78,11 +92,15 @@ has_subscriber(int number, bool by_signalfd)
 static int
 change_mask(int how, int number)
 {
-	sigset_t only;
+	sigset_t only, before;
 	sigemptyset(&only);
 	if (number == SIGKILL || number == SIGSTOP || sigaddset(&only, number) < 0)
 		return -EINVAL;
-	return -pthread_sigmask(how, &only, NULL);
+	int err = pthread_sigmask(how, &only, &before);
+	if (err == 0)
+		blocked_by_us[number] = how == SIG_BLOCK &&
+		                        (blocked_by_us[number] || !sigismember(&before, number));
+	return -err;
 }
 
 #ifdef HAVE_SYS_SIGNALFD_H
@@ -130,10 +148,10 @@ et_signals_read(struct et_signals *signals)
 static int
 take_over(struct et_signals *signals, int number)
 {
-	if (signals->fd < 0)
+	if (!signals->by_signalfd)
 		return install_handler(signals, number);
-	int err = change_mask(SIG_BLOCK, number);
-	return err ? err : update_signalfd(signals);
+	int err = update_signalfd(signals);
+	return err ? err : change_mask(SIG_BLOCK, number);
 }
 
 int
@@ -147,24 +165,28 @@ et_signals_subscribe(struct et_signals *signals, int number)
 	return err;
 }
 
+static void
+give_back(const struct et_signals *signals, int number)
+{
+	if (!signals->by_signalfd)
+		sigaction(number, &displaced[number], NULL);
+	else if (blocked_by_us[number] || signals->resets)
+		change_mask(SIG_UNBLOCK, number);
+}
+
 void
 et_signals_unsubscribe(struct et_signals *signals, int number)
 {
-	bool by_signalfd = signals->fd >= 0;
-	if (by_signalfd && signals->pid == getpid())
+	bool has_own_fd = signals->fd >= 0 && !is_inherited(signals);
+	if (has_own_fd)
 		et_signals_read(signals); /* Once unblocked, one that is waiting would kill. */
 
 	pthread_mutex_lock(&mutex);
 	signals->wanted[number] = false;
-	if (by_signalfd &&
-	    signals->pid == getpid()) /* A parent's signalfd is not ours to change. */
+	if (has_own_fd)
 		update_signalfd(signals);
-	if (!has_subscriber(number, by_signalfd)) {
-		if (by_signalfd)
-			change_mask(SIG_UNBLOCK, number);
-		else
-			sigaction(number, &displaced[number], NULL);
-	}
+	if (!has_subscriber(number, signals->by_signalfd))
+		give_back(signals, number);
 	pthread_mutex_unlock(&mutex);
 }
 
@@ -175,52 +197,54 @@ et_signals_abandon(struct et_signals *signals)
 		signals->wanted[number] = false;
 }
 
+void
+et_signals_close_fd(struct et_signals *signals)
+{
+	if (signals->fd >= 0)
+		close(signals->fd);
+	signals->fd = -1;
+}
+
+static int
+take_over_from_parent(struct et_signals *signals)
+{
+	int err = 0;
+	for (int number = 1; number < NSIG && !signals->heritable; number++)
+		signals->caught[number] = 0;
+	signals->process = this_process(signals);
+	for (int number = 1; number < NSIG && err == 0 && !signals->heritable; number++)
+		err = signals->wanted[number] ? take_over(signals, number) : 0;
+	return err;
+}
+
 int
 et_signals_adopt(struct et_signals *signals)
 {
-	if (signals->pid == getpid())
-		return 0;
-
-	int err = 0;
 	pthread_mutex_lock(&mutex);
-	if (signals->fd >= 0) {
-		close(signals->fd);
-		signals->fd = -1;
-		err = update_signalfd(signals);
-	}
-	for (int number = 1; number < NSIG && !signals->heritable; number++)
-		signals->caught[number] = 0;
-	signals->pid = getpid();
-	for (int number = 1; number < NSIG && err == 0 && !signals->heritable; number++)
-		err = signals->wanted[number] ? take_over(signals, number) : 0;
+	int err = signals->by_signalfd ? update_signalfd(signals) : 0;
+	if (err == 0 && is_inherited(signals))
+		err = take_over_from_parent(signals);
 	pthread_mutex_unlock(&mutex);
 	return err;
 }
 
 /* The threads that held the mutex or were in the handler did not come along. */
-static void
-reset_in_child(void)
+void
+et_signals_enter_child(void)
 {
 	pthread_mutex_init(&mutex, NULL);
 	handlers_running = 0;
-}
-
-static void
-prepare_for_forks(void)
-{
-	pthread_atfork(NULL, NULL, reset_in_child);
+	forks++;
 }
 
 struct et_signals *
-et_signals_new(struct et_wakeup *wakeup, bool use_signalfd)
+et_signals_new(struct et_wakeup *wakeup, bool use_signalfd, bool asks_pid)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, prepare_for_forks);
-
 	struct et_signals *signals = et_calloc(1, sizeof *signals);
 	if (signals == NULL)
 		return NULL;
-	signals->pid = getpid();
+	signals->asks_pid = asks_pid;
+	signals->process = this_process(signals);
 	signals->wakeup = wakeup;
 	signals->fd = -1;
 	int err = use_signalfd ? update_signalfd(signals) : 0;
@@ -229,6 +253,7 @@ et_signals_new(struct et_wakeup *wakeup, bool use_signalfd)
 		errno = -err;
 		return NULL;
 	}
+	signals->by_signalfd = signals->fd >= 0;
 
 	pthread_mutex_lock(&mutex);
 	signals->next = subscribers;
@@ -254,7 +279,6 @@ et_signals_free(struct et_signals *signals)
 	while (handlers_running > 0)
 		sched_yield();
 
-	if (signals->fd >= 0)
-		close(signals->fd);
+	et_signals_close_fd(signals);
 	et_free(signals);
 }

@@ -9,12 +9,13 @@
 /* One loop's subscriptions. The handler reaches it through a process-wide list. */
 struct et_signals {
 	_Atomic(struct et_signals *) next;
-	_Atomic pid_t pid; /* In any other process this is a leftover of the parent's. */
+	atomic_long process; /* In any other, this is a leftover of the parent's. */
 	struct et_wakeup *wakeup;
-	int fd;      /* A signalfd that takes the handler's place, or -1. */
-	bool resets; /* Unsubscribing sets the default action, whatever was there before. */
-	atomic_bool
-		heritable; /* A forked child goes on with these, and its handlers as they are. */
+	int fd;           /* The signalfd, or -1. */
+	bool by_signalfd; /* In place of the handler. */
+	bool asks_pid;    /* Else forks are counted, which misses those that skip pthread_atfork. */
+	bool resets;      /* Unsubscribing sets the default action, whatever was there before. */
+	atomic_bool heritable; /* A forked child goes on with these and their handlers. */
 	atomic_bool any_caught;
 	atomic_bool wanted[NSIG];
 	atomic_uint caught[NSIG];
@@ -22,7 +23,7 @@ struct et_signals {
 
 /* NULL with errno on failure. `wakeup` must be open. Where there is no signalfd, a handler serves.
  */
-struct et_signals *et_signals_new(struct et_wakeup *wakeup, bool use_signalfd);
+struct et_signals *et_signals_new(struct et_wakeup *wakeup, bool use_signalfd, bool asks_pid);
 void et_signals_free(struct et_signals *signals);
 
 /* Installs the handler, or blocks the signal for the signalfd. 0 or -errno. */
@@ -34,9 +35,13 @@ void et_signals_unsubscribe(struct et_signals *signals, int number);
 /* Drops every subscription, but leaves the signals caught or blocked. */
 void et_signals_abandon(struct et_signals *signals);
 
-/* Makes the subscriptions this process's own, after a fork. The signalfd may change. 0 or -errno.
- */
+/* The two steps that make the subscriptions this process's own, after a fork. The second opens a
+ * new signalfd if there was one, and gives 0 or -errno. */
+void et_signals_close_fd(struct et_signals *signals);
 int et_signals_adopt(struct et_signals *signals);
+
+/* Call in the child of each fork. */
+void et_signals_enter_child(void);
 
 /* The handler. It may be called from any thread to feign a signal. */
 void et_signals_catch(int number);

@@ -2,48 +2,80 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <unistd.h>
 
 #ifdef HAVE_SYS_EVENTFD_H
 #include <sys/eventfd.h>
 #endif
 
+/* Rings in progress. It is in no wake-up, since the ring itself may lead to that being freed. */
+static atomic_int writers;
+
+static int
+open_ends(int fds[2], bool as_pipe)
+{
+#ifdef HAVE_SYS_EVENTFD_H
+	if (!as_pipe)
+		return fds[0] = fds[1] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+#endif
+	return pipe2(fds, O_CLOEXEC | O_NONBLOCK);
+}
+
 int
-et_wakeup_open(struct et_wakeup *wakeup)
+et_wakeup_open(struct et_wakeup *wakeup, bool as_pipe)
 {
 	int fds[2];
-#ifdef HAVE_SYS_EVENTFD_H
-	fds[0] = fds[1] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (fds[0] < 0)
+	if (open_ends(fds, as_pipe) < 0)
 		return -errno;
-#else
-	if (pipe2(fds, O_CLOEXEC | O_NONBLOCK) < 0)
-		return -errno;
-#endif
 	wakeup->read_fd = fds[0];
 	wakeup->write_fd = fds[1];
 	wakeup->rung = false;
 	return 0;
 }
 
+static void
+close_ends(struct et_wakeup *wakeup, int write_fd)
+{
+	if (write_fd != wakeup->read_fd)
+		close(write_fd);
+	if (wakeup->read_fd >= 0)
+		close(wakeup->read_fd);
+	wakeup->read_fd = -1;
+}
+
 void
 et_wakeup_close(struct et_wakeup *wakeup)
 {
-	if (wakeup->write_fd != wakeup->read_fd)
-		close(wakeup->write_fd);
-	if (wakeup->read_fd >= 0)
-		close(wakeup->read_fd);
-	wakeup->read_fd = wakeup->write_fd = -1;
+	close_ends(wakeup, atomic_exchange(&wakeup->write_fd, -1));
+}
+
+void
+et_wakeup_close_in_use(struct et_wakeup *wakeup)
+{
+	int write_fd = atomic_exchange(&wakeup->write_fd, -1);
+	while (writers > 0)
+		sched_yield();
+	close_ends(wakeup, write_fd);
+}
+
+void
+et_wakeup_enter_child(void)
+{
+	writers = 0;
 }
 
 void
 et_wakeup_ring(struct et_wakeup *wakeup)
 {
-	if (wakeup->write_fd < 0 || atomic_exchange(&wakeup->rung, true))
+	if (atomic_exchange(&wakeup->rung, true))
 		return;
 	int saved_errno = errno;
-	if (write(wakeup->write_fd, &(uint64_t){ 1 }, sizeof(uint64_t)) < 0)
+	writers++;
+	int fd = wakeup->write_fd;
+	if (fd < 0 || write(fd, &(uint64_t){ 1 }, sizeof(uint64_t)) < 0)
 		wakeup->rung = false;
+	writers--;
 	errno = saved_errno;
 }
 

@@ -7,15 +7,22 @@
 #include "sys/compiler.h"
 
 struct et_wakeup {
-	int read_fd, write_fd; /* -1 until opened. An eventfd is both. */
-	atomic_bool rung;      /* And not yet heard, so ringing again needs no system call. */
+	int read_fd; /* Both are -1 until opened. An eventfd is both. */
+	atomic_int write_fd;
+	atomic_bool rung; /* And not yet heard, so ringing again needs no system call. */
 };
 
 #define ET_WAKEUP_CLOSED ((struct et_wakeup){ .read_fd = -1, .write_fd = -1 })
 
 /* 0 or -errno. */
-int et_wakeup_open(struct et_wakeup *wakeup);
+int et_wakeup_open(struct et_wakeup *wakeup, bool as_pipe);
 void et_wakeup_close(struct et_wakeup *wakeup);
+
+/* Closes one that others may still ring, once none of them can be writing to its number. */
+void et_wakeup_close_in_use(struct et_wakeup *wakeup);
+
+/* Call in the child of each fork. */
+void et_wakeup_enter_child(void);
 
 /* Async-signal-safe, and keeps errno. Does nothing until opened. */
 void et_wakeup_ring(struct et_wakeup *wakeup);

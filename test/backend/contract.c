@@ -120,6 +120,20 @@ CONTRACT(update_follows_a_number_to_its_new_file)
 	ASSERT_REPORT(ends[0], 2, ET_IN);
 }
 
+CONTRACT(poller_that_watches_files_knows_whether_a_number_has_changed_hands)
+{
+	struct et_change entry = { .fd = ends[0], .generation = 1, .new_mask = ET_OUT };
+	ck_assert_int_eq(backend->holds == NULL, has(ET_FEATURE_ANY_FD));
+	if (backend->holds == NULL)
+		return;
+	UPDATE(ends[0], 1, 0, ET_OUT);
+	ck_assert(backend->holds(poller, &entry));
+	ASSERT_REPORT(ends[0], 1, ET_OUT);
+	ck_assert_int_eq(dup2(ends[1], ends[0]), ends[0]);
+	ck_assert(!backend->holds(poller, &entry));
+	ASSERT_SILENT();
+}
+
 CONTRACT(removal_succeeds_when_closed_or_never_registered)
 {
 	UPDATE(ends[0], 1, 0, ET_OUT);

@@ -1,4 +1,5 @@
 /* Descriptors that are closed, duplicated and replaced behind the library's back. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -254,6 +255,62 @@ TEST(shedding_an_old_file_survives_another_that_was_closed_while_added)
 	LOG_IS_EMPTY();
 }
 END_TEST
+
+/* poll and select watch numbers, so they would fire on either library. */
+#ifdef EVENT__HAVE_SYS_EPOLL_H
+static void
+use_epoll(void)
+{
+	unsetenv("EVENT_NOEPOLL");
+	use_flags(0);
+}
+
+TEST_EACH(shedding_an_old_file_does_not_give_a_closed_descriptors_event_to_its_successor, 4)
+{
+	use_epoll();
+	int fd = quiet_socket(NULL);
+	struct event *dead = added("dead", fd, EV_READ | persistence(_i), NULL);
+	replace(fd, _i / 2 ? open("/dev/null", O_RDONLY) : readable_socket(NULL));
+	close(abandon_readable_file(EV_PERSIST));
+	assert_loop_rests();
+	STORY_IS("");
+
+	OK(event_del(dead));
+	replace(fd, readable_socket(NULL));
+	added("new", fd, EV_READ, NULL);
+	LOOP_GIVES(0, 1, "new:R");
+	LOG_IS_EMPTY();
+}
+END_TEST
+
+TEST(direction_deleted_before_a_close_causes_no_wakeups_though_a_dup_lives)
+{
+	use_epoll();
+	int fd = quiet_socket(NULL);
+	added("reader", fd, EV_READ | EV_PERSIST, NULL);
+	OK(event_del(added("writer", fd, EV_WRITE | EV_PERSIST, NULL)));
+	ck_assert_int_ge(dup(fd), 0);
+	close(fd);
+	assert_loop_rests();
+	STORY_IS("");
+	LOG_IS_EMPTY();
+}
+END_TEST
+
+TEST(reinit_watches_the_file_that_a_number_stands_for_now)
+{
+	use_epoll();
+	int fd = quiet_socket(NULL);
+	added("a", fd, EV_READ, NULL);
+	replace(fd, readable_socket(NULL));
+	close(abandon_readable_file(EV_PERSIST));
+	assert_loop_rests();
+	STORY_IS("");
+	OK(event_reinit(base));
+	LOOP_GIVES(0, 1, "a:R");
+}
+END_TEST
+#endif
 
 TEST_EACH(one_shot_does_not_silence_a_second_event_on_its_descriptor, 4)
 {

@@ -6,7 +6,7 @@
 #include "actors.h"
 
 static struct event *io, *on_signal;
-static int peer;
+static int peer, lowest_of_the_base;
 
 static void
 add_io_and_signal(void)
@@ -20,6 +20,7 @@ static void
 set_up(void)
 {
 	signal(SIGUSR1, SIG_IGN);
+	close(lowest_of_the_base = dup(STDERR_FILENO));
 	base_set_up();
 	add_io_and_signal();
 }
@@ -130,6 +131,35 @@ close_descriptors_then_delete_signal(void)
 TEST(child_may_close_every_descriptor_and_then_delete_signal_events)
 {
 	assert_harmless(close_descriptors_then_delete_signal);
+}
+END_TEST
+
+static void
+raise_once(void)
+{
+	before_each_poll = NULL;
+	raise(SIGUSR1);
+}
+
+static void
+close_the_bases_descriptors_then_reinit(void)
+{
+	for (int fd = lowest_of_the_base; fd < 64; fd++) {
+		if (fd != event_get_fd(io) && fd != peer)
+			close(fd);
+	}
+	OK(event_reinit(base));
+	assert_events_work();
+	before_each_poll = raise_once;
+	LOOP_GIVES(EVLOOP_ONCE, 0, "signal");
+}
+
+TEST_EACH(daemon_may_close_the_bases_descriptors_before_reinit, 3)
+{
+	const int flags[] = { 0, EVENT_BASE_FLAG_PRECISE_TIMER, EVENT_BASE_FLAG_USE_SIGNALFD };
+	use_flags(flags[_i]);
+	add_io_and_signal();
+	assert_harmless(close_the_bases_descriptors_then_reinit);
 }
 END_TEST
 

@@ -329,6 +329,18 @@ TEST_OURS(signalfd_blocks_the_signal_and_installs_no_handler)
 END_TEST
 #endif
 
+TEST_OURS(signalfd_leaves_blocked_what_the_program_had_blocked)
+{
+	sigset_t only;
+	sigemptyset(&only);
+	sigaddset(&only, SIGUSR1);
+	OK(pthread_sigmask(SIG_BLOCK, &only, NULL));
+	use_flags(EVENT_BASE_FLAG_USE_SIGNALFD);
+	OK(event_del(watch("a", SIGUSR1)));
+	ck_assert(is_blocked(SIGUSR1));
+}
+END_TEST
+
 TEST_OURS(signalfd_delivery_that_was_never_collected_does_not_kill_on_del)
 {
 	use_flags(EVENT_BASE_FLAG_USE_SIGNALFD);

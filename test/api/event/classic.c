@@ -1,0 +1,108 @@
+/* EVENTAIL_CLASSIC_IO under a seccomp list that suits libevent, as the reference run proves. */
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "actors.h"
+
+/* A sanitizer makes calls of its own. */
+#ifndef __has_feature
+#define __has_feature(feature) 0 /* NOLINT: gcc lacks it. */
+#endif
+#if defined(__x86_64__) && defined(__linux__) && !defined(__SANITIZE_ADDRESS__) &&                 \
+	!defined(__SANITIZE_THREAD__) && !__has_feature(address_sanitizer) &&                      \
+	!__has_feature(thread_sanitizer)
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#define ALLOW(call)                                                                                \
+	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1),                                     \
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+
+static bool
+install_filter(void)
+{
+	struct sock_filter list[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		ALLOW(epoll_ctl),
+		ALLOW(epoll_wait),
+		ALLOW(poll),
+		ALLOW(select),
+		ALLOW(pselect6),
+		ALLOW(read),
+		ALLOW(write),
+		ALLOW(close),
+		ALLOW(rt_sigaction),
+		ALLOW(rt_sigreturn),
+		ALLOW(brk),
+		ALLOW(mmap),
+		ALLOW(munmap),
+		ALLOW(clock_gettime),
+		ALLOW(gettimeofday),
+		ALLOW(kill),
+		ALLOW(exit_group),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+	};
+	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+	       prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+	             &(struct sock_fprog){ COUNT(list), list }) == 0;
+}
+
+/* Check's assertions make calls too, so this only counts. */
+static void
+work_under_the_filter(void)
+{
+	struct event events[3];
+	int calls = 0, fd = readable_socket(NULL);
+	pid_t self = getpid();
+	base = event_base_new();
+	if (!install_filter())
+		_exit(0);
+
+	event_assign(&events[0], base, SIGUSR1, EV_SIGNAL, count_call, &calls);
+	event_assign(&events[1], base, fd, EV_READ, count_call, &calls);
+	event_assign(&events[2], base, -1, 0, count_call, &calls);
+	for (int i = 0; i < COUNT(events); i++)
+		event_add(&events[i], i == 2 ? MS(1) : NULL);
+	kill(self, SIGUSR1);
+	event_base_dispatch(base);
+	event_get_supported_methods();
+	event_base_free(base);
+	_exit(calls != COUNT(events));
+}
+
+TEST(loop_with_signals_lives_under_a_filter_installed_after_the_base_was_made)
+{
+	const char *preloaded = getenv("LD_PRELOAD");
+	if (preloaded != NULL && strstr(preloaded, "vgpreload") != NULL)
+		return; /* So does valgrind. */
+	setenv("EVENTAIL_CLASSIC_IO", "1", 1);
+	assert_exits_with(0, work_under_the_filter);
+}
+END_TEST
+#endif
+
+static void
+raise_then_reinit_and_raise(void)
+{
+	raise(SIGUSR1);
+	OK(event_reinit(base));
+	raise(SIGUSR1);
+	LOOP_GIVES(ONE_TURN, 0, "a");
+}
+
+TEST_OURS(signals_stay_with_their_process)
+{
+	setenv("EVENTAIL_CLASSIC_IO", "1", 1);
+	base_set_up();
+	added("a", SIGUSR1, EV_SIGNAL | EV_PERSIST, NULL);
+	raise(SIGUSR1);
+	assert_exits_with(0, raise_then_reinit_and_raise);
+	LOOP_GIVES(ONE_TURN, 0, "a");
+	base_tear_down();
+}
+END_TEST
