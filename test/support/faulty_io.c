@@ -267,6 +267,7 @@ INTERPOSE(int, recvmmsg, int fd, struct mmsghdr *messages, unsigned count, int f
 	return fails(fd, fault) ? -1 : LIBC(recvmmsg)(fd, messages, count, flags, timeout);
 }
 
+MAY_BE_REPLACED(sendmmsg);
 INTERPOSE(int, sendmmsg, int fd, struct mmsghdr *messages, unsigned count, int flags)
 {
 	int fault = FAULT(EAGAIN, EINTR, SHORT_COUNT, ENOBUFS);

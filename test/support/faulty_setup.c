@@ -56,6 +56,7 @@ INTERPOSE(int, getpeername, int fd, struct sockaddr *address, socklen_t *len)
 	return FAULT(ENOBUFS) ? -1 : LIBC(getpeername)(fd, address, len);
 }
 
+MAY_BE_REPLACED(getsockopt);
 INTERPOSE(int, getsockopt, int fd, int level, int option, void *value, socklen_t *len)
 {
 	/* Every socket knows its type and its error. */

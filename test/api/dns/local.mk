@@ -5,6 +5,7 @@ check_PROGRAMS += %D%/check
 %C%_check_SOURCES += %D%/lifetime.c %D%/lookup.c %D%/nameservers.c %D%/peers.c %D%/replies.c
 %C%_check_SOURCES += %D%/search.c %D%/server.c %D%/server_tcp.c %D%/stress.c %D%/tcp.c
 %C%_check_SOURCES += %D%/file_results.c %D%/joining.c %D%/own_address.c %D%/source_ports.c
+%C%_check_SOURCES += %D%/faults.c %D%/reentry.c
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_check_CFLAGS = $(TEST_CFLAGS)
 %C%_check_LDFLAGS = $(TEST_LINKING)

@@ -1,4 +1,4 @@
-/* The resolver and the server together: at scale, short of memory, in disorder and with threads. */
+/* The resolver and the server together: at scale, in disorder and with threads. */
 #include "zone.h"
 
 #include <pthread.h>
@@ -56,53 +56,6 @@ TEST(ten_thousand_lookups_started_at_once_all_succeed)
 }
 
 #ifndef EVENT__DISABLE_MM_REPLACEMENT
-
-static const char *resolv_conf, *hosts;
-
-static void
-count_big_answer(int result, char type, int count, int ttl, void *addresses, void *unused)
-{
-	count_records(result, type, count, ttl, addresses, unused);
-	ck_assert(result != DNS_ERR_NONE || count == 32);
-}
-
-static bool
-look_things_up(void)
-{
-	struct evutil_addrinfo hints = { .ai_flags = EVUTIL_AI_CANONNAME };
-	if (evdns_base_nameserver_sockaddr_add(dns, (void *)&zone.address, sizeof zone.address,
-	                                       0) ||
-	    evdns_base_resolv_conf_parse(dns, DNS_OPTION_SEARCH | DNS_OPTION_MISC, resolv_conf) ||
-	    evdns_base_load_hosts(dns, hosts))
-		return false;
-
-	ended = succeeded = 0;
-	evdns_getaddrinfo(dns, "listed.test", "80", &hints, count_host, NULL);
-	evdns_getaddrinfo(dns, "www", "80", &hints, count_host, NULL);
-	int expected = 2 + !!evdns_base_resolve_ipv4(dns, "big.test", 0, count_big_answer, NULL);
-	while (ended < expected)
-		event_base_loop(base, EVLOOP_ONCE);
-	return succeeded == 3;
-}
-
-static bool
-scene(void)
-{
-	if ((base = event_base_new()) == NULL)
-		return false;
-	dns = evdns_base_new(base, 0);
-	bool finished = open_zone(&zone) && dns != NULL && look_things_up();
-	tear_down_both_ends();
-	return finished;
-}
-
-TEST_OURS(any_allocation_may_fail)
-{
-	resolv_conf = file_of("search a.test b.test\noptions cache-size:4\n");
-	hosts = file_of("192.0.2.1 listed.test other.test\n::1 listed.test\n");
-	fake_time_start();
-	refuse_each_allocation(scene);
-}
 
 TEST(lookup_that_waits_its_turn_holds_little_memory)
 {

@@ -1,8 +1,8 @@
 if PYTHON
 check_PROGRAMS += %D%/check
 %C%_check_SOURCES = %D%/bytes.c %D%/bytes.h %D%/example.c %D%/example.h %D%/service.c \
-	%D%/service.h %D%/hooks.c %D%/memory.c %D%/messages.c %D%/peer.c %D%/pool.c %D%/server.c \
-	%D%/tag.c
+	%D%/service.h %D%/faults.c %D%/hooks.c %D%/messages.c %D%/peer.c %D%/pool.c %D%/server.c \
+	%D%/reentry.c %D%/tag.c
 nodist_%C%_check_SOURCES = %D%/point.gen.c %D%/sample.gen.c
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS) -I%D%
 %C%_check_CFLAGS = $(TEST_CFLAGS)

@@ -5,10 +5,9 @@
 #include <string.h>
 
 #include "example.h"
+#include "support/faults.h"
 #include "support/memory.h"
 #include "support/sockets.h"
-
-#ifndef EVENT__DISABLE_MM_REPLACEMENT
 
 EVRPC_HEADER(Mirror, record, record)
 EVRPC_GENERATE(Mirror, record, record)
@@ -32,6 +31,7 @@ static void
 assert_whole(struct record *record)
 {
 	ck_assert(record->blob_length == sizeof large && EVTAG_HAS(record, tree));
+	ck_assert(memcmp(record->blob_data, large, sizeof large) == 0);
 }
 
 static void
@@ -113,6 +113,16 @@ whole_call(void)
 	event_base_free(base);
 	return finished;
 }
+
+TEST_OURS(failed_system_call_fails_the_call_and_never_alters_a_message)
+{
+	for (size_t i = 0; i < sizeof large; i++)
+		large[i] = (ev_uint8_t)(i * 7 + i / 256);
+	fake_time_start();
+	fail_each_system_call(whole_call);
+}
+
+#ifndef EVENT__DISABLE_MM_REPLACEMENT
 
 TEST_OURS(refused_allocation_fails_the_call_and_never_alters_a_message)
 {
