@@ -1,6 +1,6 @@
 # It is linked with none of the libraries, and loads them itself.
 check_PROGRAMS += %D%/check
-%C%_check_SOURCES = %D%/pins.h %D%/layout.c
+%C%_check_SOURCES = %D%/pins.h %D%/config.c %D%/layout.c
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_check_CFLAGS = $(TEST_CFLAGS)
 %C%_check_LDFLAGS = $(TEST_LINKING)

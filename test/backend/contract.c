@@ -5,12 +5,14 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 #include "backends/poller.h"
+#include "support/qemu.h"
 #include "support/sockets.h"
 #include "support/test.h"
 #include "sys/hooks.h"
@@ -306,6 +308,8 @@ count_ready(void)
 
 CONTRACT(many_descriptors_with_high_numbers_come_and_go)
 {
+	if (strcmp(backend->name, "select") == 0)
+		SKIP_UNDER_QEMU("its select aborts beyond FD_SETSIZE");
 	enum { FIRST = 900, MANY = 600 };
 	struct rlimit limit;
 	int failures = 0;

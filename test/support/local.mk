@@ -7,6 +7,7 @@ check_LTLIBRARIES += %D%/libharness.la %D%/libsupport.la
 %C%_libharness_la_SOURCES += %D%/story.c %D%/story.h
 %C%_libharness_la_SOURCES += %D%/traces.c %D%/traces.h
 %C%_libharness_la_SOURCES += %D%/process.c %D%/process.h
+%C%_libharness_la_SOURCES += %D%/qemu.h
 %C%_libharness_la_SOURCES += %D%/interpose.c %D%/interpose.h
 %C%_libharness_la_SOURCES += %D%/faults.c %D%/faults.h %D%/faulty_io.c %D%/faulty_setup.c
 %C%_libharness_la_CPPFLAGS = $(API_TEST_CPPFLAGS)

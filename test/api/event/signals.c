@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "actors.h"
+#include "support/qemu.h"
 
 TEST_FIXTURE(base_set_up_with_fake_time, base_tear_down)
 
@@ -65,9 +66,15 @@ TEST(every_event_for_the_signal_fires_and_no_other)
 	watch("a", SIGUSR1);
 	watch("b", SIGUSR1);
 	watch("other", SIGUSR2);
-	watch("last", SIGRTMAX);
 	raise_times(SIGUSR1, 2);
 	LOOP_GIVES(EVLOOP_ONCE, 0, "b b a a");
+}
+END_TEST
+
+TEST(highest_signal_can_be_watched)
+{
+	SKIP_UNDER_QEMU("it cannot raise the two highest signals");
+	watch("last", SIGRTMAX);
 	raise(SIGRTMAX);
 	LOOP_GIVES(EVLOOP_ONCE, 0, "last");
 }
