@@ -6,4 +6,5 @@ noinst_LTLIBRARIES += %D%/libstream.la
 %C%_libstream_la_SOURCES += %D%/batch.c %D%/batch.h
 %C%_libstream_la_SOURCES += %D%/tls.c %D%/tls.h %D%/tls_records.c %D%/tls_state.c \
 	%D%/tls_state.h %D%/tls_wire.c %D%/tls_wire.h
+%C%_libstream_la_SOURCES += %D%/tls_steps.c
 %C%_libstream_la_SOURCES += %D%/close.c %D%/close.h

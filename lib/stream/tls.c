@@ -1,287 +1,10 @@
-/* The TLS transport, on a descriptor or on another stream: the steps that it takes.
- *
- * Each step updates the progress, settles what to wait for, and only then calls the program, which
- * may free the stream or give it another descriptor. */
+/* The TLS transport, on a descriptor or on another stream: making one, and tying it to a carrier.
+ */
 #include <errno.h>
 
-#include "stream/close.h"
 #include "stream/descriptor.h"
 #include "stream/layer.h"
 #include "stream/tls_state.h"
-
-enum {
-	BATCH = 7 * ET_TLS_RECORD, /* Encrypted for one write. With overhead it is under 128 KiB. */
-	MOST_BATCHES = 4,          /* On a descriptor in one turn. */
-	MOST_REPLIES = 1 << 20,    /* For a peer that provokes them and does not read. */
-};
-
-/* The descriptor */
-
-/* False if nothing came of it. */
-static bool
-fetch(struct et_stream *stream, size_t most)
-{
-	struct et_tls *tls = et_tls_of(stream);
-	if (tls->progress.carrier_end != 0)
-		return true;
-	ssize_t count = et_descriptor_read(stream, tls->wire->in, most);
-	if (count == 0)
-		et_tls_note_carrier_end(tls, BEV_EVENT_EOF | BEV_EVENT_READING, 0);
-	else if (count < 0 && count != -EAGAIN)
-		et_tls_note_carrier_end(tls, BEV_EVENT_ERROR | BEV_EVENT_READING, (int)-count);
-	return count != -EAGAIN;
-}
-
-/* Reads ahead, unless input is left from before. False if the engine has nothing to look at. */
-static bool
-fill(struct et_tls *tls)
-{
-	struct et_stream *stream = &tls->stream;
-	if (stream->below != NULL || !tls->wire->plugged || tls->wire->fetch != NULL ||
-	    tls->progress.unread)
-		return true;
-	size_t room = et_stream_input_room(stream);
-	return fetch(stream, ET_MAX(room, ET_TLS_RECORD));
-}
-
-/* A failure is left in write_err, for whoever has a use for the bytes to report. */
-static void
-flush(struct et_tls *tls)
-{
-	if (et_tls_unsent(tls) == 0 || !et_tls_is_alive(tls))
-		return;
-	ssize_t count = tls->progress.write_err != 0
-	                        ? -tls->progress.write_err
-	                        : et_descriptor_write(&tls->stream, &tls->wire->own_out);
-	if (count <= 0 && count != -EAGAIN)
-		et_tls_stop_writing(tls, (int)-count);
-}
-
-/* Handshakes */
-
-static void
-shake_hands(struct et_tls *tls)
-{
-	struct et_tls_progress *progress = &tls->progress;
-	progress->wants_room = false;
-	et_tls_begin(tls);
-	enum et_tls_result result = tls->engine->handshake(&tls->session);
-	progress->wants_input = result == ET_TLS_WANT_READ;
-	et_tls_conclude(tls, result, ET_READ);
-	flush(tls);
-	if (!et_tls_is_alive(tls))
-		return;
-
-	/* A peer that has left may miss the last flight: its data is still worth reading. */
-	int err = progress->write_err;
-	if (err != 0 && progress->ending == 0 && result != ET_TLS_DONE)
-		et_tls_stop_reading(
-			tls, et_tls_event_for_loss(tls, BEV_EVENT_ERROR | BEV_EVENT_READING, err),
-			err);
-	if (progress->ending != 0) {
-		et_tls_report_ending(tls);
-		return;
-	}
-	bool connected = result == ET_TLS_DONE && et_tls_unsent(tls) == 0;
-	progress->in_first_handshake = !connected;
-	if (connected && progress->carrier_end != 0) {
-		et_tls_note_carrier_end(tls, progress->carrier_end, progress->carrier_err);
-		progress->unread = true;
-	}
-	et_tls_settle(tls);
-	if (connected)
-		et_notify_event(&tls->stream, BEV_EVENT_CONNECTED, 0, false);
-}
-
-/* Goes on with a later handshake. True if there is none, or no longer. */
-static bool
-catch_up(struct et_tls *tls)
-{
-	struct et_tls_progress *progress = &tls->progress;
-	bool was_unread = progress->unread;
-	et_tls_begin(tls);
-	enum et_tls_result result = tls->engine->resume(&tls->session);
-	progress->stalled = result != ET_TLS_DONE;
-	progress->wants_input = result == ET_TLS_WANT_READ;
-	et_tls_conclude(tls, result, ET_READ);
-	progress->unread |= was_unread && result == ET_TLS_DONE;
-	if (result == ET_TLS_DONE && progress->renegotiating) {
-		progress->renegotiating = false;
-		et_notify_event(&tls->stream, BEV_EVENT_CONNECTED, 0, true);
-	}
-	return result == ET_TLS_DONE && et_tls_is_alive(tls);
-}
-
-/* Reading */
-
-static void
-limit_replies(struct et_tls *tls)
-{
-	struct et_tls_progress *progress = &tls->progress;
-	size_t replies = (size_t)progress->replies + tls->wire->written;
-	size_t waiting = evbuffer_get_length(tls->wire->out);
-	progress->replies = ET_MIN(replies, waiting);
-	if (progress->replies > MOST_REPLIES)
-		et_tls_break_off(tls, BEV_EVENT_ERROR | BEV_EVENT_READING, ENOBUFS);
-}
-
-/* An ending that comes with data waits for the next step: the program may stop reading first. */
-static void
-receive(struct et_tls *tls, bool may_deliver)
-{
-	struct et_tls_progress *progress = &tls->progress;
-	size_t records = 0;
-	tls->wire->written = 0;
-	if (may_deliver) {
-		et_tls_begin(tls);
-		et_tls_conclude(tls, et_tls_open_records(tls, &records), ET_READ);
-	}
-	if (progress->stalled && et_tls_is_alive(tls))
-		catch_up(tls);
-	if (!et_tls_is_alive(tls))
-		return;
-	if (et_unlikely(tls->wire->written > 0)) {
-		flush(tls);
-		limit_replies(tls);
-	}
-	progress->unread |= progress->carrier_end != 0 && !progress->wants_input;
-
-	if (records == 0 && progress->ending != 0) {
-		et_tls_report_ending(tls);
-		return;
-	}
-	/* A program may count on a callback for each record, as libevent reads one at a time. */
-	if (records > 0)
-		et_stream_received(&tls->stream, records * ET_CLASSIC_READ);
-	et_tls_settle(tls);
-}
-
-static void
-pull(struct et_stream *stream)
-{
-	struct et_tls *tls = et_tls_of(stream);
-	if (et_unlikely(stream->bev.wm_read.high != 0) && stream->below == NULL)
-		et_stream_check_mark(stream); /* The program may have filled the input itself. */
-	bool may_deliver = et_stream_is_open(stream, ET_READ);
-
-	if (et_unlikely(tls->busy))
-		tls->progress.unread = true;
-	else if (et_unlikely(tls->progress.ending != 0))
-		et_tls_report_ending(tls);
-	else if (!(may_deliver || tls->progress.wants_input) || !fill(tls))
-		return;
-	else if (et_unlikely(tls->progress.in_first_handshake))
-		shake_hands(tls);
-	else
-		receive(tls, may_deliver);
-	et_close_prompt(stream);
-}
-
-/* Writing */
-
-/* Takes what has been sent off the output. The rest must stay as it is until it has been. */
-static bool
-confirm(struct et_tls *tls)
-{
-	struct evbuffer *output = &tls->stream.output;
-	size_t sealed = tls->progress.sealed;
-	if (sealed == 0 || !et_tls_is_alive(tls))
-		return false;
-	et_buffer_set(output, ET_BUFFER_FRONT_FROZEN, et_tls_unsent(tls) > 0);
-	if (et_tls_unsent(tls) > 0)
-		return false;
-	tls->progress.sealed = 0;
-	tls->busy = true;
-	et_buffer_written(output, ET_MIN(sealed, et_buffer_length(output)));
-	tls->busy = false;
-	return true;
-}
-
-static size_t
-batch_size(struct et_tls *tls)
-{
-	struct et_stream *stream = &tls->stream;
-	if (et_buffer_length(&stream->output) == 0 || !et_stream_is_open(stream, ET_WRITE) ||
-	    et_tls_unsent(tls) > 0 || tls->progress.write_err != 0 ||
-	    tls->progress.in_first_handshake)
-		return 0;
-	size_t room = BATCH;
-	if (stream->below != NULL) {
-		et_stream_enter(stream->below);
-		room = et_layer_output_room(stream);
-		et_stream_leave(stream->below);
-	}
-	return et_stream_allowance(stream, ET_WRITE, ET_MIN(room, BATCH));
-}
-
-/* True if some of the output was sent. */
-static bool
-send_output(struct et_tls *tls)
-{
-	flush(tls);
-	bool any = confirm(tls);
-	for (int batches = 0; batches < MOST_BATCHES; batches += tls->stream.below == NULL) {
-		size_t size = batch_size(tls);
-		if (size == 0)
-			break;
-		enum et_tls_result result = ET_TLS_WANT_READ;
-		if (catch_up(tls)) {
-			et_tls_begin(tls);
-			result = et_tls_seal_records(tls, size);
-			tls->progress.stalled = tls->progress.wants_input =
-				result == ET_TLS_WANT_READ;
-			et_tls_conclude(tls, result, ET_WRITE);
-		}
-		flush(tls);
-		any |= confirm(tls);
-		if (result != ET_TLS_DONE)
-			break;
-	}
-	return any;
-}
-
-static void
-transmit(struct et_tls *tls)
-{
-	struct et_stream *stream = &tls->stream;
-	struct et_tls_progress *progress = &tls->progress;
-	bool was_stalled = progress->stalled;
-	if (et_unlikely(progress->wants_room)) {
-		progress->wants_room = false;
-		progress->unread = true;
-		if (progress->stalled)
-			catch_up(tls);
-	}
-	bool any = send_output(tls);
-	if (!et_tls_is_alive(tls))
-		return;
-
-	/* A filter gets here inside the program's write, and the write callback always waits. */
-	bool was_held = stream->notices.held;
-	stream->notices.held = true;
-	if (any)
-		et_stream_sent(stream);
-	if (progress->write_err != 0 && (was_stalled || et_buffer_length(&stream->output) > 0))
-		et_tls_report_write_failure(tls);
-	else
-		et_tls_settle(tls);
-	stream->notices.held = was_held;
-}
-
-static void
-push(struct et_stream *stream)
-{
-	struct et_tls *tls = et_tls_of(stream);
-	if (et_unlikely(tls->busy)) /* That step settles when it is done. */
-		return;
-	if (et_unlikely(et_tls_is_shaking_hands(tls)))
-		shake_hands(tls);
-	else
-		transmit(tls);
-	et_close_prompt(stream);
-}
-
-/* The rest of the transport */
 
 static void
 start(struct et_tls *tls)
@@ -372,19 +95,7 @@ on_event_below(struct et_stream *stream, short what, int err)
 	if (progress->ending != 0)
 		return;
 
-	et_tls_note_carrier_end(tls, what, err);
-	et_stream_enter(stream->below);
-	bool is_next = !progress->unread && et_buffer_length(tls->wire->in) == 0;
-	et_stream_leave(stream->below);
-	progress->unread = true;
-	if (tls->busy)
-		return;
-	if (progress->in_first_handshake)
-		shake_hands(tls);
-	else if (is_next)
-		receive(tls, true);
-	else
-		et_tls_settle(tls);
+	et_tls_take_end_below(tls, what, err);
 }
 
 /* Unlike on any other stream, the direction stays enabled. */
@@ -393,46 +104,6 @@ time_out_on_descriptor(struct et_stream *stream, enum et_way way)
 {
 	int direction = et_tls_is_shaking_hands(et_tls_of(stream)) ? 0 : et_way_event_bit(way);
 	et_notify_after_data(stream, (short)(BEV_EVENT_TIMEOUT | direction), errno);
-}
-
-static void
-send_close_notify(struct et_tls *tls)
-{
-	if (catch_up(tls)) {
-		et_tls_begin(tls);
-		enum et_tls_result result = tls->engine->shutdown(&tls->session);
-		tls->progress.wants_room = result == ET_TLS_WANT_WRITE;
-		et_tls_conclude(tls, result, ET_WRITE);
-	}
-	flush(tls);
-	et_tls_settle(tls);
-}
-
-static bool
-is_sending(const struct et_tls *tls)
-{
-	const struct et_tls_progress *progress = &tls->progress;
-	return progress->in_first_handshake || progress->stalled || progress->wants_room ||
-	       et_tls_unsent(tls) > 0 || et_buffer_length(&tls->stream.output) > 0;
-}
-
-static int
-finish(struct et_stream *stream)
-{
-	struct et_tls *tls = et_tls_of(stream);
-	if (!tls->is_bound) {
-		struct et_stream *bottom = et_stream_enter_bottom(&stream->bev);
-		bool will_be = bottom->descriptor.connecting || bottom->descriptor.dial != NULL;
-		et_stream_leave(bottom);
-		return will_be ? -EAGAIN : -ENOTCONN;
-	}
-	if (tls->progress.write_err == 0 && !is_sending(tls))
-		send_close_notify(tls);
-	if (tls->progress.write_err != 0)
-		return -tls->progress.write_err;
-	if (is_sending(tls) || !et_tls_is_alive(tls))
-		return -EAGAIN;
-	return stream->below != NULL ? ET_FINISHED : et_descriptor_finish(stream);
 }
 
 static void
@@ -457,22 +128,22 @@ destroy(struct et_stream *stream)
 static const struct bufferevent_ops socket_form = {
 	.on_descriptor = true,
 	.watch = et_descriptor_watch,
-	.move = { pull, push },
+	.move = { et_tls_pull, et_tls_push },
 	.carrier_event = on_descriptor_event,
 	.timed_out = time_out_on_descriptor,
 	.rebound = rebound,
-	.finish = finish,
+	.finish = et_tls_finish,
 	.retire = retire,
 	.destroy = destroy,
 };
 
 static const struct bufferevent_ops filter_form = {
 	.watch = et_layer_watch,
-	.move = { pull, push },
+	.move = { et_tls_pull, et_tls_push },
 	.carrier_event = on_event_below,
 	.timed_out = et_stream_time_out,
 	.rebound = rebound,
-	.finish = finish,
+	.finish = et_tls_finish,
 	.retire = retire,
 	.release = et_layer_release,
 	.destroy = destroy,
@@ -515,7 +186,7 @@ et_tls_new(const struct et_tls_plan *plan, struct event_base *base, evutil_socke
 
 	/* A program that keeps the descriptor has a use for what follows the last record. */
 	if (below == NULL && !(plan->options & BEV_OPT_CLOSE_ON_FREE))
-		wire->fetch = fetch;
+		wire->fetch = et_tls_fetch;
 	wire->stream = et_stream_enter(&tls->stream);
 	tls->engine = engine;
 	tls->wire = wire;

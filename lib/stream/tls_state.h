@@ -114,6 +114,19 @@ short et_tls_event_for_loss(struct et_tls *tls, short what, int err);
 void et_tls_report_ending(struct et_tls *tls);
 void et_tls_report_write_failure(struct et_tls *tls);
 
+/* tls_steps.c */
+
+/* For the transport's table. */
+void et_tls_pull(struct et_stream *stream);
+void et_tls_push(struct et_stream *stream);
+int et_tls_finish(struct et_stream *stream);
+
+/* The stream below has no more input to come. The program hears of that after the data. */
+void et_tls_take_end_below(struct et_tls *tls, short what, int err);
+
+/* Reads up to `most` bytes from the descriptor into the wire. False if nothing came of it. */
+bool et_tls_fetch(struct et_stream *stream, size_t most);
+
 /* tls_records.c. Both run between begin and end, and give the result that stopped them. */
 
 /* Decrypts into the input until that is full or nothing is left. Adds to *records. */
