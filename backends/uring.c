@@ -5,11 +5,13 @@
 #ifdef HAVE_LIBURING
 #include <liburing.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 
 #include "sys/alloc.h"
 
 struct et_uring {
 	struct io_uring ring;
+	struct stat identity;
 };
 
 struct et_uring *
@@ -27,12 +29,28 @@ et_uring_open(void)
 		errno = -err;
 		return NULL;
 	}
+	if (fstat(uring->ring.ring_fd, &uring->identity) < 0) {
+		io_uring_queue_exit(&uring->ring);
+		et_free(uring);
+		return NULL;
+	}
 	return uring;
+}
+
+/* A forked child may have closed all that it inherited, and put the number to another use. */
+static bool
+has_its_descriptor(const struct et_uring *uring)
+{
+	struct stat now;
+	return fstat(uring->ring.ring_fd, &now) == 0 && now.st_dev == uring->identity.st_dev &&
+	       now.st_ino == uring->identity.st_ino;
 }
 
 void
 et_uring_close(struct et_uring *uring)
 {
+	if (!has_its_descriptor(uring))
+		uring->ring.ring_fd = -1;
 	io_uring_queue_exit(&uring->ring);
 	et_free(uring);
 }

@@ -24,7 +24,7 @@ struct et_uring;
  */
 struct et_uring *et_uring_open(void);
 
-/* Leaves a forked parent's ring alone. */
+/* Leaves a forked parent's ring alone, and whatever has taken its descriptor's number. */
 void et_uring_close(struct et_uring *uring);
 
 /* Makes up to ET_URING_SENDS sends, none of them empty, in order and without SIGPIPE. False means

@@ -1,5 +1,6 @@
 /* Early writes in batches. One shows as output that has left before its own callback is due. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -16,6 +17,7 @@
 #include <linux/filter.h>
 #include <linux/io_uring.h>
 #include <linux/seccomp.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -205,6 +207,43 @@ TEST_OURS(a_forked_child_leaves_the_ring_to_its_parent)
 	bool batched = send_numbers();
 	ck_assert_int_eq(status_of_child(expect_plain_sends), 0);
 	ck_assert_int_eq(send_numbers(), batched);
+}
+
+static int ring_number;
+static bool reuses_number;
+
+/* An eventfd is as near to a ring as another descriptor comes. */
+static void
+free_everything(void)
+{
+	if (reuses_number && dup2(eventfd(0, 0), ring_number) < 0)
+		_exit(2);
+	tear_down();
+	_exit((fcntl(ring_number, F_GETFD) >= 0) != reuses_number);
+}
+
+static void
+make_ring(void)
+{
+	ring_number = dup(peers[0]);
+	close(ring_number);
+	send_numbers();
+}
+
+TEST_OURS_EACH(a_child_closes_the_rings_number_only_if_it_is_still_the_rings, 2)
+{
+	make_ring();
+	reuses_number = _i;
+	ck_assert_int_eq(status_of_child(free_everything), 0);
+}
+
+TEST_OURS(a_batch_that_the_kernel_refuses_is_sent_plainly)
+{
+	make_ring();
+	ck_assert_int_eq(dup2(peers[0], ring_number), ring_number);
+	ck_assert(!send_numbers());
+	ck_assert(!send_numbers());
+	ck_assert_int_eq(close(ring_number), 0);
 }
 
 TEST_OURS(without_a_descriptor_for_the_ring_plain_sends_are_used)
