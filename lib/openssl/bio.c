@@ -61,7 +61,8 @@ control(BIO *bio, int command, long number, void *pointer)
 static int
 destroy(BIO *bio)
 {
-	et_tls_wire_unplug(BIO_get_data(bio));
+	if (BIO_get_data(bio) != NULL) /* BIO_dup_chain makes one that has none. */
+		et_tls_wire_unplug(BIO_get_data(bio));
 	return 1;
 }
 
@@ -96,6 +97,26 @@ et_bio_is_ours(const BIO *bio)
 }
 
 bool
+et_bio_leads_to(BIO *chain, const struct et_tls_wire *wire)
+{
+	while (chain != NULL && BIO_get_data(chain) != wire)
+		chain = BIO_next(chain);
+	return chain != NULL;
+}
+
+BIO *
+et_bio_new(struct et_tls_wire *wire)
+{
+	BIO *bio = have_method() ? BIO_new(method) : NULL;
+	if (bio == NULL)
+		return NULL;
+	et_tls_wire_plug(wire, NULL);
+	BIO_set_data(bio, wire);
+	BIO_set_init(bio, 1);
+	return bio;
+}
+
+bool
 et_bio_install(SSL *ssl, struct et_tls_wire *wire)
 {
 	BIO *old = SSL_get_rbio(ssl);
@@ -104,12 +125,9 @@ et_bio_install(SSL *ssl, struct et_tls_wire *wire)
 		BIO_set_data(old, wire);
 		return true;
 	}
-	BIO *bio = have_method() ? BIO_new(method) : NULL;
+	BIO *bio = et_bio_new(wire);
 	if (bio == NULL)
 		return false;
-	et_tls_wire_plug(wire, NULL);
-	BIO_set_data(bio, wire);
-	BIO_set_init(bio, 1);
 
 	/* The program may have a pointer to its socket BIO, which so lives on, unused. */
 	bool keeps_old = old != NULL && et_tls_wire_fd(wire) >= 0 && BIO_up_ref(old);

@@ -1,3 +1,4 @@
+#define OPENSSL_SUPPRESS_DEPRECATED /* Programs still use BIO_set_callback. */
 #include "openssl/engine.h"
 
 #include <errno.h>
@@ -5,6 +6,7 @@
 #include <openssl/err.h>
 
 #include "openssl/bio.h"
+#include "openssl/own_io.h"
 
 /* SSL_get_error needs an empty queue, and looking costs far less than clearing. */
 static SSL *
@@ -20,9 +22,8 @@ static ET_COLD enum et_tls_result
 explain(struct et_tls_session *session, int class)
 {
 	int err = errno;
-	enum et_tls_result result = ET_TLS_FAILED;
-	if (class == SSL_ERROR_SYSCALL)
-		result = err != 0 ? ET_TLS_CARRIER_FAILED : ET_TLS_CUT;
+	enum et_tls_result result =
+		class == SSL_ERROR_SYSCALL ? ET_TLS_CARRIER_FAILED : ET_TLS_FAILED;
 
 	session->reasons[0] = class;
 	session->reason_count = 1;
@@ -55,10 +56,100 @@ judge(struct et_tls_session *session, int returned)
 	}
 }
 
+/* The calls that may do I/O, in one shape. */
+typedef int io_call(SSL *ssl, void *data, size_t *len);
+
+static int
+call_handshake(SSL *ssl, void *data, size_t *len)
+{
+	return SSL_do_handshake(ssl);
+}
+
+static int
+call_peek(SSL *ssl, void *data, size_t *len)
+{
+	return SSL_peek(ssl, &(char){ 0 }, 1);
+}
+
+static int
+call_read(SSL *ssl, void *data, size_t *len)
+{
+	return SSL_read_ex(ssl, data, *len, len);
+}
+
+static int
+call_write(SSL *ssl, void *data, size_t *len)
+{
+	return SSL_write_ex(ssl, data, *len, len);
+}
+
+/* Its 0 is no failure: the peer's close_notify is yet to come. */
+static int
+call_shutdown(SSL *ssl, void *data, size_t *len)
+{
+	return SSL_shutdown(ssl) < 0 ? -1 : 1;
+}
+
+static bool
+ignores_cut(void *ssl)
+{
+	return (SSL_get_options(ssl) & SSL_OP_IGNORE_UNEXPECTED_EOF) != 0;
+}
+
+/* A socket is at its end only once a read has found nothing; another BIO may be so sooner. */
+static bool
+is_cut_plain_to_see(SSL *ssl)
+{
+	BIO *bio = SSL_get_rbio(ssl);
+	return bio != NULL && BIO_method_type(bio) == BIO_TYPE_SOCKET && !ignores_cut(ssl);
+}
+
+/* If OpenSSL took a cut for a failure it would refuse to write as well. So it is told to take one
+ * for close_notify, and is set right afterwards. */
+static enum et_tls_result
+read_sparing_writes(struct et_tls_session *session, void *data, size_t *len)
+{
+	SSL *ssl = session->handle;
+	SSL_set_options(ssl, SSL_OP_IGNORE_UNEXPECTED_EOF);
+	enum et_tls_result result = judge(session, call_read(prepare(session), data, len));
+	SSL_clear_options(ssl, SSL_OP_IGNORE_UNEXPECTED_EOF);
+	if (result != ET_TLS_CLOSED || BIO_eof(SSL_get_rbio(ssl)) <= 0)
+		return result;
+	SSL_set_shutdown(ssl, SSL_get_shutdown(ssl) & ~SSL_RECEIVED_SHUTDOWN);
+	return ET_TLS_CUT;
+}
+
+static ET_NOINLINE enum et_tls_result
+perform_with_own_io(struct et_tls_session *session, io_call *call, void *data, size_t *len)
+{
+	struct et_own_io io;
+	if (!et_own_io_begin(&io, session))
+		return explain(session, SSL_ERROR_SYSCALL);
+	enum et_tls_result result = call == call_read && is_cut_plain_to_see(session->handle)
+	                                    ? read_sparing_writes(session, data, len)
+	                                    : judge(session, call(prepare(session), data, len));
+	et_own_io_end(&io, session);
+	return result;
+}
+
+static inline ET_ALWAYS_INLINE enum et_tls_result
+perform(struct et_tls_session *session, io_call *call, void *data, size_t *len)
+{
+	if (et_unlikely(!et_bio_is_installed(session->handle, session->wire)))
+		return perform_with_own_io(session, call, data, len);
+	return judge(session, call(prepare(session), data, len));
+}
+
 static enum et_tls_result
 handshake(struct et_tls_session *session)
 {
-	return judge(session, SSL_do_handshake(prepare(session)));
+	return perform(session, call_handshake, NULL, NULL);
+}
+
+static bool
+may_need_resuming(void *ssl)
+{
+	return SSL_in_init(ssl) || SSL_renegotiate_pending(ssl);
 }
 
 /* A server only invites a handshake, and the client is free to ignore that. */
@@ -73,13 +164,10 @@ static enum et_tls_result
 resume(struct et_tls_session *session)
 {
 	SSL *ssl = session->handle;
-	if (!SSL_in_init(ssl) && !SSL_renegotiate_pending(ssl))
-		return ET_TLS_DONE;
-	/* Key updates and the like need no input, and go on after the peer's close_notify. */
-	if (SSL_version(ssl) == TLS1_3_VERSION)
+	/* Key updates and invitations need no input, and go on after the peer's close_notify. */
+	if (SSL_version(ssl) == TLS1_3_VERSION || !is_in_handshake(ssl))
 		return handshake(session);
-	char byte;
-	enum et_tls_result result = judge(session, SSL_peek(prepare(session), &byte, 1));
+	enum et_tls_result result = perform(session, call_peek, NULL, NULL);
 	if (result != ET_TLS_DONE && result != ET_TLS_WANT_READ)
 		return result;
 	if (!is_in_handshake(ssl))
@@ -90,24 +178,23 @@ resume(struct et_tls_session *session)
 static enum et_tls_result
 read_record(struct et_tls_session *session, void *data, size_t *len)
 {
-	return judge(session, SSL_read_ex(prepare(session), data, *len, len));
+	return perform(session, call_read, data, len);
 }
 
 static enum et_tls_result
 write_record(struct et_tls_session *session, const void *data, size_t *len)
 {
-	return judge(session, SSL_write_ex(prepare(session), data, *len, len));
+	return perform(session, call_write, (void *)data, len);
 }
 
 static enum et_tls_result
-send_close_notify(struct et_tls_session *session)
+send_close_notify(struct et_tls_session *session, bool was_put_off)
 {
-	SSL *ssl = prepare(session);
+	SSL *ssl = session->handle;
 	/* A second call would wait for the peer's, and fail on any data before it. */
-	if (SSL_get_shutdown(ssl) & SSL_SENT_SHUTDOWN && !SSL_want_write(ssl))
+	if (SSL_get_shutdown(ssl) & SSL_SENT_SHUTDOWN && !was_put_off && !SSL_want_write(ssl))
 		return ET_TLS_DONE;
-	int returned = SSL_shutdown(ssl);
-	return returned == 0 ? ET_TLS_DONE : judge(session, returned);
+	return perform(session, call_shutdown, NULL, NULL);
 }
 
 static size_t
@@ -128,6 +215,16 @@ set_fd(void *ssl, evutil_socket_t fd)
 	return SSL_set_fd(ssl, fd);
 }
 
+static bool
+has_callback(const BIO *bio)
+{
+#ifndef OPENSSL_NO_DEPRECATED_3_0
+	if (BIO_get_callback(bio) != NULL)
+		return true;
+#endif
+	return BIO_get_callback_ex(bio) != NULL;
+}
+
 /* Whether a wire in place of `bio` would change nothing but the number of system calls. */
 static bool
 is_replaceable(SSL *ssl, BIO *bio)
@@ -135,7 +232,7 @@ is_replaceable(SSL *ssl, BIO *bio)
 	if (SSL_is_dtls(ssl) || SSL_get_options(ssl) & SSL_OP_ENABLE_KTLS)
 		return false;
 	return bio == NULL || (BIO_method_type(bio) == BIO_TYPE_SOCKET &&
-	                       bio == SSL_get_rbio(ssl) && BIO_get_callback_ex(bio) == NULL);
+	                       bio == SSL_get_rbio(ssl) && !has_callback(bio));
 }
 
 static bool
@@ -185,12 +282,16 @@ const struct et_tls_engine et_openssl_engine = {
 	.restart = restart,
 	.renegotiate = renegotiate,
 	.handshake = handshake,
+	.may_need_resuming = may_need_resuming,
 	.resume = resume,
 	.read = read_record,
 	.write = write_record,
 	.shutdown = send_close_notify,
 	.pending = pending,
 	.holds_input = holds_input,
+	.ignores_cut = ignores_cut,
 	.free = free_ssl,
 	.carrier_reason = SSL_ERROR_SYSCALL,
+	.cut_reasons = { SSL_ERROR_SSL,
+	                 ERR_PACK(ERR_LIB_SSL, 0, SSL_R_UNEXPECTED_EOF_WHILE_READING) },
 };

@@ -14,9 +14,11 @@ start(struct et_tls *tls)
 		.wants_input = tls->role == BUFFEREVENT_SSL_ACCEPTING,
 		.wants_room = tls->role == BUFFEREVENT_SSL_CONNECTING,
 		.unread = tls->is_bound && et_tls_has_input(tls),
+		.half_sent = tls->progress.half_sent,
 		.sealed = tls->progress.sealed,
+		.retry_len = tls->progress.retry_len,
 	};
-	tls->wire->shows_eof = false;
+	tls->session.wire->shows_eof = false;
 	tls->stream.flow[ET_READ].paused &= ~ET_PAUSE_ENDED;
 	tls->stream.flow[ET_WRITE].paused &= ~ET_PAUSE_ENDED;
 	et_tls_settle(tls);
@@ -28,11 +30,11 @@ forget_connection(struct et_tls *tls)
 {
 	if (tls->progress.has_spoken) {
 		et_tls_begin(tls);
-		et_tls_wire_discard(tls->wire->in);
-		et_tls_wire_discard(tls->wire->out);
+		et_tls_wire_discard(tls->session.wire->in);
+		et_tls_wire_discard(tls->session.wire->out);
 		et_tls_end(tls);
 	}
-	tls->progress.sealed = 0;
+	tls->progress = (struct et_tls_progress){ 0 };
 	et_buffer_set(&tls->stream.output, ET_BUFFER_FRONT_FROZEN, false);
 }
 
@@ -40,24 +42,26 @@ static bool
 bind_engine(struct et_tls *tls, bool fd_is_new)
 {
 	void *handle = tls->session.handle;
-	if (fd_is_new && !tls->wire->plugged && !tls->engine->set_fd(handle, tls->wire->fd))
+	if (fd_is_new && tls->session.wire->plugs == 0 &&
+	    !tls->engine->set_fd(handle, tls->session.wire->fd))
 		return false;
 	return tls->role == BUFFEREVENT_SSL_OPEN || tls->engine->restart(handle, tls->role);
 }
 
 /* With no descriptor the library's object is left alone, since its owner may have freed it. */
-static void
-rebound(struct et_stream *stream)
+void
+et_tls_rebound(struct et_stream *stream)
 {
 	struct et_tls *tls = et_tls_of(stream);
-	if (!et_tls_is_alive(tls))
+	if (stream->references > 0 && !tls->busy && tls->role != BUFFEREVENT_SSL_OPEN)
+		forget_connection(tls);
+	tls->interrupted = stream->references == 0 || tls->busy;
+	if (tls->interrupted)
 		return;
 	evutil_socket_t fd = bufferevent_getfd(&stream->bev);
-	bool fd_is_new = stream->below == NULL && fd != tls->wire->fd;
+	bool fd_is_new = stream->below == NULL && fd != tls->session.wire->fd;
 	if (fd_is_new)
-		tls->wire->fd = fd;
-	if (tls->role != BUFFEREVENT_SSL_OPEN)
-		forget_connection(tls);
+		tls->session.wire->fd = fd;
 	tls->is_bound = fd >= 0 && bind_engine(tls, fd_is_new);
 	start(tls);
 	if (fd >= 0 && !tls->is_bound)
@@ -83,7 +87,7 @@ on_event_below(struct et_stream *stream, short what, int err)
 	struct et_tls *tls = et_tls_of(stream);
 	struct et_tls_progress *progress = &tls->progress;
 	if (what & BEV_EVENT_CONNECTED && !tls->is_bound)
-		rebound(stream);
+		et_tls_rebound(stream);
 	what &= ~BEV_EVENT_CONNECTED;
 	bool is_end = what & (BEV_EVENT_EOF | BEV_EVENT_ERROR);
 	if (what == 0 || (is_end && progress->write_err != 0))
@@ -109,9 +113,10 @@ time_out_on_descriptor(struct et_stream *stream, enum et_way way)
 static void
 retire(struct et_stream *stream)
 {
-	struct et_tls_wire *wire = et_tls_of(stream)->wire;
-	wire->stream = NULL;
-	wire->in_engine = false;
+	struct et_tls *tls = et_tls_of(stream);
+	tls->interrupted = true;
+	tls->session.wire->stream = NULL;
+	tls->session.wire->in_engine = false;
 }
 
 static void
@@ -120,7 +125,7 @@ destroy(struct et_stream *stream)
 	struct et_tls *tls = et_tls_of(stream);
 	if (stream->options & BEV_OPT_CLOSE_ON_FREE)
 		tls->engine->free(tls->session.handle);
-	et_tls_wire_let_go(tls->wire);
+	et_tls_wire_let_go(tls->session.wire);
 	if (stream->below == NULL)
 		et_descriptor_destroy(stream);
 }
@@ -131,7 +136,7 @@ static const struct bufferevent_ops socket_form = {
 	.move = { et_tls_pull, et_tls_push },
 	.carrier_event = on_descriptor_event,
 	.timed_out = time_out_on_descriptor,
-	.rebound = rebound,
+	.rebound = et_tls_rebound,
 	.finish = et_tls_finish,
 	.retire = retire,
 	.destroy = destroy,
@@ -142,7 +147,7 @@ static const struct bufferevent_ops filter_form = {
 	.move = { et_tls_pull, et_tls_push },
 	.carrier_event = on_event_below,
 	.timed_out = et_stream_time_out,
-	.rebound = rebound,
+	.rebound = et_tls_rebound,
 	.finish = et_tls_finish,
 	.retire = retire,
 	.release = et_layer_release,
@@ -189,8 +194,9 @@ et_tls_new(const struct et_tls_plan *plan, struct event_base *base, evutil_socke
 		wire->fetch = et_tls_fetch;
 	wire->stream = et_stream_enter(&tls->stream);
 	tls->engine = engine;
-	tls->wire = wire;
+	tls->session.wire = wire;
 	tls->session.handle = plan->handle;
+	tls->session.sigpipe = is_classic ? ET_TLS_SIGPIPE_LEFT : ET_TLS_SIGPIPE_UNKNOWN;
 	tls->role = plan->role;
 	tls->is_bound = below != NULL || fd >= 0;
 	start(tls);

@@ -16,21 +16,27 @@ enum et_tls_result {
 	ET_TLS_DONE,
 	ET_TLS_WANT_READ,
 	ET_TLS_WANT_WRITE,
-	ET_TLS_DATA_FIRST,     /* A handshake cannot go on until the program has read. */
-	ET_TLS_CLOSED,         /* By close_notify. */
-	ET_TLS_CUT,            /* The carrier ended without one. */
+	ET_TLS_DATA_FIRST, /* A handshake cannot go on until the program has read. */
+	ET_TLS_CLOSED,     /* By close_notify. */
+	ET_TLS_CUT,        /* The carrier ended without one. If a read finds that, writes go on. */
 	ET_TLS_CARRIER_FAILED, /* With errno. */
 	ET_TLS_FAILED,
 };
 
-struct et_tls_session {
-	void *handle;                          /* The library's object. */
-	uint32_t reasons[ET_TLS_MOST_REASONS]; /* Its codes for the last failure, oldest first. */
-	uint8_t reason_count;
-};
-
 /* Ciphertext on its way. It lasts as long as the stream or the library uses it. */
 struct et_tls_wire;
+
+/* What becomes of the signal when the library does its own I/O. */
+enum et_tls_sigpipe { ET_TLS_SIGPIPE_UNKNOWN, ET_TLS_SIGPIPE_LEFT, ET_TLS_SIGPIPE_HELD };
+
+struct et_tls_session {
+	void *handle; /* The library's object. */
+	struct et_tls_wire *wire;
+	uint32_t reasons[ET_TLS_MOST_REASONS]; /* Its codes for the last failure, oldest first. */
+	uint8_t reason_count;
+	uint8_t sigpipe;
+	uint32_t own_read, own_written; /* By the library's own I/O, and not yet charged. */
+};
 
 struct et_tls_engine {
 	/* Has the library use `wire`, or else do its own I/O on `fd`, as it must if `wire` is NULL.
@@ -48,6 +54,9 @@ struct et_tls_engine {
 
 	enum et_tls_result (*handshake)(struct et_tls_session *session);
 
+	/* If not, there is no later handshake. */
+	bool (*may_need_resuming)(void *handle);
+
 	/* Goes on with a later handshake, if there is one, and takes none of the program's data. */
 	enum et_tls_result (*resume)(struct et_tls_session *session);
 
@@ -56,7 +65,7 @@ struct et_tls_engine {
 	enum et_tls_result (*write)(struct et_tls_session *session, const void *data, size_t *len);
 
 	/* Sends close_notify, unless that has been done. */
-	enum et_tls_result (*shutdown)(struct et_tls_session *session);
+	enum et_tls_result (*shutdown)(struct et_tls_session *session, bool was_put_off);
 
 	/* What is left of the record that is being read. */
 	size_t (*pending)(void *handle);
@@ -64,9 +73,13 @@ struct et_tls_engine {
 	/* Whether the library holds any input, decrypted or not. */
 	bool (*holds_input)(void *handle);
 
+	/* Whether the library is set to take the carrier's end for close_notify. */
+	bool (*ignores_cut)(void *handle);
+
 	void (*free)(void *handle);
 
 	uint32_t carrier_reason; /* Its code for a failed system call. */
+	uint32_t cut_reasons[2]; /* Those that it would give with ET_TLS_CUT. */
 };
 
 struct et_tls_plan {

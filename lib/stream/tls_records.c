@@ -9,19 +9,11 @@ enum {
 	BURST = 3 * ET_TLS_RECORD,
 };
 
-/* The wire cannot count what the library reads and writes by itself. */
-static void
-charge_if_unplugged(struct et_tls *tls, enum et_way way, size_t count)
-{
-	if (et_unlikely(!tls->wire->plugged))
-		et_stream_charge(&tls->stream, way, count);
-}
-
 /* With nothing read ahead, full records are the only sign that more of them wait. */
 static bool
 is_in_burst(const struct et_tls *tls, size_t opened)
 {
-	return tls->wire->fetch != NULL && opened > 0 && opened % ET_TLS_RECORD == 0 &&
+	return tls->session.wire->fetch != NULL && opened > 0 && opened % ET_TLS_RECORD == 0 &&
 	       opened < ET_BUFFER_LARGEST_READ;
 }
 
@@ -30,7 +22,7 @@ static bool
 should_read_on(struct et_tls *tls, size_t opened, size_t extra)
 {
 	const struct et_stream *stream = &tls->stream;
-	if (!et_tls_is_alive(tls) || !(et_tls_has_input(tls) || is_in_burst(tls, opened)))
+	if (!et_tls_may_go_on(tls) || !(et_tls_has_input(tls) || is_in_burst(tls, opened)))
 		return false;
 	unsigned paid_for = stream->below == NULL ? ET_PAUSE_RATE : 0;
 	return (stream->bev.enabled & EV_READ && !(stream->flow[ET_READ].paused & ~paid_for) &&
@@ -43,7 +35,8 @@ static size_t
 room_to_reserve(const struct et_tls *tls, size_t opened)
 {
 	size_t most = ET_MIN(et_stream_input_room(&tls->stream), ET_BUFFER_LARGEST_READ);
-	size_t expected = is_in_burst(tls, opened) ? BURST : et_buffer_length(tls->wire->in);
+	size_t expected =
+		is_in_burst(tls, opened) ? BURST : et_buffer_length(tls->session.wire->in);
 	size_t size = ET_MIN(expected, most);
 	size_t pending = tls->engine->pending(tls->session.handle);
 	return ET_MAX(ET_MAX(size, pending), 1);
@@ -53,9 +46,9 @@ room_to_reserve(const struct et_tls *tls, size_t opened)
 static bool
 commit(struct et_tls *tls, struct iovec *filled)
 {
-	tls->wire->in_engine = false;
+	tls->session.wire->in_engine = false;
 	bool committed = evbuffer_commit_space(&tls->stream.input, filled, 1) == 0;
-	tls->wire->in_engine = et_tls_is_alive(tls);
+	tls->session.wire->in_engine = et_tls_may_go_on(tls);
 	return committed;
 }
 
@@ -71,6 +64,10 @@ et_tls_open_records(struct et_tls *tls, size_t *records)
 		size_t size = room_to_reserve(tls, opened);
 		if (evbuffer_reserve_space(input, (ev_ssize_t)size, &room, 1) < 0)
 			return ET_TLS_CARRIER_FAILED;
+		/* The library's callbacks are the program, which must not move the room. */
+		unsigned frozen_here =
+			(ET_BUFFER_FRONT_FROZEN | ET_BUFFER_END_FROZEN) & ~input->flags;
+		et_buffer_set(input, frozen_here, true);
 		size_t filled = 0;
 		do {
 			size_t len = room.iov_len - filled;
@@ -81,17 +78,17 @@ et_tls_open_records(struct et_tls *tls, size_t *records)
 			filled += len;
 			opened += len;
 			++*records;
-			charge_if_unplugged(tls, ET_READ, len);
 		} while ((go_on = should_read_on(tls, opened, filled)) && filled < room.iov_len);
 
 		int err = errno;
+		et_buffer_set(input, frozen_here, false);
 		room.iov_len = filled;
 		if (filled == 0)
 			et_buffer_drop_spare(input);
 		else if (!commit(tls, &room))
 			return ET_TLS_CARRIER_FAILED;
 		errno = err;
-	} while (result == ET_TLS_DONE && go_on && et_tls_is_alive(tls));
+	} while (result == ET_TLS_DONE && go_on && et_tls_may_go_on(tls));
 	return result;
 }
 
@@ -118,28 +115,34 @@ et_tls_seal_records(struct et_tls *tls, size_t limit)
 {
 	struct et_tls_progress *progress = &tls->progress;
 	struct evbuffer *output = &tls->stream.output;
-	size_t end = ET_MIN(ET_MAX(limit, progress->retry_len), et_buffer_length(output));
+	/* After a half-sent record, a handshake that has waited for it may come first. */
+	size_t end = ET_MAX(progress->half_sent ? 0 : limit, progress->retry_len);
+	end = ET_MIN(end, et_buffer_length(output));
 
 	/* One piece of memory for all the records. Without it they still fit, in several. */
-	if (end > ET_TLS_RECORD && tls->wire->plugged)
-		evbuffer_expand(tls->wire->out, end + (end / ET_TLS_RECORD + 1) * USUAL_OVERHEAD);
+	if (end > ET_TLS_RECORD && tls->session.wire->plugs > 0)
+		evbuffer_expand(tls->session.wire->out,
+		                end + (end / ET_TLS_RECORD + 1) * USUAL_OVERHEAD);
 
-	while (progress->sealed < end && et_tls_is_alive(tls)) {
+	while (progress->sealed < end && et_tls_may_go_on(tls)) {
 		char scratch[ET_TLS_RECORD];
 		size_t len = ET_MIN(end - progress->sealed, ET_TLS_RECORD);
 		if (progress->retry_len > 0)
 			len = ET_MIN(len, progress->retry_len);
+		et_buffer_set(output, ET_BUFFER_FRONT_FROZEN, false);
 		const void *data = join(output, progress->sealed, len, scratch);
 		if (data == NULL)
 			return ET_TLS_CARRIER_FAILED;
 
+		/* Until these bytes are sent, not even the library's callbacks may drain them. */
+		et_buffer_set(output, ET_BUFFER_FRONT_FROZEN, true);
 		progress->retry_len = len;
 		enum et_tls_result result = tls->engine->write(&tls->session, data, &len);
+		progress->half_sent = result == ET_TLS_WANT_WRITE;
 		if (result != ET_TLS_DONE)
 			return result;
 		progress->retry_len = 0;
 		progress->sealed += len;
-		charge_if_unplugged(tls, ET_WRITE, len);
 	}
 	return ET_TLS_DONE;
 }

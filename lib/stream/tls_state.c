@@ -2,6 +2,7 @@
 #include "stream/tls_state.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "stream/descriptor.h"
 #include "stream/layer.h"
@@ -53,9 +54,10 @@ et_tls_stop_writing(struct et_tls *tls, int err)
 {
 	struct et_tls_progress *progress = &tls->progress;
 	progress->write_err = err != 0 ? err : EPIPE;
-	progress->sealed = 0;
+	progress->sealed = progress->retry_len = 0;
+	progress->renegotiating = progress->half_sent = false;
 	progress->stalled = progress->wants_input = progress->wants_room = false;
-	et_tls_wire_discard(&tls->wire->own_out);
+	et_tls_wire_discard(&tls->session.wire->own_out);
 	et_buffer_set(&tls->stream.output, ET_BUFFER_FRONT_FROZEN, false);
 }
 
@@ -70,7 +72,7 @@ void
 et_tls_break_off(struct et_tls *tls, short what, int err)
 {
 	if (et_tls_unsent(tls) > 0 && tls->progress.sealed == 0)
-		et_descriptor_write(&tls->stream, &tls->wire->own_out);
+		et_descriptor_write(&tls->stream, &tls->session.wire->own_out);
 	et_tls_stop_reading(tls, what, err);
 	et_tls_stop_writing(tls, err);
 }
@@ -94,28 +96,57 @@ et_tls_event_for_loss(struct et_tls *tls, short what, int err)
 	if (what & BEV_EVENT_ERROR) {
 		tls->session.reasons[0] = tls->engine->carrier_reason;
 		tls->session.reason_count = 1;
+	} else if (kind == BEV_EVENT_ERROR) {
+		memcpy(tls->session.reasons, tls->engine->cut_reasons,
+		       sizeof tls->engine->cut_reasons);
+		tls->session.reason_count = ET_COUNT(tls->engine->cut_reasons);
 	}
 	return (short)(kind | (what & ET_TLS_DIRECTIONS));
 }
 
 /* The engine wants more than the carrier had. After a mere EOF the peer may still be listening. */
 static void
-run_dry(struct et_tls *tls)
+run_dry(struct et_tls *tls, short carrier_end, int err)
 {
-	struct et_tls_progress *progress = &tls->progress;
-	short what = et_tls_event_for_loss(tls, progress->carrier_end, progress->carrier_err);
-	if (progress->carrier_end & what & BEV_EVENT_EOF && !progress->stalled)
+	const struct et_tls_progress *progress = &tls->progress;
+	short what = et_tls_event_for_loss(tls, carrier_end, err);
+	bool is_mere_eof = (carrier_end & (BEV_EVENT_EOF | BEV_EVENT_WRITING)) == BEV_EVENT_EOF;
+	if (is_mere_eof && !progress->stalled && !progress->in_first_handshake)
 		et_tls_stop_reading(tls, what, 0);
 	else
-		et_tls_break_off(tls, what, progress->carrier_err);
+		et_tls_break_off(tls, what, err);
 }
 
 /* An engine may also ask for input just to take a breath, after a record that held no data. */
 static bool
 is_starved(const struct et_tls *tls, enum et_tls_result result)
 {
-	return result == ET_TLS_WANT_READ &&
-	       (!tls->wire->plugged || et_buffer_length(tls->wire->in) == 0);
+	return result == ET_TLS_WANT_READ && et_buffer_length(tls->session.wire->in) == 0;
+}
+
+/* A close_notify that leaves a handshake unfinished strands the output. */
+static void
+take_close_notify(struct et_tls *tls, enum et_way way)
+{
+	const struct et_tls_progress *progress = &tls->progress;
+	short direction = et_way_event_bit(way);
+	if (progress->in_first_handshake || way == ET_WRITE)
+		et_tls_break_off(tls, BEV_EVENT_ERROR | direction, 0);
+	else if (!progress->stalled)
+		et_tls_stop_reading(tls, BEV_EVENT_EOF | direction, 0);
+	else if (et_buffer_length(&tls->stream.output) > 0)
+		et_tls_break_off(tls, BEV_EVENT_ERROR | direction, EPIPE);
+	else
+		et_tls_break_off(tls, BEV_EVENT_EOF | direction, 0);
+}
+
+static void
+charge_own_io(struct et_tls *tls)
+{
+	struct et_tls_session *session = &tls->session;
+	et_stream_charge(&tls->stream, ET_READ, session->own_read);
+	et_stream_charge(&tls->stream, ET_WRITE, session->own_written);
+	session->own_read = session->own_written = 0;
 }
 
 void
@@ -125,26 +156,24 @@ et_tls_conclude(struct et_tls *tls, enum et_tls_result result, enum et_way way)
 	int err = errno;
 	short direction = et_way_event_bit(way);
 	bool starved = is_starved(tls, result);
-	if (way == ET_READ && et_tls_is_alive(tls))
+	if (way == ET_READ && et_tls_may_go_on(tls))
 		progress->unread = !starved && et_tls_has_input(tls);
 	et_tls_end(tls);
-	if (!et_tls_is_alive(tls))
+	if (!et_tls_may_go_on(tls))
 		return;
 
+	if (et_unlikely((tls->session.own_read | tls->session.own_written) != 0))
+		charge_own_io(tls);
 	if (et_likely(result == ET_TLS_DONE))
 		return;
 	if (starved && progress->carrier_end != 0)
-		run_dry(tls);
+		run_dry(tls, progress->carrier_end, progress->carrier_err);
 	else if (result == ET_TLS_WANT_WRITE && way == ET_READ)
 		progress->wants_room = true;
-	else if (result == ET_TLS_CLOSED && (progress->in_first_handshake || way == ET_WRITE))
-		et_tls_break_off(tls, BEV_EVENT_ERROR | direction, 0);
-	else if (result == ET_TLS_CLOSED && progress->stalled)
-		et_tls_break_off(tls, BEV_EVENT_EOF | direction, 0);
 	else if (result == ET_TLS_CLOSED)
-		et_tls_stop_reading(tls, BEV_EVENT_EOF | direction, 0);
+		take_close_notify(tls, way);
 	else if (result == ET_TLS_CUT)
-		et_tls_break_off(tls, et_tls_event_for_loss(tls, BEV_EVENT_EOF | direction, 0), 0);
+		run_dry(tls, (short)(BEV_EVENT_EOF | direction), 0);
 	else if (result == ET_TLS_CARRIER_FAILED)
 		et_tls_break_off(tls, et_tls_event_for_loss(tls, BEV_EVENT_ERROR | direction, err),
 		                 err);
@@ -188,6 +217,8 @@ et_tls_note_carrier_end(struct et_tls *tls, short what, int err)
 {
 	tls->progress.carrier_end = what;
 	tls->progress.carrier_err = what & BEV_EVENT_ERROR ? err : 0;
-	/* An engine that has seen the end refuses to write as well. */
-	tls->wire->shows_eof = what & BEV_EVENT_EOF && !forgives_cut(tls);
+	/* An engine that takes the end for a failure refuses to write as well. */
+	tls->session.wire->shows_eof =
+		what & BEV_EVENT_EOF &&
+		(tls->progress.in_first_handshake || tls->engine->ignores_cut(tls->session.handle));
 }

@@ -17,7 +17,9 @@ struct et_tls_progress {
 	bool wants_input;   /* For a handshake. */
 	bool wants_room;    /* For anything but the program's output. */
 	bool unread;        /* There is input that the carrier will not announce again. */
-	bool has_spoken;    /* The engine has been called. */
+	bool half_sent;     /* The library holds part of a record, and can start nothing else. */
+	bool owes_close_notify;
+	bool has_spoken; /* The engine has been called. */
 
 	short carrier_end; /* The carrier's last event, which waits behind its data. */
 	short ending;      /* The event that follows the last data. */
@@ -27,20 +29,20 @@ struct et_tls_progress {
 	/* The front of the output that is encrypted but unsent. It stays there, because programs
 	 * take an empty output to mean that they may close. */
 	uint32_t sealed;
-	uint32_t retry_len; /* A write that was put off must be repeated with the same length. */
+	uint32_t retry_len; /* A write that was put off must be repeated with the same bytes. */
 	uint32_t replies;   /* Unsent bytes that the engine wrote while reading. */
 };
 
 struct et_tls {
 	struct et_stream stream;
 	const struct et_tls_engine *engine;
-	struct et_tls_wire *wire;
 	struct et_tls_session session;
 	struct et_tls_progress progress;
 	uint8_t role;
 	uint8_t flags;
 	bool is_bound; /* To a carrier. Until then the engine is not called. */
 	bool busy; /* The engine, or a buffer's callback, is running and may call the program. */
+	bool interrupted; /* The stream was freed, or got another descriptor while busy. */
 };
 
 static inline struct et_tls *
@@ -53,7 +55,7 @@ et_tls_of(struct et_stream *stream)
 static inline size_t
 et_tls_unsent(const struct et_tls *tls)
 {
-	return et_buffer_length(&tls->wire->own_out);
+	return et_buffer_length(&tls->session.wire->own_out);
 }
 
 static inline bool
@@ -62,11 +64,11 @@ et_tls_is_shaking_hands(const struct et_tls *tls)
 	return tls->progress.in_first_handshake && tls->progress.ending == 0;
 }
 
-/* Once it is not, the library's object and the descriptor may be gone. */
+/* If not, the library's object and the descriptor may be gone. */
 static inline bool
-et_tls_is_alive(const struct et_tls *tls)
+et_tls_may_go_on(const struct et_tls *tls)
 {
-	return tls->stream.references > 0;
+	return !tls->interrupted;
 }
 
 /* Around engine calls. The stream below is entered too, since its buffers are the wire's. */
@@ -75,13 +77,13 @@ et_tls_begin(struct et_tls *tls)
 {
 	if (tls->stream.below != NULL)
 		et_stream_enter(tls->stream.below);
-	tls->busy = tls->wire->in_engine = tls->progress.has_spoken = true;
+	tls->busy = tls->session.wire->in_engine = tls->progress.has_spoken = true;
 }
 
 static inline void
 et_tls_end(struct et_tls *tls)
 {
-	tls->busy = tls->wire->in_engine = false;
+	tls->busy = tls->session.wire->in_engine = false;
 	if (tls->stream.below != NULL)
 		et_stream_leave(tls->stream.below);
 }
@@ -89,8 +91,15 @@ et_tls_end(struct et_tls *tls)
 static inline bool
 et_tls_has_input(const struct et_tls *tls)
 {
-	return et_buffer_length(tls->wire->in) > 0 || tls->engine->holds_input(tls->session.handle);
+	return et_buffer_length(tls->session.wire->in) > 0 ||
+	       tls->engine->holds_input(tls->session.handle);
 }
+
+/* tls.c */
+
+/* The transport's `rebound`. While the stream is busy it only interrupts, and must be called again.
+ */
+void et_tls_rebound(struct et_stream *stream);
 
 /* tls_state.c */
 

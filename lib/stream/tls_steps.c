@@ -15,15 +15,23 @@ enum {
 	MOST_REPLIES = 1 << 20,    /* For a peer that provokes them and does not read. */
 };
 
+static void
+end_step(struct et_tls *tls)
+{
+	if (et_unlikely(tls->interrupted))
+		et_tls_rebound(&tls->stream);
+	et_close_prompt(&tls->stream);
+}
+
 /* The descriptor */
 
 bool
 et_tls_fetch(struct et_stream *stream, size_t most)
 {
 	struct et_tls *tls = et_tls_of(stream);
-	if (tls->progress.carrier_end != 0)
+	if (tls->progress.carrier_end != 0 || !et_tls_may_go_on(tls))
 		return true;
-	ssize_t count = et_descriptor_read(stream, tls->wire->in, most);
+	ssize_t count = et_descriptor_read(stream, tls->session.wire->in, most);
 	if (count == 0)
 		et_tls_note_carrier_end(tls, BEV_EVENT_EOF | BEV_EVENT_READING, 0);
 	else if (count < 0 && count != -EAGAIN)
@@ -36,8 +44,8 @@ static bool
 fill(struct et_tls *tls)
 {
 	struct et_stream *stream = &tls->stream;
-	if (stream->below != NULL || !tls->wire->plugged || tls->wire->fetch != NULL ||
-	    tls->progress.unread)
+	if (stream->below != NULL || tls->session.wire->plugs == 0 ||
+	    tls->session.wire->fetch != NULL || tls->progress.unread)
 		return true;
 	size_t room = et_stream_input_room(stream);
 	return et_tls_fetch(stream, ET_MAX(room, ET_TLS_RECORD));
@@ -47,11 +55,11 @@ fill(struct et_tls *tls)
 static void
 flush(struct et_tls *tls)
 {
-	if (et_tls_unsent(tls) == 0 || !et_tls_is_alive(tls))
+	if (et_tls_unsent(tls) == 0 || !et_tls_may_go_on(tls))
 		return;
 	ssize_t count = tls->progress.write_err != 0
 	                        ? -tls->progress.write_err
-	                        : et_descriptor_write(&tls->stream, &tls->wire->own_out);
+	                        : et_descriptor_write(&tls->stream, &tls->session.wire->own_out);
 	if (count <= 0 && count != -EAGAIN)
 		et_tls_stop_writing(tls, (int)-count);
 }
@@ -68,7 +76,7 @@ shake_hands(struct et_tls *tls)
 	progress->wants_input = result == ET_TLS_WANT_READ;
 	et_tls_conclude(tls, result, ET_READ);
 	flush(tls);
-	if (!et_tls_is_alive(tls))
+	if (!et_tls_may_go_on(tls))
 		return;
 
 	/* A peer that has left may miss the last flight: its data is still worth reading. */
@@ -92,11 +100,16 @@ shake_hands(struct et_tls *tls)
 		et_notify_event(&tls->stream, BEV_EVENT_CONNECTED, 0, false);
 }
 
-/* Goes on with a later handshake. True if there is none, or no longer. */
+/* Goes on with a later handshake. True if there is none, or none that can start yet. */
 static bool
 catch_up(struct et_tls *tls)
 {
 	struct et_tls_progress *progress = &tls->progress;
+	if (progress->half_sent || !(progress->stalled || progress->renegotiating ||
+	                             tls->engine->may_need_resuming(tls->session.handle))) {
+		progress->stalled = false;
+		return true;
+	}
 	bool was_unread = progress->unread;
 	et_tls_begin(tls);
 	enum et_tls_result result = tls->engine->resume(&tls->session);
@@ -108,7 +121,7 @@ catch_up(struct et_tls *tls)
 		progress->renegotiating = false;
 		et_notify_event(&tls->stream, BEV_EVENT_CONNECTED, 0, true);
 	}
-	return result == ET_TLS_DONE && et_tls_is_alive(tls);
+	return result == ET_TLS_DONE && et_tls_may_go_on(tls);
 }
 
 /* Reading */
@@ -117,8 +130,8 @@ static void
 limit_replies(struct et_tls *tls)
 {
 	struct et_tls_progress *progress = &tls->progress;
-	size_t replies = (size_t)progress->replies + tls->wire->written;
-	size_t waiting = evbuffer_get_length(tls->wire->out);
+	size_t replies = (size_t)progress->replies + tls->session.wire->written;
+	size_t waiting = evbuffer_get_length(tls->session.wire->out);
 	progress->replies = ET_MIN(replies, waiting);
 	if (progress->replies > MOST_REPLIES)
 		et_tls_break_off(tls, BEV_EVENT_ERROR | BEV_EVENT_READING, ENOBUFS);
@@ -130,16 +143,16 @@ receive(struct et_tls *tls, bool may_deliver)
 {
 	struct et_tls_progress *progress = &tls->progress;
 	size_t records = 0;
-	tls->wire->written = 0;
+	tls->session.wire->written = 0;
 	if (may_deliver) {
 		et_tls_begin(tls);
 		et_tls_conclude(tls, et_tls_open_records(tls, &records), ET_READ);
 	}
-	if (progress->stalled && et_tls_is_alive(tls))
+	if (progress->stalled && et_tls_may_go_on(tls))
 		catch_up(tls);
-	if (!et_tls_is_alive(tls))
+	if (!et_tls_may_go_on(tls))
 		return;
-	if (et_unlikely(tls->wire->written > 0)) {
+	if (et_unlikely(tls->session.wire->written > 0)) {
 		flush(tls);
 		limit_replies(tls);
 	}
@@ -173,7 +186,7 @@ et_tls_pull(struct et_stream *stream)
 		shake_hands(tls);
 	else
 		receive(tls, may_deliver);
-	et_close_prompt(stream);
+	end_step(tls);
 }
 
 /* Writing */
@@ -184,11 +197,9 @@ confirm(struct et_tls *tls)
 {
 	struct evbuffer *output = &tls->stream.output;
 	size_t sealed = tls->progress.sealed;
-	if (sealed == 0 || !et_tls_is_alive(tls))
+	if (sealed == 0 || !et_tls_may_go_on(tls) || et_tls_unsent(tls) > 0)
 		return false;
-	et_buffer_set(output, ET_BUFFER_FRONT_FROZEN, et_tls_unsent(tls) > 0);
-	if (et_tls_unsent(tls) > 0)
-		return false;
+	et_buffer_set(output, ET_BUFFER_FRONT_FROZEN, tls->progress.retry_len > 0);
 	tls->progress.sealed = 0;
 	tls->busy = true;
 	et_buffer_written(output, ET_MIN(sealed, et_buffer_length(output)));
@@ -201,7 +212,7 @@ batch_size(struct et_tls *tls)
 {
 	struct et_stream *stream = &tls->stream;
 	if (et_buffer_length(&stream->output) == 0 || !et_stream_is_open(stream, ET_WRITE) ||
-	    et_tls_unsent(tls) > 0 || tls->progress.write_err != 0 ||
+	    !et_tls_may_go_on(tls) || et_tls_unsent(tls) > 0 || tls->progress.write_err != 0 ||
 	    tls->progress.in_first_handshake)
 		return 0;
 	size_t room = BATCH;
@@ -245,14 +256,17 @@ transmit(struct et_tls *tls)
 	struct et_stream *stream = &tls->stream;
 	struct et_tls_progress *progress = &tls->progress;
 	bool was_stalled = progress->stalled;
-	if (et_unlikely(progress->wants_room)) {
+	/* An early write is no sign of room: acting on it would go round in circles. */
+	if (et_unlikely(progress->wants_room) && !stream->descriptor.unpolled) {
 		progress->wants_room = false;
 		progress->unread = true;
 		if (progress->stalled)
 			catch_up(tls);
 	}
 	bool any = send_output(tls);
-	if (!et_tls_is_alive(tls))
+	if (et_unlikely(progress->renegotiating) && !progress->stalled && et_tls_may_go_on(tls))
+		catch_up(tls);
+	if (!et_tls_may_go_on(tls))
 		return;
 
 	/* A filter gets here inside the program's write, and the write callback always waits. */
@@ -277,7 +291,7 @@ et_tls_push(struct et_stream *stream)
 		shake_hands(tls);
 	else
 		transmit(tls);
-	et_close_prompt(stream);
+	end_step(tls);
 }
 
 /* Ending */
@@ -289,7 +303,7 @@ et_tls_take_end_below(struct et_tls *tls, short what, int err)
 	struct et_tls_progress *progress = &tls->progress;
 	et_tls_note_carrier_end(tls, what, err);
 	et_stream_enter(stream->below);
-	bool is_next = !progress->unread && et_buffer_length(tls->wire->in) == 0;
+	bool is_next = !progress->unread && et_buffer_length(tls->session.wire->in) == 0;
 	et_stream_leave(stream->below);
 	progress->unread = true;
 	if (tls->busy)
@@ -300,6 +314,7 @@ et_tls_take_end_below(struct et_tls *tls, short what, int err)
 		receive(tls, true);
 	else
 		et_tls_settle(tls);
+	end_step(tls);
 }
 
 static void
@@ -307,12 +322,17 @@ send_close_notify(struct et_tls *tls)
 {
 	if (catch_up(tls)) {
 		et_tls_begin(tls);
-		enum et_tls_result result = tls->engine->shutdown(&tls->session);
-		tls->progress.wants_room = result == ET_TLS_WANT_WRITE;
+		enum et_tls_result result =
+			tls->engine->shutdown(&tls->session, tls->progress.owes_close_notify);
+		tls->progress.owes_close_notify = tls->progress.wants_room =
+			result == ET_TLS_WANT_WRITE;
 		et_tls_conclude(tls, result, ET_WRITE);
 	}
 	flush(tls);
-	et_tls_settle(tls);
+	if (et_tls_may_go_on(tls))
+		et_tls_settle(tls);
+	else
+		end_step(tls);
 }
 
 static bool
@@ -337,7 +357,7 @@ et_tls_finish(struct et_stream *stream)
 		send_close_notify(tls);
 	if (tls->progress.write_err != 0)
 		return -tls->progress.write_err;
-	if (is_sending(tls) || !et_tls_is_alive(tls))
+	if (is_sending(tls) || !et_tls_may_go_on(tls))
 		return -EAGAIN;
 	return stream->below != NULL ? ET_FINISHED : et_descriptor_finish(stream);
 }

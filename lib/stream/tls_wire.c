@@ -37,7 +37,7 @@ void
 et_tls_wire_plug(struct et_tls_wire *wire, struct et_tls_wire *old)
 {
 	wire->holders++;
-	wire->plugged = true;
+	wire->plugs++;
 	if (old == NULL)
 		return;
 	/* Whole buffers move without allocating. */
@@ -49,7 +49,7 @@ et_tls_wire_plug(struct et_tls_wire *wire, struct et_tls_wire *old)
 void
 et_tls_wire_unplug(struct et_tls_wire *wire)
 {
-	wire->plugged = false;
+	wire->plugs--;
 	et_tls_wire_let_go(wire);
 }
 

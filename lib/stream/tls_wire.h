@@ -11,7 +11,7 @@ struct et_tls_wire {
 	struct et_stream *stream; /* NULL once it has retired. */
 	evutil_socket_t fd;
 	atomic_uint holders;
-	bool plugged;              /* Otherwise the library does its own I/O. */
+	uint8_t plugs;             /* With none, the library does its own I/O. */
 	bool in_engine;            /* The call comes from the stream, not from the program. */
 	bool shows_eof;            /* When the input runs out. */
 	uint32_t written;          /* By engine calls, since the stream last set it to 0. */

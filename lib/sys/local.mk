@@ -13,3 +13,4 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 %C%_libsys_la_SOURCES += %D%/read_file.c %D%/read_file.h
 %C%_libsys_la_SOURCES += %D%/entropy.c %D%/entropy.h
 %C%_libsys_la_SOURCES += %D%/map.c %D%/map.h
+%C%_libsys_la_SOURCES += %D%/sigpipe.h

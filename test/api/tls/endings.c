@@ -47,6 +47,19 @@ TEST_EACH(a_missing_close_notify_is_an_error, FORMS)
 }
 END_TEST
 
+TEST_OURS_EACH(a_reply_can_follow_that_error, FORMS_AND_VERSIONS)
+{
+	establish(_i);
+	far_send("last");
+	shutdown(peer, SHUT_WR);
+	assert_next(_i & FILTER ? "read:4 ERROR" : "read:4 READING|ERROR");
+	ck_assert_int_eq(event_errno, 0);
+	write_text(bev, "reply");
+	assert_next("");
+	ck_assert_str_eq(far_text(), "reply");
+}
+END_TEST
+
 TEST_OURS_EACH(if_that_is_allowed_it_is_eof_and_a_reply_can_follow, FORMS_AND_VERSIONS)
 {
 	establish(_i);

@@ -119,52 +119,20 @@ TEST(so_can_a_new_bufferevent)
 }
 END_TEST
 
-static long
-count_bytes(BIO *bio, int operation, const char *data, size_t len, int number, long other,
-            int result, size_t *moved)
+TEST_OURS(a_copy_of_its_bio_is_refused)
 {
-	if (operation == (BIO_CB_WRITE | BIO_CB_RETURN) && result > 0)
-		*(size_t *)BIO_get_callback_arg(bio) += *moved;
-	return result;
-}
-
-TEST(a_bio_of_the_programs_own_stays_in_use)
-{
-	static size_t written;
-	int fds[2];
-	socket_pair(fds);
-	near = new_ssl(0);
-	ck_assert(SSL_set_fd(near, fds[0]));
-	BIO_set_callback_ex(SSL_get_wbio(near), count_bytes);
-	BIO_set_callback_arg(SSL_get_wbio(near), (char *)&written);
-	bev = bufferevent_openssl_socket_new(base, -1, near, BUFFEREVENT_SSL_ACCEPTING,
-	                                     BEV_OPT_CLOSE_ON_FREE);
-	open_far(fds[1], 0);
-	ck_assert(shake_hands());
-	write_filler(bev, 1000000);
-	ck_assert_uint_eq(far_read_all(), 1000000);
-	ck_assert_uint_gt(written, 1000000);
-}
-END_TEST
-
-TEST(so_does_one_that_is_set_later)
-{
-	open_link(0);
-	ck_assert(SSL_set_fd(near, bufferevent_getfd(bev)));
-	bufferevent_enable(bev, EV_READ);
-	ck_assert(shake_hands());
-	far_send("hello");
-	SSL_shutdown(far);
-	assert_next("CONNECTED read:5 READING|EOF");
+	establish(0);
+	ck_assert_ptr_null(BIO_dup_chain(SSL_get_rbio(near)));
 }
 END_TEST
 
 /* OpenSSL then asks for more input after each session ticket, although there is some. */
-TEST_OURS_EACH(data_behind_tickets_arrives_without_automatic_retries, 2 * FORMS)
+TEST_OURS_EACH(data_behind_tickets_arrives_without_automatic_retries, 4 * FORMS)
 {
-	bool has_left = _i >= FORMS;
+	bool has_left = _i & FORMS;
 	open_link((_i & FILTER) | CLIENT);
 	SSL_clear_mode(near, SSL_MODE_AUTO_RETRY);
+	SSL_set_read_ahead(near, _i >= 2 * FORMS);
 	bufferevent_openssl_set_allow_dirty_shutdown(bev, 1);
 	ck_assert(shake_hands());
 	assert_story("CONNECTED");

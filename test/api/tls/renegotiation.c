@@ -89,6 +89,30 @@ TEST_OURS_EACH(a_peer_that_leaves_in_the_middle_is_an_error, FORMS)
 }
 END_TEST
 
+TEST_OURS_EACH(so_is_a_close_notify_that_strands_output, 2 * FORMS)
+{
+	establish((_i & FILTER) | OLD | CLIENT);
+	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	if (_i < FORMS)
+		write_text(bev, "stranded");
+	SSL_shutdown(far);
+	assert_next(_i < FORMS ? "READING|ERROR" : "READING|EOF");
+}
+END_TEST
+
+TEST_OURS_EACH(a_client_that_ignores_the_invitation_and_closes_gets_its_reply, FORMS)
+{
+	establish(_i | OLD);
+	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	assert_next("CONNECTED");
+	SSL_shutdown(far); /* From now on it skips handshake records. */
+	assert_next("READING|EOF");
+	write_text(bev, "reply");
+	assert_next("");
+	ck_assert_str_eq(far_text(), "reply");
+}
+END_TEST
+
 TEST_OURS_EACH(refusals_that_the_peer_never_reads_do_not_pile_up_for_ever, FORMS)
 {
 	establish(_i | OLD | CLIENT);
