@@ -60,8 +60,16 @@ flush(struct et_tls *tls)
 	ssize_t count = tls->progress.write_err != 0
 	                        ? -tls->progress.write_err
 	                        : et_descriptor_write(&tls->stream, &tls->session.wire->own_out);
-	if (count <= 0 && count != -EAGAIN)
-		et_tls_stop_writing(tls, (int)-count);
+	if (count > 0 || count == -EAGAIN)
+		return;
+	/* A peer that is still there would wait for ever for the rest of a handshake. */
+	bool has_left = count == -EPIPE || count == -ECONNRESET;
+	if (!has_left && tls->progress.sealed == 0 && tls->progress.ending == 0)
+		et_tls_stop_reading(tls,
+		                    et_tls_event_for_loss(tls, BEV_EVENT_ERROR | BEV_EVENT_WRITING,
+		                                          (int)-count),
+		                    (int)-count);
+	et_tls_stop_writing(tls, (int)-count);
 }
 
 /* Handshakes */
