@@ -129,20 +129,20 @@ first_of(const struct iovec *vectors, size_t count)
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
 
-INTERPOSE(ssize_t, read, int fd, void *data, size_t len)
+INTERPOSE_WEAKLY(ssize_t, read, int fd, void *data, size_t len)
 {
 	int fault = FAULT_FROM(faults_of_read(fd, 0));
 	return fails(fd, fault) ? -1 : LIBC(read)(fd, data, to_read(len, fault));
 }
 
-INTERPOSE(ssize_t, recv, int fd, void *data, size_t len, int flags)
+INTERPOSE_WEAKLY(ssize_t, recv, int fd, void *data, size_t len, int flags)
 {
 	int fault = FAULT_FROM(faults_of_read(fd, flags));
 	return fails(fd, fault) ? -1 : LIBC(recv)(fd, data, to_read(len, fault), flags);
 }
 
-INTERPOSE(ssize_t, recvfrom, int fd, void *data, size_t len, int flags, struct sockaddr *from,
-          socklen_t *from_len)
+INTERPOSE_WEAKLY(ssize_t, recvfrom, int fd, void *data, size_t len, int flags,
+                 struct sockaddr *from, socklen_t *from_len)
 {
 	int fault = FAULT_FROM(faults_of_read(fd, flags));
 	return fails(fd, fault)
@@ -150,7 +150,7 @@ INTERPOSE(ssize_t, recvfrom, int fd, void *data, size_t len, int flags, struct s
 	               : LIBC(recvfrom)(fd, data, to_read(len, fault), flags, from, from_len);
 }
 
-INTERPOSE(ssize_t, readv, int fd, const struct iovec *vectors, int count)
+INTERPOSE_WEAKLY(ssize_t, readv, int fd, const struct iovec *vectors, int count)
 {
 	int fault = FAULT_FROM(faults_of_read(fd, 0));
 	if (fault != SHORT_COUNT)
@@ -159,33 +159,33 @@ INTERPOSE(ssize_t, readv, int fd, const struct iovec *vectors, int count)
 	return read(fd, first.iov_base, to_read(first.iov_len, fault));
 }
 
-INTERPOSE(ssize_t, recvmsg, int fd, struct msghdr *message, int flags)
+INTERPOSE_WEAKLY(ssize_t, recvmsg, int fd, struct msghdr *message, int flags)
 {
 	return fails(fd, FAULT_FROM(faults_of_read(fd, flags))) ? -1
 	                                                        : LIBC(recvmsg)(fd, message, flags);
 }
 
-INTERPOSE(ssize_t, write, int fd, const void *data, size_t len)
+INTERPOSE_WEAKLY(ssize_t, write, int fd, const void *data, size_t len)
 {
 	int fault = FAULT_FROM(faults_of_plain_write(fd, len));
 	return fails(fd, fault) ? -1 : LIBC(write)(fd, data, to_write(len, fault));
 }
 
-INTERPOSE(ssize_t, send, int fd, const void *data, size_t len, int flags)
+INTERPOSE_WEAKLY(ssize_t, send, int fd, const void *data, size_t len, int flags)
 {
 	int fault = FAULT_FROM(faults_of_write(fd, flags));
 	return fails(fd, fault) ? -1 : LIBC(send)(fd, data, to_write(len, fault), flags);
 }
 
-INTERPOSE(ssize_t, sendto, int fd, const void *data, size_t len, int flags,
-          const struct sockaddr *to, socklen_t to_len)
+INTERPOSE_WEAKLY(ssize_t, sendto, int fd, const void *data, size_t len, int flags,
+                 const struct sockaddr *to, socklen_t to_len)
 {
 	int fault = FAULT_FROM(faults_of_write(fd, flags));
 	return fails(fd, fault) ? -1
 	                        : LIBC(sendto)(fd, data, to_write(len, fault), flags, to, to_len);
 }
 
-INTERPOSE(ssize_t, writev, int fd, const struct iovec *vectors, int count)
+INTERPOSE_WEAKLY(ssize_t, writev, int fd, const struct iovec *vectors, int count)
 {
 	int fault = FAULT_FROM(faults_of_write(fd, 0));
 	if (fault != SHORT_COUNT)
@@ -194,7 +194,7 @@ INTERPOSE(ssize_t, writev, int fd, const struct iovec *vectors, int count)
 	return write(fd, first.iov_base, to_write(first.iov_len, fault));
 }
 
-INTERPOSE(ssize_t, sendmsg, int fd, const struct msghdr *message, int flags)
+INTERPOSE_WEAKLY(ssize_t, sendmsg, int fd, const struct msghdr *message, int flags)
 {
 	int fault = FAULT_FROM(faults_of_write(fd, flags));
 	if (fault != SHORT_COUNT)
@@ -203,7 +203,7 @@ INTERPOSE(ssize_t, sendmsg, int fd, const struct msghdr *message, int flags)
 	return send(fd, first.iov_base, to_write(first.iov_len, fault), flags);
 }
 
-INTERPOSE(int, shutdown, int fd, int how)
+INTERPOSE_WEAKLY(int, shutdown, int fd, int how)
 {
 	return fails(fd, FAULT(ENOTCONN)) ? -1 : LIBC(shutdown)(fd, how);
 }
@@ -226,13 +226,13 @@ accept_fails(int listener, int fault)
 static const int accept_faults[] = { EAGAIN, EINTR,        ECONNABORTED, EMFILE, ENOBUFS,
 	                             EPROTO, EHOSTUNREACH, EOPNOTSUPP,   0 };
 
-INTERPOSE(int, accept, int fd, struct sockaddr *peer, socklen_t *len)
+INTERPOSE_WEAKLY(int, accept, int fd, struct sockaddr *peer, socklen_t *len)
 {
 	int fault = FAULT_FROM(possible(accept_faults, fd, 0));
 	return accept_fails(fd, fault) ? -1 : LIBC(accept)(fd, peer, len);
 }
 
-INTERPOSE(int, accept4, int fd, struct sockaddr *peer, socklen_t *len, int flags)
+INTERPOSE_WEAKLY(int, accept4, int fd, struct sockaddr *peer, socklen_t *len, int flags)
 {
 	int fault = FAULT_FROM(possible(accept_faults, fd, 0));
 	return accept_fails(fd, fault) ? -1 : LIBC(accept4)(fd, peer, len, flags);
@@ -248,7 +248,7 @@ faults_of_connect(int fd, const struct sockaddr *to)
 	return kind_of(fd) == STREAM ? of_stream : of_datagram;
 }
 
-INTERPOSE(int, connect, int fd, const struct sockaddr *to, socklen_t len)
+INTERPOSE_WEAKLY(int, connect, int fd, const struct sockaddr *to, socklen_t len)
 {
 	int fault = FAULT_FROM(faults_of_connect(fd, to));
 	if (fault != EINTR)
@@ -260,15 +260,14 @@ INTERPOSE(int, connect, int fd, const struct sockaddr *to, socklen_t len)
 }
 
 #ifdef __GLIBC__
-INTERPOSE(int, recvmmsg, int fd, struct mmsghdr *messages, unsigned count, int flags,
-          struct timespec *timeout)
+INTERPOSE_WEAKLY(int, recvmmsg, int fd, struct mmsghdr *messages, unsigned count, int flags,
+                 struct timespec *timeout)
 {
 	int fault = FAULT_FROM(faults_of_read(fd, flags));
 	return fails(fd, fault) ? -1 : LIBC(recvmmsg)(fd, messages, count, flags, timeout);
 }
 
-MAY_BE_REPLACED(sendmmsg);
-INTERPOSE(int, sendmmsg, int fd, struct mmsghdr *messages, unsigned count, int flags)
+INTERPOSE_WEAKLY(int, sendmmsg, int fd, struct mmsghdr *messages, unsigned count, int flags)
 {
 	int fault = FAULT(EAGAIN, EINTR, SHORT_COUNT, ENOBUFS);
 	return fails(fd, fault) ? -1 : LIBC(sendmmsg)(fd, messages, to_write(count, fault), flags);
@@ -280,13 +279,13 @@ INTERPOSE(int, sendmmsg, int fd, struct mmsghdr *messages, unsigned count, int f
 #define sendfile64 sendfile
 #endif
 
-INTERPOSE(ssize_t, pread64, int fd, void *data, size_t len, off64_t offset)
+INTERPOSE_WEAKLY(ssize_t, pread64, int fd, void *data, size_t len, off64_t offset)
 {
 	int fault = FAULT_FROM(faults_of_read(fd, 0));
 	return fails(fd, fault) ? -1 : LIBC(pread64)(fd, data, to_read(len, fault), offset);
 }
 
-INTERPOSE(ssize_t, sendfile64, int fd, int file, off64_t *offset, size_t len)
+INTERPOSE_WEAKLY(ssize_t, sendfile64, int fd, int file, off64_t *offset, size_t len)
 {
 	int fault = FAULT_FROM(faults_of_write(fd, 0));
 	return fails(fd, fault) ? -1 : LIBC(sendfile64)(fd, file, offset, to_write(len, fault));

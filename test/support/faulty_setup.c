@@ -26,38 +26,37 @@ const char faulty_setup;
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
 
-INTERPOSE(int, socket, int family, int type, int protocol)
+INTERPOSE_WEAKLY(int, socket, int family, int type, int protocol)
 {
 	return FAULT(EMFILE, ENOBUFS) ? -1 : LIBC(socket)(family, type, protocol);
 }
 
-INTERPOSE(int, socketpair, int family, int type, int protocol, int fds[2])
+INTERPOSE_WEAKLY(int, socketpair, int family, int type, int protocol, int fds[2])
 {
 	return FAULT(EMFILE) ? -1 : LIBC(socketpair)(family, type, protocol, fds);
 }
 
-INTERPOSE(int, bind, int fd, const struct sockaddr *address, socklen_t len)
+INTERPOSE_WEAKLY(int, bind, int fd, const struct sockaddr *address, socklen_t len)
 {
 	return FAULT(EADDRINUSE) ? -1 : LIBC(bind)(fd, address, len);
 }
 
-INTERPOSE(int, listen, int fd, int backlog)
+INTERPOSE_WEAKLY(int, listen, int fd, int backlog)
 {
 	return FAULT(EADDRINUSE) ? -1 : LIBC(listen)(fd, backlog);
 }
 
-INTERPOSE(int, getsockname, int fd, struct sockaddr *address, socklen_t *len)
+INTERPOSE_WEAKLY(int, getsockname, int fd, struct sockaddr *address, socklen_t *len)
 {
 	return FAULT(ENOBUFS) ? -1 : LIBC(getsockname)(fd, address, len);
 }
 
-INTERPOSE(int, getpeername, int fd, struct sockaddr *address, socklen_t *len)
+INTERPOSE_WEAKLY(int, getpeername, int fd, struct sockaddr *address, socklen_t *len)
 {
 	return FAULT(ENOBUFS) ? -1 : LIBC(getpeername)(fd, address, len);
 }
 
-MAY_BE_REPLACED(getsockopt);
-INTERPOSE(int, getsockopt, int fd, int level, int option, void *value, socklen_t *len)
+INTERPOSE_WEAKLY(int, getsockopt, int fd, int level, int option, void *value, socklen_t *len)
 {
 	/* Every socket knows its type and its error. */
 	if (level != SOL_SOCKET && FAULT(ENOPROTOOPT))
@@ -65,74 +64,72 @@ INTERPOSE(int, getsockopt, int fd, int level, int option, void *value, socklen_t
 	return LIBC(getsockopt)(fd, level, option, value, len);
 }
 
-INTERPOSE(int, setsockopt, int fd, int level, int option, const void *value, socklen_t len)
+INTERPOSE_WEAKLY(int, setsockopt, int fd, int level, int option, const void *value, socklen_t len)
 {
 	return FAULT(ENOPROTOOPT) ? -1 : LIBC(setsockopt)(fd, level, option, value, len);
 }
 
-MAY_BE_REPLACED(getifaddrs);
-INTERPOSE(int, getifaddrs, struct ifaddrs **interfaces)
+INTERPOSE_WEAKLY(int, getifaddrs, struct ifaddrs **interfaces)
 {
 	return FAULT(EMFILE) ? -1 : LIBC(getifaddrs)(interfaces);
 }
 
-INTERPOSE(int, pipe, int fds[2])
+INTERPOSE_WEAKLY(int, pipe, int fds[2])
 {
 	return FAULT(EMFILE) ? -1 : LIBC(pipe)(fds);
 }
 
-INTERPOSE(int, pipe2, int fds[2], int flags)
+INTERPOSE_WEAKLY(int, pipe2, int fds[2], int flags)
 {
 	return FAULT(EMFILE) ? -1 : LIBC(pipe2)(fds, flags);
 }
 
 #ifdef __linux__
-INTERPOSE(int, epoll_create1, int flags)
+INTERPOSE_WEAKLY(int, epoll_create1, int flags)
 {
 	return FAULT(EMFILE) ? -1 : LIBC(epoll_create1)(flags);
 }
 
-MAY_BE_REPLACED(epoll_ctl);
-INTERPOSE(int, epoll_ctl, int epoll, int operation, int fd, struct epoll_event *event)
+INTERPOSE_WEAKLY(int, epoll_ctl, int epoll, int operation, int fd, struct epoll_event *event)
 {
 	if (operation == EPOLL_CTL_ADD && FAULT(ENOMEM, ENOSPC))
 		return -1;
 	return LIBC(epoll_ctl)(epoll, operation, fd, event);
 }
 
-INTERPOSE(int, eventfd, unsigned count, int flags)
+INTERPOSE_WEAKLY(int, eventfd, unsigned count, int flags)
 {
 	return FAULT(EMFILE) ? -1 : LIBC(eventfd)(count, flags);
 }
 
-INTERPOSE(int, timerfd_create, int clock, int flags)
+INTERPOSE_WEAKLY(int, timerfd_create, int clock, int flags)
 {
 	return FAULT(EMFILE) ? -1 : LIBC(timerfd_create)(clock, flags);
 }
 
-INTERPOSE(int, signalfd, int fd, const sigset_t *signals, int flags)
+INTERPOSE_WEAKLY(int, signalfd, int fd, const sigset_t *signals, int flags)
 {
 	return fd < 0 && FAULT(EMFILE) ? -1 : LIBC(signalfd)(fd, signals, flags);
 }
 
-INTERPOSE(int, inotify_init1, int flags)
+INTERPOSE_WEAKLY(int, inotify_init1, int flags)
 {
 	return FAULT(EMFILE) ? -1 : LIBC(inotify_init1)(flags);
 }
 
-INTERPOSE(int, inotify_add_watch, int fd, const char *path, uint32_t mask)
+INTERPOSE_WEAKLY(int, inotify_add_watch, int fd, const char *path, uint32_t mask)
 {
 	return FAULT(ENOSPC) ? -1 : LIBC(inotify_add_watch)(fd, path, mask);
 }
 
-INTERPOSE(ssize_t, getrandom, void *data, size_t len, unsigned flags)
+INTERPOSE_WEAKLY(ssize_t, getrandom, void *data, size_t len, unsigned flags)
 {
 	return FAULT(EINTR) ? -1 : LIBC(getrandom)(data, len, flags);
 }
 #endif
 
 #ifdef __GLIBC__
-INTERPOSE(int, ioctl, int fd, unsigned long request, ...)
+INTERPOSE_WEAKLY(int, ioctl, int fd, unsigned long request, ...)
 {
 	va_list rest;
 	va_start(rest, request);
@@ -147,8 +144,7 @@ INTERPOSE(int, ioctl, int fd, unsigned long request, ...)
 #define open64 open
 #endif
 
-MAY_BE_REPLACED(open64);
-INTERPOSE(int, open64, const char *path, int flags, ...)
+INTERPOSE_WEAKLY(int, open64, const char *path, int flags, ...)
 {
 	va_list rest;
 	va_start(rest, flags);
@@ -158,7 +154,8 @@ INTERPOSE(int, open64, const char *path, int flags, ...)
 	return FAULT(EMFILE) ? -1 : LIBC(open64)(path, flags, mode);
 }
 
-INTERPOSE(void *, mmap64, void *at, size_t len, int access, int flags, int fd, off64_t offset)
+INTERPOSE_WEAKLY(void *, mmap64, void *at, size_t len, int access, int flags, int fd,
+                 off64_t offset)
 {
 	return FAULT(ENOMEM) ? MAP_FAILED : LIBC(mmap64)(at, len, access, flags, fd, offset);
 }

@@ -19,8 +19,9 @@
 #define LIBC(name) LIBC_EXPANDED(name)
 #define LIBC_EXPANDED(name) ((__typeof__(name) *)find_##name())
 
-/* For a call that some test program defines too. */
-#define MAY_BE_REPLACED(name) extern __typeof__(name) name __attribute__((weak))
+/* The same, giving way to a test program's own definition. It also gives way to a sanitizer that is
+ * linked statically, as clang's are without -shared-libsan. */
+#define INTERPOSE_WEAKLY(type, name, ...) INTERPOSE(__attribute__((weak)) type, name, __VA_ARGS__)
 
 void *find_in_libc(const char *call);
 
