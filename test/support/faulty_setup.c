@@ -154,11 +154,14 @@ INTERPOSE_WEAKLY(int, open64, const char *path, int flags, ...)
 	return FAULT(EMFILE) ? -1 : LIBC(open64)(path, flags, mode);
 }
 
+/* ThreadSanitizer maps memory before it is ready to run instrumented code. */
+#ifndef __SANITIZE_THREAD__
 INTERPOSE_WEAKLY(void *, mmap64, void *at, size_t len, int access, int flags, int fd,
                  off64_t offset)
 {
 	return FAULT(ENOMEM) ? MAP_FAILED : LIBC(mmap64)(at, len, access, flags, fd, offset);
 }
+#endif
 #endif
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
