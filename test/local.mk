@@ -23,7 +23,7 @@ endif
 
 include %D%/install/local.mk
 
-.PHONY: check-programs coverage fuzz
+.PHONY: check-programs check-valgrind coverage fuzz
 if TESTING
 TESTS += $(check_PROGRAMS) %D%/trace_memcached.py
 include %D%/support/local.mk
@@ -32,6 +32,7 @@ include %D%/abi/local.mk
 include %D%/unit/local.mk
 include %D%/fuzz/local.mk
 include %D%/coverage/local.mk
+include %D%/valgrind/local.mk
 include %D%/api/harness/local.mk
 include %D%/api/util/local.mk
 include %D%/api/event/local.mk

@@ -61,6 +61,20 @@ on_reference(void)
 	return getenv("TEST_REFERENCE") != NULL;
 }
 
+bool
+under_valgrind(void)
+{
+	return getenv("TEST_VALGRIND") != NULL;
+}
+
+bool
+skipped_under_valgrind(const char *reason)
+{
+	if (under_valgrind())
+		fprintf(stderr, "skipped: %s: %s\n", tcase_name(), reason);
+	return under_valgrind();
+}
+
 void
 explain_failure(const char *text)
 {

@@ -40,6 +40,15 @@ void test_register_fixture(const char *file, SFun set_up, SFun tear_down);
 /* Whether this run is on the system's library. */
 bool on_reference(void);
 
+/* Ends a test that cannot work under valgrind, and says why. */
+#define SKIP_UNDER_VALGRIND(reason)                                                                \
+	do {                                                                                       \
+		if (skipped_under_valgrind(reason))                                                \
+			return;                                                                    \
+	} while (0)
+bool skipped_under_valgrind(const char *reason);
+bool under_valgrind(void);
+
 /* If the test fails, crashes or hangs from now on, `text` is printed with the results. NULL takes
  * it back. */
 void explain_failure(const char *text);
