@@ -198,13 +198,20 @@ pop_head(struct event_base *base, struct et_queue *queue, struct event_callback 
 	base->active.now--;
 }
 
+/* Out of line, since reading a clock would cost the caller a stack guard. */
+static ET_NOINLINE int64_t
+time_for_limit(struct event_base *base)
+{
+	return et_refresh_time(base);
+}
+
 static bool
 is_over_limit(struct event_base *base, int64_t real_callbacks, int64_t began)
 {
 	if (real_callbacks >= base->limit.callbacks)
 		return true;
 	return base->limit.interval_us >= 0 &&
-	       et_refresh_time(base) - began >= base->limit.interval_us;
+	       time_for_limit(base) - began >= base->limit.interval_us;
 }
 
 static ET_NOINLINE void
@@ -305,7 +312,7 @@ process_active(struct event_base *base, bool tuned)
 	bool fair = tuned && base->policy == EVENTAIL_POLICY_FAIR;
 	struct pass pass = {
 		.tuned = tuned,
-		.began = et_unlikely(base->limit.interval_us >= 0) ? et_refresh_time(base) : 0,
+		.began = et_unlikely(base->limit.interval_us >= 0) ? time_for_limit(base) : 0,
 		.quota = fair ? FAIR_CALLBACKS_PER_TURN : INT64_MAX,
 	};
 

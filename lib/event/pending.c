@@ -249,30 +249,46 @@ event_remove_timer(struct event *ev)
 }
 
 static ET_NOINLINE void
-activate_signal_or_finalizing(struct event_base *base, struct event *ev, short result, short calls)
+activate_any_and_unlock(struct event *ev, int result, short calls)
 {
+	struct event_base *base = ev->ev_base;
 	if (ev->ev_kind == ET_SIGNAL)
 		et_await_callback(base, ev);
-	if (!(ev->ev_state & EVLIST_FINALIZING))
-		et_signal_activate(base, ev, result, calls);
+	if (!(ev->ev_state & EVLIST_FINALIZING)) {
+		if (ev->ev_kind == ET_SIGNAL)
+			et_signal_activate(base, ev, (short)result, calls);
+		else
+			et_activate(base, ev, (short)result);
+	}
+	et_base_unlock(base);
 }
 
+static ET_NOINLINE void
+lock_and_activate_any(struct event *ev, int result, short calls)
+{
+	if (ev->ev_base == NULL) {
+		et_fail(-EINVAL, "event_active: the event has no base");
+		return;
+	}
+	et_debug_expect_assigned(ev, "event_active");
+	et_base_lock(ev->ev_base);
+	activate_any_and_unlock(ev, result, calls);
+}
+
+/* Each call here is the last thing done, so the usual case saves no registers. */
 void
 event_active(struct event *ev, int result, short ncalls)
 {
 	struct event_base *base = ev->ev_base;
-	if (et_unlikely(base == NULL)) {
-		et_fail(-EINVAL, "event_active: the event has no base");
-		return;
-	}
-	et_debug_expect_assigned(ev, __func__);
-
-	et_base_lock(base);
-	if (et_unlikely(ev->ev_kind == ET_SIGNAL || ev->ev_state & EVLIST_FINALIZING))
-		activate_signal_or_finalizing(base, ev, (short)result, ncalls);
-	else
+	if (et_unlikely(base == NULL || et_debugging() || !et_lock_quickly(base->lock))) {
+		lock_and_activate_any(ev, result, ncalls);
+	} else if (et_unlikely(ev->ev_kind == ET_SIGNAL || ev->ev_state & EVLIST_FINALIZING ||
+	                       ev->ev_priority >= base->plain_levels)) {
+		activate_any_and_unlock(ev, result, ncalls);
+	} else {
 		et_activate(base, ev, (short)result);
-	et_base_unlock(base);
+		et_base_unlock(base);
+	}
 }
 
 int

@@ -1,6 +1,7 @@
 #include "event/timeout.h"
 
 #include "event/active.h"
+#include "event/debug.h"
 #include "event/signal.h"
 
 /* Timers that were put off are corrected ahead of time, so they wake an idle loop only rarely. The
@@ -22,10 +23,11 @@ rank_at(const int *position)
 	return -(int64_t)(ev->ev_base->timers_started - et_place_of(ev)->serial);
 }
 
-void
+inline ET_ALWAYS_INLINE void
 et_timer_expired(struct event_base *base, struct event *ev)
 {
-	et_event_unregister(base, ev);
+	if (ev->ev_state & EVLIST_ADDED || et_debugging())
+		et_event_unregister(base, ev);
 	if (ev->ev_kind == ET_SIGNAL)
 		et_signal_activate(base, ev, EV_TIMEOUT, 1);
 	else

@@ -124,7 +124,10 @@ static bool
 sort_if_nearly_sorted(struct et_timer *timers, int count)
 {
 	int64_t moves_left = 4 * (int64_t)count + 64;
-	for (int i = 1; i < count && moves_left > 0; i++) {
+	int sorted = 1;
+	while (sorted < count && timers[sorted - 1].key <= timers[sorted].key)
+		sorted++;
+	for (int i = sorted; i < count && moves_left > 0; i++) {
 		struct et_timer timer = timers[i];
 		int at = i;
 		for (; at > 0 && timers[at - 1].key > timer.key; at--)

@@ -108,6 +108,24 @@ et_timers_first(struct et_timers *timers, int64_t horizon, et_timer_key_fn *dead
 	return NULL;
 }
 
+/* Timers that were added together lie in order at the end of the heap. Those that equal the top can
+ * leave with no sifting, and keep their places. Returns how many. */
+static inline ET_ALWAYS_INLINE int
+et_timers_take_last_equals(struct et_timers *timers, et_timer_key_fn *deadline_of,
+                           et_timer_key_fn *rank_of)
+{
+	struct et_timer *top = &timers->heap[ET_TIMERS_ROOT], *last = top + timers->count - 1;
+	int64_t deadline = top->key;
+	int taken = 0;
+	for (; last->key == deadline && last > top && deadline_of(last->position) == deadline;
+	     last--) {
+		last->key = rank_of(last->position);
+		taken++;
+	}
+	timers->count -= taken;
+	return taken;
+}
+
 /* Removes all the timers that share the earliest deadline, if it is `now` or sooner. Returns how
  * many; *due lists them by rising rank, and lasts until the heap is next changed. */
 static inline ET_ALWAYS_INLINE int
@@ -125,6 +143,7 @@ et_timers_take_due(struct et_timers *timers, int64_t now, et_timer_key_fn *deadl
 	const struct et_timer *top;
 	while ((top = et_timers_first(timers, now, deadline_of)) != NULL && top->key <= now) {
 		now = top->key;
+		taken += et_timers_take_last_equals(timers, deadline_of, rank_of);
 		int *position = et_timers_pop(timers);
 		*due = &timers->heap[ET_TIMERS_ROOT + timers->count];
 		**due = (struct et_timer){ rank_of(position), position };

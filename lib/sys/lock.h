@@ -94,11 +94,18 @@ et_futex_release(atomic_uint *futex)
 		et_futex_wake(futex, 1);
 }
 
+/* Takes `lock` only if that needs no call. */
+static inline ET_ALWAYS_INLINE bool
+et_lock_quickly(struct et_lock *lock)
+{
+	return lock == NULL ||
+	       et_likely(lock->kind == ET_LOCK_BARE_FUTEX && et_futex_try(&lock->futex));
+}
+
 static inline ET_ALWAYS_INLINE void
 et_lock(struct et_lock *lock)
 {
-	if (lock != NULL &&
-	    et_unlikely(lock->kind != ET_LOCK_BARE_FUTEX || !et_futex_try(&lock->futex)))
+	if (!et_lock_quickly(lock))
 		et_lock_slowly(lock);
 }
 
