@@ -5,7 +5,7 @@ check_PROGRAMS += %D%/check
 	%D%/misuse.c %D%/once.c %D%/priorities.c %D%/signals.c %D%/stopping.c %D%/threads.c \
 	%D%/timers.c %D%/turns.c %D%/watch.c
 %C%_check_SOURCES += %D%/own_version.c
-%C%_check_SOURCES += %D%/classic.c %D%/reentry.c %D%/system_calls.c
+%C%_check_SOURCES += %D%/classic.c %D%/meddling.c %D%/reentry.c %D%/system_calls.c
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_check_CFLAGS = $(TEST_CFLAGS)
 %C%_check_LDFLAGS = $(TEST_LINKING)
