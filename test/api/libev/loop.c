@@ -180,28 +180,11 @@ TEST(the_timeout_collect_interval_delays_a_timer)
 }
 END_TEST
 
-static long live_blocks, allowance;
-
-static void *
-counting_allocator(void *block, long size)
-{
-	if (size == 0) {
-		live_blocks -= block != NULL;
-		free(block);
-		return NULL;
-	}
-	if (allowance-- == 0)
-		return NULL;
-	live_blocks += block == NULL;
-	return realloc(block, size);
-}
-
 static void
 use_counting_allocator(void)
 {
 	ev_loop_destroy(the_loop);
 	ev_set_allocator(counting_allocator);
-	allowance = -1;
 }
 
 static void
@@ -215,9 +198,9 @@ TEST_OURS(a_destroyed_loop_gives_all_back_to_the_allocator)
 	the_loop = ev_default_loop(0);
 	start_timer(note_name, 1, 0);
 	ev_once(the_loop, STDOUT_FILENO, EV_READ, 5, ignore_once, NULL);
-	ck_assert_int_gt(live_blocks, 0);
+	ck_assert_int_gt(blocks_in_use, 0);
 	ev_loop_destroy(the_loop);
-	ck_assert_int_eq(live_blocks, 0);
+	ck_assert_int_eq(blocks_in_use, 0);
 }
 END_TEST
 
@@ -231,7 +214,7 @@ TEST_OURS_EACH(making_a_loop_without_memory_fails_cleanly, 2)
 		struct ev_loop *loop = _i ? ev_default_loop(flags) : ev_loop_new(flags);
 		failures += loop == NULL;
 		ev_loop_destroy(loop);
-		ck_assert_int_eq(live_blocks, 0);
+		ck_assert_int_eq(blocks_in_use, 0);
 	}
 	ck_assert(failures > 0 && failures < 20);
 }

@@ -1,4 +1,5 @@
 /* Signals, children, forks and threads. */
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
@@ -286,6 +287,38 @@ TEST(a_send_that_was_served_does_not_cut_the_next_sleep_short)
 	ev_timer_start(the_loop, &timer);
 	ev_run(the_loop, EVRUN_ONCE);
 	ASSERT_STORY("async timer");
+}
+END_TEST
+
+static volatile sig_atomic_t errno_after_sends;
+
+static void
+send_both(int number)
+{
+	int outside = errno;
+	errno = EDOM;
+	ev_async_send(the_loop, &async);
+	ev_feed_signal(SIGUSR2);
+	errno_after_sends = errno;
+	errno = outside;
+}
+
+static void
+interrupt(void)
+{
+	before_each_poll = NULL;
+	raise(SIGUSR1);
+}
+
+TEST(a_signal_handler_may_send_as_the_loop_falls_asleep)
+{
+	NAMED(&async, "async");
+	ev_async_start(the_loop, &async);
+	watch_signal(&usr2, SIGUSR2);
+	signal(SIGUSR1, send_both);
+	before_each_poll = interrupt;
+	ck_assert_str_eq(next_story(), "async usr2");
+	ck_assert_int_eq(errno_after_sends, EDOM);
 }
 END_TEST
 

@@ -1,5 +1,6 @@
 #include "scene.h"
 
+#include <stdlib.h>
 #include <sys/wait.h>
 
 struct ev_loop *the_loop;
@@ -83,4 +84,20 @@ aborts(void (*body)(void))
 {
 	int status = status_of_child(body);
 	return WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT;
+}
+
+long blocks_in_use, allowance = -1;
+
+void *
+counting_allocator(void *block, long size)
+{
+	if (size == 0) {
+		blocks_in_use -= block != NULL;
+		free(block);
+		return NULL;
+	}
+	if (allowance-- == 0)
+		return NULL;
+	blocks_in_use += block == NULL;
+	return realloc(block, size);
 }

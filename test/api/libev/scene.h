@@ -43,4 +43,8 @@ void let_pass(double seconds);
 /* Whether `body`, run in a child, aborts. */
 bool aborts(void (*body)(void));
 
+/* For ev_set_allocator. It refuses one request, after granting `allowance` of them. */
+void *counting_allocator(void *block, long size);
+extern long blocks_in_use, allowance;
+
 #endif
