@@ -258,7 +258,7 @@ typedef struct stat ev_statdata;
 typedef struct ev_stat {
 	EV_WATCHER_LIST(ev_stat)
 	ev_timer timer;     /**< Private. */
-	ev_tstamp interval; /**< Read-only: the time between looks, where polling is needed. */
+	ev_tstamp interval; /**< Read-only: the time between looks, for what inotify misses. */
 	const char *path;   /**< Read-only, and not copied. */
 	ev_statdata prev;   /**< The attributes before the last change. */
 	ev_statdata attr;   /**< The latest attributes. */
@@ -366,7 +366,8 @@ struct ev_loop *ev_default_loop(unsigned int flags EV_CPP(= 0)) EV_NOEXCEPT;
 /** A further loop, or NULL if none of the allowed backends can be had. */
 struct ev_loop *ev_loop_new(unsigned int flags EV_CPP(= 0)) EV_NOEXCEPT;
 /** Runs the cleanup watchers and frees the loop. Other watchers are abandoned, not stopped, so
- * their signals stay caught. */
+ * their signals stay caught. A callback that returns to ev_run may destroy the default loop only.
+ */
 void ev_loop_destroy(struct ev_loop *loop);
 /** Call in a forked child that goes on using the loop. It takes effect in the next turn. */
 void ev_loop_fork(struct ev_loop *loop) EV_NOEXCEPT;
@@ -533,7 +534,8 @@ void ev_stat_stat(struct ev_loop *loop, ev_stat *watcher) EV_NOEXCEPT;
 /** Runs one turn of the embedded loop, without sleeping. */
 void ev_embed_sweep(struct ev_loop *loop, ev_embed *watcher) EV_NOEXCEPT;
 /** Has the loop feed the watcher soon. Safe in any thread and in a signal handler. Sends may merge,
- * and the callback sees all that was written before them. */
+ * and the callback sees all that was written before them. The loop and the watcher must outlast the
+ * call, which may still be running when the callback does. */
 void ev_async_send(struct ev_loop *loop, ev_async *watcher) EV_NOEXCEPT;
 
 /** @} @name Any watcher

@@ -1,5 +1,12 @@
-/* ev_stat. lstat alone decides whether a path changed; inotify and a timer say when to look. */
-#include <errno.h>
+/* ev_stat. lstat alone decides whether a path changed; inotify and a timer say when to look.
+ * The timer always runs, since inotify is silent when a folder or a link higher up is replaced,
+ * when something is mounted there, and about writes through a mapping. */
+
+/* ev_stat holds a struct stat, which must be the one that programs get by default. */
+#ifdef ET_LARGE_FILES_ARE_OURS
+#undef _FILE_OFFSET_BITS
+#endif
+
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -55,6 +62,8 @@ on_inotify(struct ev_loop *loop, ev_io *inotify, int events)
 		et_ev_stats_rewatch(loop);
 		return;
 	}
+	if (et_loop_is_inherited(&loop->engine)) /* The notices are the parent's. */
+		return;
 	_Alignas(struct inotify_event) char notices[4096];
 	ssize_t len = read(inotify->fd, notices, sizeof notices);
 	for (ssize_t at = 0; at < len;) {
@@ -75,7 +84,7 @@ open_inotify(struct ev_loop *loop)
 	return loop->inotify.active;
 }
 
-/* Whether inotify hears of every change, as it does not on a network, an overlay or in /proc. */
+/* Whether inotify hears of a file, as it does not on a network, an overlay or in /proc. */
 static bool
 is_local(const char *path)
 {
@@ -120,7 +129,7 @@ set_watch(struct ev_loop *loop, ev_stat *watcher, int watch)
 		et_ev_index_add(&loop->stats_by_watch, watch, watcher);
 }
 
-/* Watches what the path names now. True if inotify will tell of every change. */
+/* Watches what the path names now. True if inotify will tell of changes to that file. */
 static bool
 follow_path(struct ev_loop *loop, ev_stat *watcher)
 {
@@ -161,17 +170,18 @@ et_ev_stats_rewatch(struct ev_loop *loop)
 }
 #endif
 
-/* The timer does not keep ev_run going; the watcher does. */
-static void
-set_polling(struct ev_loop *loop, ev_stat *watcher, bool on)
+/* Renews the watch and the time between looks. True if those are just a safety net. */
+static bool
+follow(struct ev_loop *loop, ev_stat *watcher)
 {
-	if (on && !watcher->timer.active) {
+	bool notified = follow_path(loop, watcher);
+	ev_tstamp interval = watcher->interval > 0 ? watcher->interval : DEFAULT_INTERVAL;
+	interval = ET_MAX(interval, notified ? DEFAULT_INTERVAL : SHORTEST_INTERVAL);
+	if (interval != watcher->timer.repeat) {
+		watcher->timer.repeat = interval;
 		ev_timer_again(loop, &watcher->timer);
-		ev_unref(loop);
-	} else if (!on && watcher->timer.active) {
-		ev_ref(loop);
-		ev_timer_stop(loop, &watcher->timer);
 	}
+	return notified;
 }
 
 static bool
@@ -180,12 +190,13 @@ same_time(struct timespec a, struct timespec b)
 	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
+/* All but the time of the last access. */
 static bool
 same_attributes(const ev_statdata *a, const ev_statdata *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_mode == b->st_mode &&
 	       a->st_nlink == b->st_nlink && a->st_uid == b->st_uid && a->st_gid == b->st_gid &&
-	       a->st_rdev == b->st_rdev && a->st_size == b->st_size && a->st_atime == b->st_atime &&
+	       a->st_rdev == b->st_rdev && a->st_size == b->st_size &&
 	       same_time(a->st_mtim, b->st_mtim) && same_time(a->st_ctim, b->st_ctim);
 }
 
@@ -198,15 +209,16 @@ ev_stat_stat(struct ev_loop *loop, ev_stat *watcher)
 		watcher->attr.st_nlink = 1;
 }
 
-/* The watch is placed before the lstat, so that no change falls between them. */
+/* The watch is placed before the lstat, so that no change falls between them. The safety net
+ * reports no mere read, just as inotify does not. */
 static void
 look(struct ev_loop *loop, ev_stat *watcher, bool may_have_moved)
 {
-	if (may_have_moved)
-		set_polling(loop, watcher, !follow_path(loop, watcher));
+	bool notified = !may_have_moved || follow(loop, watcher);
 	ev_statdata before = watcher->attr;
 	ev_stat_stat(loop, watcher);
-	if (same_attributes(&before, &watcher->attr))
+	if (same_attributes(&before, &watcher->attr) &&
+	    (notified || before.st_atime == watcher->attr.st_atime))
 		return;
 	if (!watcher->pending) /* Otherwise `prev` is what the program saw last. */
 		watcher->prev = before;
@@ -227,11 +239,11 @@ ev_stat_start(struct ev_loop *loop, ev_stat *watcher)
 	et_ev_leave_parent(loop);
 	et_ev_enrol(loop, &loop->stats, watcher);
 
-	ev_tstamp interval = watcher->interval > 0 ? watcher->interval : DEFAULT_INTERVAL;
-	ev_timer_init(&watcher->timer, on_interval, 0, ET_MAX(interval, SHORTEST_INTERVAL));
+	ev_timer_init(&watcher->timer, on_interval, 0, 0);
 	ev_set_priority(&watcher->timer, watcher->priority);
 	watcher->wd = NO_WATCH;
-	set_polling(loop, watcher, !follow_path(loop, watcher));
+	follow(loop, watcher);
+	ev_unref(loop); /* The watcher keeps ev_run going; its timer does not. */
 
 	watcher->attr = (ev_statdata){ 0 };
 	ev_stat_stat(loop, watcher);
@@ -244,5 +256,6 @@ ev_stat_stop(struct ev_loop *loop, ev_stat *watcher)
 	if (!et_ev_withdraw(loop, &loop->stats, watcher))
 		return;
 	set_watch(loop, watcher, NO_WATCH);
-	set_polling(loop, watcher, false);
+	ev_ref(loop);
+	ev_timer_stop(loop, &watcher->timer);
 }

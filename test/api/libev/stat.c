@@ -5,13 +5,15 @@
 
 #include "scene.h"
 
-static char folder[] = "/tmp/eventail-stat-XXXXXX", path[64];
+static char folder[32], path[64];
 static ev_stat watcher;
 
 static void
 set_up(void)
 {
 	scene_set_up_with_fake_time();
+	/* /tmp may be an overlay, where inotify is not relied on. */
+	sprintf(folder, "%s/eventail-stat-XXXXXX", access("/dev/shm", W_OK) ? "/tmp" : "/dev/shm");
 	ck_assert_ptr_nonnull(mkdtemp(folder));
 	ck_assert_int_eq(chdir(folder), 0);
 }
@@ -21,7 +23,9 @@ tear_down(void)
 {
 	unlink("file");
 	unlink("inner/file");
-	rmdir("inner");
+	remove("inner");
+	unlink("moved/file");
+	rmdir("moved");
 	rmdir(folder);
 	scene_tear_down();
 }
@@ -90,6 +94,23 @@ TEST(a_path_may_appear_with_its_folder)
 }
 END_TEST
 
+TEST_OURS_EACH(a_path_is_followed_when_its_folder_is_replaced, 2)
+{
+	bool is_link = _i;
+	mkdir("moved", 0700);
+	append("moved/file", "a");
+	ck_assert_int_eq(is_link ? symlink("moved", "inner") : rename("moved", "inner"), 0);
+	watch(&watcher, "inner/file");
+	ck_assert_int_eq(is_link ? unlink("inner") : rename("inner", "moved"), 0);
+	mkdir("inner", 0700);
+	append("inner/file", "abc");
+	ck_assert_str_eq(next_story(), "3");
+
+	append("inner/file", "d");
+	ck_assert_str_eq(next_story(), "4");
+}
+END_TEST
+
 TEST(stat_takes_a_change_without_an_event)
 {
 	append("file", "a");
@@ -136,6 +157,48 @@ TEST_OURS(watches_survive_a_fork_on_either_side)
 	append("file", "c");
 	turn();
 	ASSERT_STORY("3");
+}
+END_TEST
+
+static void
+finish_the_turn(void)
+{
+	ev_invoke_pending(the_loop);
+}
+
+static void
+fork_first(struct ev_loop *loop, ev_check *check, int events)
+{
+	ck_assert_int_eq(status_of_child(finish_the_turn), 0);
+}
+
+TEST_OURS(a_child_forked_in_a_callback_takes_no_notice_of_its_parent)
+{
+	ev_check first;
+	ev_check_init(&first, fork_first);
+	ev_set_priority(&first, EV_MAXPRI);
+	ev_check_start(the_loop, &first);
+	append("file", "a");
+	watch(&watcher, "file");
+	append("file", "b");
+	turn();
+	ASSERT_STORY("2");
+}
+END_TEST
+
+TEST(reading_a_file_is_no_change)
+{
+	if (strstr(folder, "/dev/shm") == NULL)
+		return;
+	append("file", "a");
+	utimensat(AT_FDCWD, "file", (struct timespec[]){ { 1000, 0 }, { 2000, 0 } }, 0);
+	watch(&watcher, "file");
+	int fd = open("file", O_RDONLY);
+	ck_assert_int_eq(read(fd, &(char){ 0 }, 1), 1);
+	close(fd);
+	let_pass(60);
+	turn();
+	ASSERT_STORY("");
 }
 END_TEST
 #endif
