@@ -137,9 +137,12 @@ call_once(struct event_base *base, struct single_call call, int events,
 	*copy = call;
 	int fd = events & IO_EVENTS ? call.fd : -1;
 	ev_tstamp without_timeout = fd < 0 ? 0 : -1;
-	ev_once(loop_of(base), fd, events & IO_EVENTS,
-	        timeout ? seconds_in(timeout) : without_timeout, on_single_call, copy);
-	return 0;
+	if (et_ev_once_owning(loop_of(base), fd, events & IO_EVENTS,
+	                      timeout ? seconds_in(timeout) : without_timeout, on_single_call,
+	                      copy))
+		return 0;
+	et_free(copy);
+	return -1;
 }
 
 int

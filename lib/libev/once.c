@@ -6,6 +6,7 @@ struct et_ev_once {
 	ev_timer timer;
 	void (*callback)(int revents, void *arg);
 	void *arg;
+	bool owns_arg;
 	LIST_ENTRY(et_ev_once) link;
 };
 
@@ -39,15 +40,16 @@ on_timeout(struct ev_loop *loop, ev_timer *timer, int events)
 	finish(loop, ET_CONTAINER_OF(timer, struct et_ev_once, timer), events);
 }
 
-void
-ev_once(struct ev_loop *loop, int fd, int events, ev_tstamp timeout,
-        void (*callback)(int revents, void *arg), void *arg)
+static inline bool
+start(struct ev_loop *loop, int fd, int events, ev_tstamp timeout, void (*callback)(int, void *),
+      void *arg, bool owns_arg)
 {
 	struct et_ev_once *once = et_malloc(sizeof *once);
 	if (once == NULL)
-		et_ev_out_of_memory();
+		return false;
 	once->callback = callback;
 	once->arg = arg;
+	once->owns_arg = owns_arg;
 	LIST_INSERT_HEAD(&loop->onces, once, link);
 
 	ev_io_init(&once->io, on_io, fd, events);
@@ -56,12 +58,31 @@ ev_once(struct ev_loop *loop, int fd, int events, ev_tstamp timeout,
 		ev_io_start(loop, &once->io);
 	if (timeout >= 0)
 		ev_timer_start(loop, &once->timer);
+	return true;
+}
+
+void
+ev_once(struct ev_loop *loop, int fd, int events, ev_tstamp timeout,
+        void (*callback)(int revents, void *arg), void *arg)
+{
+	if (!start(loop, fd, events, timeout, callback, arg, false))
+		et_ev_out_of_memory();
+}
+
+bool
+et_ev_once_owning(struct ev_loop *loop, int fd, int events, ev_tstamp timeout,
+                  void (*callback)(int revents, void *arg), void *arg)
+{
+	return start(loop, fd, events, timeout, callback, arg, true);
 }
 
 void
 et_ev_onces_free(struct ev_loop *loop)
 {
 	struct et_ev_once *once, *next;
-	LIST_FOREACH_SAFE(once, &loop->onces, link, next)
+	LIST_FOREACH_SAFE(once, &loop->onces, link, next) {
+		if (once->owns_arg)
+			et_free(once->arg);
 		et_free(once);
+	}
 }

@@ -118,6 +118,9 @@ void et_ev_asyncs_feed(struct ev_loop *loop);
 void et_ev_children_open(struct ev_loop *loop);
 void et_ev_children_close(struct ev_loop *loop);
 void et_ev_stats_rewatch(struct ev_loop *loop);
+/* ev_once, but false without memory. If the loop is destroyed first, it frees `arg`. */
+bool et_ev_once_owning(struct ev_loop *loop, int fd, int events, ev_tstamp timeout,
+                       void (*callback)(int revents, void *arg), void *arg);
 void et_ev_onces_free(struct ev_loop *loop);
 
 #endif

@@ -109,3 +109,24 @@ TEST(names_and_priorities_are_those_of_libev)
 	ck_assert(event.ev_pri == 2 && event_initialized(&event));
 }
 END_TEST
+
+static void
+never_called(int fd, short events, void *arg)
+{
+	ck_abort();
+}
+
+TEST_OURS(freeing_a_base_frees_a_single_call_that_waits)
+{
+	scene_tear_down();
+	ev_set_allocator(counting_allocator);
+	struct event_base *doomed = event_base_new();
+	for (int granted = 0; granted < 2; granted++) {
+		allowance = granted;
+		ck_assert_int_eq(event_base_once(doomed, -1, 0, never_called, NULL, NULL), -1);
+	}
+	ck_assert_int_eq(event_base_once(doomed, -1, 0, never_called, NULL, NULL), 0);
+	event_base_free(doomed);
+	ck_assert_int_eq(blocks_in_use, 0);
+}
+END_TEST
