@@ -29,13 +29,14 @@ ev_sleep(ev_tstamp delay)
 	}
 }
 
+/* A clock's reading is never beyond ET_EV_FARTHEST, so its key needs no clamping. */
 static void
 set_times(struct ev_loop *loop, ev_tstamp uptime)
 {
 	loop->uptime = uptime;
 	loop->date = uptime + loop->date_offset;
-	loop->uptime_key = et_ev_key(loop->uptime);
-	loop->date_key = et_ev_key(loop->date);
+	loop->uptime_key = (int64_t)(loop->uptime * ET_EV_TICKS_PER_S);
+	loop->date_key = (int64_t)(loop->date * ET_EV_TICKS_PER_S);
 }
 
 /* The date is read first, so that a delay between the two makes no periodic early. */
