@@ -93,11 +93,17 @@ ev_feed_fd_event(struct ev_loop *loop, int fd, int revents)
 		feed_watchers(loop, &loop->engine.fds.slots[fd], revents);
 }
 
+static bool
+is_own(const struct ev_loop *loop, const ev_io *watcher)
+{
+	return watcher == &loop->inotify || watcher == &loop->date_alarm;
+}
+
 static ET_COLD void
 fail_watchers(struct ev_loop *loop, const struct et_fd *slot)
 {
 	for (ev_io *watcher; (watcher = slot->watchers) != NULL;) {
-		if (watcher == &loop->inotify || watcher == &loop->date_alarm)
+		if (is_own(loop, watcher))
 			ev_ref(loop);
 		ev_io_stop(loop, watcher);
 		feed_error(loop, watcher);
@@ -113,11 +119,19 @@ on_ready(void *loop, struct et_fd *slot, unsigned mask)
 		feed_watchers(loop, slot, mask & (ET_HUP | ET_ERR) ? BOTH_WAYS : mask & BOTH_WAYS);
 }
 
+/* The loop can do without a descriptor of its own. Unless the program closed it, the poller is full
+ * and would refuse the next one too. */
 static void
 on_refused(void *owner, int fd, int err)
 {
 	struct ev_loop *loop = owner;
-	fail_watchers(loop, &loop->engine.fds.slots[fd]);
+	const struct et_fd *slot = &loop->engine.fds.slots[fd];
+	const ev_io *first = slot->watchers;
+	fail_watchers(loop, slot);
+	if (err != -EBADF && is_own(loop, first)) {
+		loop->flags |= first == &loop->inotify ? EVFLAG_NOINOTIFY : EVFLAG_NOTIMERFD;
+		close(fd);
+	}
 }
 
 const struct et_fd_handlers et_ev_fd_handlers = { on_ready, on_refused };

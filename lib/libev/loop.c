@@ -137,7 +137,7 @@ free_arrays(struct ev_loop *loop)
 void
 ev_loop_destroy(struct ev_loop *loop)
 {
-	if (loop == NULL || loop->highest == NULL)
+	if (loop == NULL || loop->engine.fds.poller == NULL)
 		return;
 	if (loop->cleanups.count > 0) {
 		et_ev_feed_all(loop, &loop->cleanups, EV_CLEANUP);
@@ -154,7 +154,8 @@ ev_loop_destroy(struct ev_loop *loop)
 	et_ev_onces_free(loop);
 	free_arrays(loop);
 	if (loop == &default_loop) {
-		memset(loop, 0, sizeof *loop);
+		/* Enough is left for an ev_run that is under way to return. */
+		*loop = (struct ev_loop){ .highest = loop->queues, .breaking = EVBREAK_ALL };
 		ev_default_loop_ptr = NULL;
 	} else {
 		et_free(loop);

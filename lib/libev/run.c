@@ -23,11 +23,11 @@ ev_loop_fork(struct ev_loop *loop)
 static ET_COLD void
 renew_kernel_objects(struct ev_loop *loop)
 {
+	loop->engine.fork_depth = et_fork_depth - 1; /* Inherited, even if no fork was counted. */
 	bool had_alarm = et_ev_own_fd_close(loop, &loop->date_alarm);
 	bool had_inotify = et_ev_own_fd_close(loop, &loop->inotify);
 
 	/* An error about one of the program's descriptors has gone to its watchers. */
-	loop->engine.fork_depth = et_fork_depth - 1;
 	for (int err;
 	     (err = et_loop_after_fork(&loop->engine)) != 0 && et_loop_is_inherited(&loop->engine);)
 		et_ev_system_error(err, "libev: cannot renew the loop after a fork");
@@ -189,7 +189,7 @@ run_turn(struct ev_loop *loop, int flags)
 int
 ev_run(struct ev_loop *loop, int flags)
 {
-	loop->depth++;
+	unsigned outer_depth = loop->depth++; /* A callback may replace the default loop. */
 	loop->breaking = EVBREAK_CANCEL;
 	loop->invoke(loop);
 	do
@@ -198,6 +198,6 @@ ev_run(struct ev_loop *loop, int flags)
 
 	if (loop->breaking == EVBREAK_ONE)
 		loop->breaking = EVBREAK_CANCEL;
-	loop->depth--;
+	loop->depth = outer_depth;
 	return loop->references;
 }

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #endif
 
 #include "scene.h"
+#include "support/interpose.h"
 
 static int fds[2];
 static ev_io first, second;
@@ -197,6 +199,8 @@ int
 epoll_ctl(int epfd, int op, int fd, struct epoll_event *event)
 {
 	controls++;
+	if (op == EPOLL_CTL_ADD && FAULT(ENOMEM, ENOSPC)) /* As the call that this one hides. */
+		return -1;
 	return (int)syscall(SYS_epoll_ctl, epfd, op, fd, event);
 }
 

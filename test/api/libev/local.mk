@@ -1,5 +1,6 @@
 check_PROGRAMS += %D%/check
-%C%_check_SOURCES = %D%/scene.c %D%/scene.h %D%/classes.cpp %D%/event.c %D%/io.c %D%/loop.c \
+%C%_check_SOURCES = %D%/scene.c %D%/scene.h %D%/callbacks.c %D%/classes.cpp %D%/event.c \
+	%D%/faults.c %D%/io.c %D%/loop.c \
 	%D%/process.c %D%/scheduler.c %D%/stat.c %D%/time.c %D%/trace.c
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_check_CFLAGS = $(TEST_CFLAGS)
