@@ -62,14 +62,15 @@ struct bufferevent *bufferevent_socket_new(struct event_base *base, evutil_socke
 
 /** Starts connecting, first making a stream socket if there is no descriptor. A NULL `address`
  * means that the descriptor is connecting already. After 0, the event callback later gets
- * CONNECTED or ERROR, or TIMEOUT when the write timeout expires. */
+ * CONNECTED or ERROR, or TIMEOUT when the write timeout expires. After -1 nothing goes on: EAGAIN
+ * says that a Unix socket's server has a full queue, and the call may be made again. */
 EVENT2_EXPORT_SYMBOL
 int bufferevent_socket_connect(struct bufferevent *bev, const struct sockaddr *address,
                                int address_len);
 
 /** Looks up `hostname` and connects to each of its addresses in turn until one answers. With a
- * NULL `dns` the lookup blocks. It gives -1 only for a port outside 1 to 65535 or a family other
- * than AF_INET, AF_INET6 and AF_UNSPEC. Other failures go to the event callback, which may be
+ * NULL `dns` the lookup blocks. It gives -1 only for a pair, a port outside 1 to 65535 or a family
+ * other than AF_INET, AF_INET6 and AF_UNSPEC. Other failures go to the event callback, which may be
  * before this returns unless callbacks are deferred. */
 EVENT2_EXPORT_SYMBOL
 int bufferevent_socket_connect_hostname(struct bufferevent *bev, struct evdns_base *dns, int family,
@@ -104,7 +105,7 @@ int bufferevent_replacefd(struct bufferevent *bev, evutil_socket_t fd);
 EVENT2_EXPORT_SYMBOL
 evutil_socket_t bufferevent_getfd(struct bufferevent *bev);
 
-/** Moves a socket bufferevent that is neither reading nor writing to another base. */
+/** Moves a socket bufferevent that is not reading, writing or closing to another base. */
 EVENT2_EXPORT_SYMBOL
 int bufferevent_base_set(struct event_base *base, struct bufferevent *bev);
 

@@ -288,6 +288,8 @@ et_notify_relocate(struct et_stream *stream, struct event_base *old_base)
 		et_defer(base, &notices->deferred);
 
 	if (notices->retry != NULL && base != old_base) {
+		if (notices->retry_ms > 0)
+			queue(stream, DUE_REPEAT);
 		et_notify_stop_retrying(stream);
 		event_base_set(base, notices->retry);
 	}

@@ -96,13 +96,15 @@ TEST(priority_covers_io_and_deferred_callbacks)
 	assert_next("middle read:1");
 }
 
-TEST(priority_cannot_change_while_io_is_queued)
+TEST_EACH(priority_cannot_change_while_io_is_queued, 2)
 {
 	event_base_priority_init(base, 3);
 	bufferevent_enable(bev, EV_READ);
-	event_active(&bev->ev_read, EV_READ, 1);
+	bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
+	event_active(_i ? &bev->ev_write : &bev->ev_read, _i ? EV_WRITE : EV_READ, 1);
 	ck_assert_int_eq(bufferevent_priority_set(bev, 2), -1);
-	assert_next("");
+	ck_assert(on_reference() || bufferevent_get_priority(bev) == 0);
+	settle();
 	ck_assert_int_eq(bufferevent_priority_set(bev, 2), 0);
 }
 
@@ -132,6 +134,25 @@ TEST(idle_stream_moves_to_another_base)
 	bufferevent_enable(bev, EV_READ);
 	send_text(peer, "x");
 	assert_next("read:1");
+}
+
+TEST_OURS(queued_callback_follows_the_stream_to_another_base)
+{
+	struct event_base *old = base;
+	bufferevent_trigger_event(bev, BEV_EVENT_EOF, BEV_TRIG_DEFER_CALLBACKS);
+	base = event_base_new();
+	ck_assert_int_eq(bufferevent_base_set(base, bev), 0);
+	event_base_free(old);
+	assert_next("EOF");
+}
+
+TEST(queued_event_is_dropped_if_its_callback_is_taken_away)
+{
+	bufferevent_trigger_event(bev, BEV_EVENT_EOF, BEV_TRIG_DEFER_CALLBACKS);
+	bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
+	settle();
+	note_all(bev, "");
+	assert_next("");
 }
 
 TEST(old_constructor_uses_the_current_base)

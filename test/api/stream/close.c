@@ -217,6 +217,16 @@ TEST_OURS(a_partner_that_is_freed_ends_it)
 }
 END_TEST
 
+TEST_OURS(a_partner_that_will_read_no_more_ends_it)
+{
+	struct bufferevent *partner = open_pair();
+	start_closing(EVENTAIL_CLOSE_SENDING, NULL);
+	bufferevent_setcb(partner, NULL, NULL, NULL, NULL);
+	bufferevent_flush(partner, EV_READ, BEV_FINISHED);
+	assert_next("closed:EPIPE");
+	bufferevent_free(partner);
+}
+
 /* It lets nothing through until the end, and then adds its trailer. */
 static enum bufferevent_filter_result
 hold_until_finished(struct evbuffer *from, struct evbuffer *to, ev_ssize_t limit,

@@ -197,6 +197,25 @@ TEST(null_address_adopts_a_connect_in_progress)
 	assert_next("CONNECTED");
 }
 
+TEST_OURS(what_is_no_socket_cannot_connect)
+{
+	struct bufferevent *ends[2];
+	int fds[2];
+	ck_assert_int_eq(bufferevent_pair_new(base, 0, ends), 0);
+	ck_assert_int_eq(
+		bufferevent_socket_connect(ends[0], (struct sockaddr *)&address, sizeof address),
+		-1);
+	ck_assert_int_eq(errno, ENOTSOCK);
+	bufferevent_free(ends[0]);
+	bufferevent_free(ends[1]);
+
+	ck_assert_int_eq(pipe2(fds, O_NONBLOCK), 0);
+	open_on(fds[1], BEV_OPT_CLOSE_ON_FREE);
+	ck_assert_int_eq(bufferevent_socket_connect(bev, NULL, 0), 0);
+	assert_next("ERROR");
+	ck_assert_int_eq(event_errno, ENOTSOCK);
+}
+
 TEST_OURS(setfd_cancels_a_connect)
 {
 	int fds[2];

@@ -213,6 +213,14 @@ TEST_OURS(second_lookup_replaces_the_first)
 	assert_next("CONNECTED");
 }
 
+TEST_OURS(connect_to_an_address_replaces_the_lookup)
+{
+	dial("nowhere.test");
+	ck_assert_int_eq(bufferevent_socket_connect(bev, (struct sockaddr *)&target, sizeof target),
+	                 0);
+	assert_next("CONNECTED");
+}
+
 /* Stream and resolver go in either order, and the base goes without another turn. */
 TEST_OURS_EACH(everything_may_be_freed_during_a_lookup, 4)
 {

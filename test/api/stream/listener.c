@@ -149,6 +149,13 @@ TEST(given_descriptor_stays_open_on_failure_and_without_close_on_free)
 	ck_assert(is_open(fd) && loop_is_empty());
 }
 
+TEST_OURS(listener_needs_a_base)
+{
+	int fd = loopback_socket(SOCK_STREAM, &address);
+	ck_assert_ptr_null(evconnlistener_new(NULL, on_accept, NULL, 0, 0, fd));
+	ck_assert_ptr_nonnull(strstr(logged(), "no base"));
+}
+
 TEST(free_closes_at_once)
 {
 	listen_with(on_accept, NULL, 0);
@@ -223,6 +230,27 @@ TEST_OURS_EACH(failing_listener_rests_between_tries, 2)
 	ck_assert_int_eq(failures, 7);
 	evconnlistener_disable(listener);
 	ck_assert(loop_is_empty());
+}
+
+static void
+reconfigure(struct evconnlistener *from, void *unused)
+{
+	failures++;
+	release_descriptors();
+	evconnlistener_disable(from);
+	evconnlistener_set_error_cb(from, NULL);
+	evconnlistener_set_cb(from, on_accept, "free");
+	evconnlistener_enable(from);
+}
+
+TEST(error_callback_may_reconfigure)
+{
+	listen_with(on_accept, NULL, 0);
+	evconnlistener_set_error_cb(listener, reconfigure);
+	dial(1);
+	exhaust_descriptors();
+	ck_assert_int_eq(event_base_dispatch(base), 1);
+	ck_assert(failures == 1 && accepted == 1);
 }
 
 TEST(datagram_socket_is_an_error)

@@ -301,6 +301,47 @@ TEST(member_may_run_on_another_base)
 	base = home;
 }
 
+TEST(same_configuration_again_changes_nothing)
+{
+	bufferevent_set_rate_limit(bev, cfg);
+	bufferevent_decrement_write_limit(bev, -1000);
+	ck_assert_int_eq(bufferevent_set_rate_limit(bev, cfg), 0);
+	ck_assert_int_eq(bufferevent_get_write_limit(bev), 1100);
+}
+
+TEST(group_refuses_no_configuration_and_an_absurd_share)
+{
+	join_new_group();
+	ck_assert_int_eq(bufferevent_rate_limit_group_set_cfg(group, NULL), -1);
+	ck_assert_int_eq(bufferevent_rate_limit_group_set_min_share(group, SIZE_MAX), -1);
+}
+
+TEST_OURS(freed_stream_takes_no_limit)
+{
+	struct bufferevent *freed = bev;
+	join_new_group();
+	bufferevent_lock(freed);
+	free_bev();
+	ck_assert_int_eq(bufferevent_set_rate_limit(freed, cfg), -1);
+	ck_assert_int_eq(bufferevent_add_to_rate_limit_group(freed, group), -1);
+	bufferevent_unlock(freed);
+}
+
+TEST_OURS(member_stays_in_its_group_on_another_base)
+{
+	struct event_base *other = event_base_new();
+	join_new_group();
+	ck_assert_int_eq(bufferevent_base_set(other, bev), 0);
+	write_filler(bev, 150);
+	event_base_loop(other, EVLOOP_NONBLOCK);
+	ck_assert_uint_eq(discard_received(peer), 100);
+	run_for_ms(110);
+	event_base_loop(other, EVLOOP_NONBLOCK);
+	ck_assert_uint_eq(discard_received(peer), 50);
+	free_bev();
+	event_base_free(other);
+}
+
 TEST_OURS(limit_follows_the_stream_to_another_base)
 {
 	struct event_base *old = base;

@@ -97,6 +97,18 @@ TEST_EACH(message_sockets_keep_their_sizes, 2)
 	assert_next("read:4096 read:8192");
 }
 
+TEST_OURS(cap_raises_the_size_of_a_read_from_a_pipe)
+{
+	int fds[2];
+	ck_assert_int_eq(pipe2(fds, O_NONBLOCK), 0);
+	open_on(fds[0], BEV_OPT_CLOSE_ON_FREE);
+	bufferevent_setcb(bev, note_and_drain, NULL, NULL, "");
+	bufferevent_set_max_single_read(bev, 10000);
+	bufferevent_enable(bev, EV_READ);
+	send_filler(fds[1], 15000);
+	assert_next("read:10000 read:5000");
+}
+
 TEST(pipe_keeps_the_16_kib_write_cap)
 {
 	int fds[2];

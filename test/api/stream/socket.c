@@ -350,6 +350,19 @@ TEST_OURS(output_for_a_closed_descriptor_is_a_write_error)
 	ck_assert_int_eq(event_errno, EBADF);
 }
 
+TEST_OURS(setfd_to_a_closed_descriptor_is_an_error_event)
+{
+	if (strcmp(event_base_get_method(base), "epoll") != 0)
+		return; /* The others find out only when they poll. */
+	open_socket(0);
+	bufferevent_disable(bev, EV_WRITE);
+	bufferevent_enable(bev, EV_READ);
+	close(peer);
+	ck_assert_int_eq(bufferevent_setfd(bev, peer), 0);
+	assert_next("READING|ERROR");
+	ck_assert_int_eq(event_errno, EBADF);
+}
+
 TEST_OURS(cap_binds_files_too)
 {
 	bufferevent_setwatermark(bev, EV_WRITE, SIZE_MAX, 0);

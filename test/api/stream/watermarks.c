@@ -140,6 +140,30 @@ TEST_OURS_EACH(wait_at_the_mark_ends_with_disable_or_free, 2)
 	ck_assert(loop_is_empty());
 }
 
+TEST_OURS(wait_at_the_mark_follows_the_stream_to_another_base)
+{
+	struct event_base *old = base;
+	read_up_to_mark(count_read, 4, 10);
+	settle();
+	base = event_base_new();
+	ck_assert_int_eq(bufferevent_base_set(base, bev), 0);
+	event_base_free(old);
+	bufferevent_setcb(bev, note_and_drain, NULL, NULL, "");
+	run_for_ms(200);
+	assert_story("read:4 read:4 read:2");
+}
+
+TEST_OURS(input_that_the_program_put_back_counts_towards_the_mark)
+{
+	read_up_to_mark(NULL, 4, 0);
+	ck_assert_int_eq(evbuffer_prepend(bev->input, "back", 4), 0);
+	send_text(peer, "new");
+	settle();
+	ck_assert_str_eq(read_text(bev), "back");
+	settle();
+	ck_assert_str_eq(read_text(bev), "new");
+}
+
 TEST_OURS(old_style_buffer_callback_leaves_the_stream_working)
 {
 	read_up_to_mark(NULL, 4, 6);
