@@ -188,6 +188,20 @@ TEST_EACH(a_callback_may_free_restart_and_feed_watchers, CASES)
 }
 END_TEST
 
+TEST_EACH(a_second_start_or_stop_does_nothing, TYPES)
+{
+	type = _i;
+	if (type == EMBED && ev_embeddable_backends() == 0)
+		return;
+	start_one(0);
+	turn_on(pair[0], true);
+	ev_verify(the_loop);
+	turn_on(pair[0], false);
+	discard(0);
+	ck_assert_int_eq(ev_run(the_loop, EVRUN_NOWAIT), 0);
+}
+END_TEST
+
 static void
 destroy_the_loop(struct ev_loop *loop, ev_watcher *watcher, int events)
 {

@@ -110,6 +110,15 @@ TEST(names_and_priorities_are_those_of_libev)
 }
 END_TEST
 
+TEST(a_timeout_can_be_feigned)
+{
+	evtimer_set(&event, note_call, "timer");
+	event_active(&event, EV_TIMEOUT, 1);
+	event_loop(EVLOOP_NONBLOCK);
+	ASSERT_STORY("timer:100");
+}
+END_TEST
+
 static void
 never_called(int fd, short events, void *arg)
 {

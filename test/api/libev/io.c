@@ -297,6 +297,37 @@ TEST(an_embedded_loop_is_swept_by_itself_or_on_request)
 }
 END_TEST
 
+TEST(a_fork_is_passed_on_to_an_embedded_loop)
+{
+	ev_embed embed;
+	struct ev_loop *inner = embed_a_loop(&embed, NULL);
+	ev_io_stop(inner, &first);
+	ev_fork forked;
+	NAMED(&forked, "fork");
+	ev_fork_start(inner, &forked);
+	ev_loop_fork(the_loop);
+	turn();
+	ASSERT_STORY("fork");
+	ev_embed_stop(the_loop, &embed);
+	ev_loop_destroy(inner);
+}
+END_TEST
+
+TEST_OURS(a_regular_file_is_ready_in_an_embedded_loop_too)
+{
+	ev_embed embed;
+	struct ev_loop *inner = embed_a_loop(&embed, NULL);
+	ev_io_stop(inner, &first);
+	FILE *file = tmpfile();
+	watch(inner, &second, fileno(file), EV_READ);
+	for (int i = 0; i < 3; i++)
+		ck_assert_ptr_nonnull(strstr(next_story(), "second:1"));
+	ev_embed_stop(the_loop, &embed);
+	ev_loop_destroy(inner);
+	fclose(file);
+}
+END_TEST
+
 TEST_OURS(embedding_follows_a_replaced_poller)
 {
 	ev_embed embed;

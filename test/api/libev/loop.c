@@ -258,6 +258,37 @@ TEST(a_failed_system_call_is_reported_and_tried_again)
 END_TEST
 
 static void
+start_without_descriptors(void)
+{
+	struct ev_loop *loop = ev_loop_new(0);
+	ev_async async;
+	NAMED(&async, "async");
+	exhaust_descriptors();
+	ev_async_start(loop, &async);
+}
+
+TEST(a_failed_system_call_aborts_if_nobody_is_told)
+{
+	ck_assert(aborts(start_without_descriptors));
+}
+END_TEST
+
+static void
+clear_a_copy(void)
+{
+	ev_timer copy = timer;
+	ev_clear_pending(the_loop, &copy);
+}
+
+TEST_OURS(a_pending_watcher_that_was_moved_aborts)
+{
+	NAMED(&timer, "timer");
+	ev_feed_event(the_loop, &timer, EV_CUSTOM);
+	ck_assert(aborts(clear_a_copy));
+}
+END_TEST
+
+static void
 verify_after_a_second_init(void)
 {
 	NAMED(&timer, "again");

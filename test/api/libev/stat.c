@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,6 +24,7 @@ tear_down(void)
 {
 	unlink("file");
 	unlink("inner/file");
+	unlink("inner/other");
 	remove("inner");
 	unlink("moved/file");
 	rmdir("moved");
@@ -183,6 +185,39 @@ TEST_OURS(a_child_forked_in_a_callback_takes_no_notice_of_its_parent)
 	append("file", "b");
 	turn();
 	ASSERT_STORY("2");
+}
+END_TEST
+
+static long
+inotify_queue_limit(void)
+{
+	char text[32] = "";
+	int fd = open("/proc/sys/fs/inotify/max_queued_events", O_RDONLY);
+	ssize_t len = read(fd, text, sizeof text - 1);
+	close(fd);
+	return len > 0 ? strtol(text, NULL, 10) : LONG_MAX;
+}
+
+TEST_OURS(a_change_is_seen_at_once_though_its_notice_was_dropped)
+{
+	long limit = inotify_queue_limit();
+	if (limit > 20000)
+		return;
+	mkdir("inner", 0700);
+	int busy[] = { creat("inner/file", 0600), creat("inner/other", 0600) };
+	append("file", "a");
+	ev_stat noisy;
+	ev_stat_init(&noisy, note_size, "inner", 0);
+	ev_stat_start(the_loop, &noisy);
+	watch(&watcher, "file");
+
+	long written = 0;
+	for (long i = 0; i <= limit; i++) /* Equal notices in a row would merge. */
+		written += write(busy[i % 2], "x", 1);
+	ck_assert_int_gt(written, limit);
+	append("file", "b");
+	ck_assert_str_eq(next_story(), "2");
+	ASSERT_NEAR(elapsed(), 0);
 }
 END_TEST
 

@@ -1,6 +1,12 @@
 #include <math.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include "scene.h"
+
+#ifdef EVENT__HAVE_SYS_TIMERFD_H
+#include <sys/timerfd.h>
+#endif
 
 TEST_FIXTURE(scene_set_up_with_fake_time, scene_tear_down)
 
@@ -175,6 +181,27 @@ TEST_EACH(setting_the_date_moves_periodics_and_not_timers, 2)
 	ASSERT_NEAR(ev_periodic_at(&periodic) - ev_now(the_loop), 49);
 }
 END_TEST
+
+#ifdef EVENT__HAVE_SYS_TIMERFD_H
+/* A test cannot set the real date, so it makes the loop's timerfd readable by other means. */
+TEST_OURS(a_sleeping_loop_wakes_when_the_date_is_set)
+{
+	int alarm = dup(STDERR_FILENO);
+	close(alarm);
+	start_periodic(ev_now(the_loop) + 3600, 0, NULL);
+	fake_time_step_wall_clock_us(INT64_C(7200000000));
+	ck_assert_int_eq(
+		timerfd_settime(alarm, 0, &(struct itimerspec){ .it_value.tv_nsec = 1 }, NULL), 0);
+	ck_assert_int_eq(poll(&(struct pollfd){ alarm, POLLIN, 0 }, 1, -1), 1);
+	ck_assert_str_eq(next_story(), "periodic:200");
+	ASSERT_NEAR(elapsed(), 0);
+
+	start_timer(0, 1, 0);
+	ev_run(the_loop, EVRUN_ONCE);
+	ASSERT_STORY("0");
+}
+END_TEST
+#endif
 
 static void
 note_once(int events, void *name)
