@@ -315,7 +315,7 @@ TEST(a_signal_handler_may_send_as_the_loop_falls_asleep)
 	NAMED(&async, "async");
 	ev_async_start(the_loop, &async);
 	watch_signal(&usr2, SIGUSR2);
-	signal(SIGUSR1, send_both);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = send_both }, NULL);
 	before_each_poll = interrupt;
 	ck_assert_str_eq(next_story(), "async usr2");
 	ck_assert_int_eq(errno_after_sends, EDOM);
