@@ -62,8 +62,9 @@ have_check=no
 AS_IF([test "$enable_libevent_regress" != no],
 	[PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])])
 
-dnl The tests and benchmarks also run on the system's own libraries, where there are any.
-PKG_CHECK_VAR([SYSTEM_LIBDIR], [libevent_core], [libdir])
+dnl The tests and benchmarks also run on the system's own libraries, where there are any. A
+dnl statically linked program cannot be moved onto them.
+AS_IF([test "$enable_shared" = yes], [PKG_CHECK_VAR([SYSTEM_LIBDIR], [libevent_core], [libdir])])
 PKG_CHECK_MODULES([LIBUV], [libuv], [have_libuv=yes], [have_libuv=no])
 AC_CHECK_LIB([ev], [ev_run], [have_system_libev=yes], [have_system_libev=no])
 
@@ -98,6 +99,10 @@ ET_TRY_FLAGS([LIBRARY_CFLAGS], [-fvisibility=hidden -fno-plt -fno-semantic-inter
 dnl nodelete: signal handlers and thread-exit hooks point into the library.
 ET_TRY_FLAGS([LIBRARY_LDFLAGS], [-Wl,--gc-sections -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack \
 	-Wl,-z,nodelete])
+
+dnl If it is config.h that turns on large files, programs cannot be expected to have them too.
+AS_IF([grep '^@%:@define _FILE_OFFSET_BITS' confdefs.h >/dev/null],
+	[LIBRARY_CFLAGS="$LIBRARY_CFLAGS -DET_LARGE_FILES_ARE_OURS"])
 
 dnl _FORTIFY_SOURCE needs the optimiser, and would hide calls from a sanitizer.
 AS_CASE(["$CC $CFLAGS"], [*-fsanitize*], [], [AC_COMPILE_IFELSE([AC_LANG_SOURCE([

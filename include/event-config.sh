@@ -1,6 +1,6 @@
 # usage: sh event-config.sh CONFIG-H OUTPUT
 # Programs see configure's findings under the prefix EVENT__. As with libevent, one that includes
-# the header before any system header also gets the C library's extensions.
+# the header before any system header also gets the C library's extensions, and large files.
 set -eu
 mkdir -p "$(dirname "$2")"
 cat >"$2.tmp" <<END
@@ -10,7 +10,8 @@ cat >"$2.tmp" <<END
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE 1
 #endif
-$(sed -n -e '/ PACKAGE_VERSION /d' -e 's/^#define \([A-Z]\)/#define EVENT__\1/p' "$1")
+$(sed -n -e '/ PACKAGE_VERSION /d' -e '/^#define _FILE_OFFSET_BITS /p' \
+	-e 's/^#define \([A-Z]\)/#define EVENT__\1/p' "$1")
 #define EVENT__PACKAGE EVENT__PACKAGE_TARNAME
 #define EVENT__PACKAGE_VERSION EVENT__VERSION
 #endif
