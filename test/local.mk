@@ -23,7 +23,7 @@ endif
 
 include %D%/install/local.mk
 
-.PHONY: check-programs check-valgrind coverage fuzz
+.PHONY: check-programs check-valgrind coverage fuzz soak
 if TESTING
 TESTS += $(check_PROGRAMS) %D%/trace_memcached.py
 include %D%/support/local.mk
@@ -47,6 +47,7 @@ include %D%/api/ws/local.mk
 include %D%/api/rpc/local.mk
 if OPENSSL
 include %D%/api/tls/local.mk
+include %D%/soak/local.mk
 endif
 if LIBEV
 include %D%/api/libev/local.mk

@@ -45,6 +45,15 @@ need_certificate(void)
 	X509_EXTENSION_free(names);
 }
 
+void
+tls_forget_certificate(void)
+{
+	X509_free(certificate);
+	EVP_PKEY_free(key);
+	certificate = NULL;
+	key = NULL;
+}
+
 static SSL_CTX *
 new_context(const SSL_METHOD *method, int version)
 {

@@ -12,6 +12,9 @@ SSL_CTX *tls_server_context(int version);
 /* It verifies the server, and trusts that certificate alone. */
 SSL_CTX *tls_client_context(int version);
 
+/* Frees the certificate, for a program that counts what is left. */
+void tls_forget_certificate(void);
+
 /* A file with the certificate and its key in PEM form. It has no name on disk, but programs that
  * this process starts can open this path. */
 const char *tls_pem_path(void);
