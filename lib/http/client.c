@@ -346,7 +346,7 @@ event_while_busy(struct evhttp_connection *conn, short what)
 {
 	if (what & BEV_EVENT_TIMEOUT) {
 		fail(conn, EVREQ_HTTP_TIMEOUT);
-	} else if (what == (BEV_EVENT_READING | BEV_EVENT_EOF)) {
+	} else if ((what & ~BEV_EVENT_READING) == BEV_EVENT_EOF) { /* A TLS filter gives it bare. */
 		conn->peer_done = true;
 		et_http_pump(conn);
 	} else if (!(what & BEV_EVENT_READING) &&

@@ -298,3 +298,36 @@ TEST_OURS(a_failure_that_comes_at_once_is_told_inside_the_call_but_never_nests)
 	ck_assert_int_eq(count, 3000);
 }
 END_TEST
+
+TEST_OURS_EACH(the_resolver_may_be_freed_during_a_lookup, 4)
+{
+	bool fails_requests = _i % 2, connection_goes_next = _i / 2;
+	connect_by_name("one.test");
+	get();
+	evdns_base_free(dns, fails_requests);
+	evdns_close_server_port(name_server);
+	dns = NULL;
+	if (connection_goes_next)
+		use_connection(evhttp_connection_base_new(base, NULL, "127.0.0.1", 1));
+	EXPECT_STORY(fails_requests && !connection_goes_next ? "error:EOF done:NULL" : "");
+}
+END_TEST
+
+TEST_OURS(a_connect_timeout_may_be_lifted_meanwhile)
+{
+	ignore_connections();
+	get();
+	evhttp_connection_set_connect_timeout_tv(conn, NULL);
+	run_for_ms(100000);
+	EXPECT_STORY("");
+}
+END_TEST
+
+TEST_OURS(a_local_address_of_another_family_is_refused)
+{
+	evhttp_connection_set_family(conn, AF_INET);
+	evhttp_connection_set_local_address(conn, "::1");
+	ck_assert_int_eq(evhttp_make_request(conn, new_request(), EVHTTP_REQ_GET, "/"), -1);
+	ck_assert_ptr_nonnull(strstr(logged(), "cannot bind to ::1"));
+}
+END_TEST

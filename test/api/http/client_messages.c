@@ -327,3 +327,24 @@ TEST(a_header_callback_may_close_by_editing_the_input_headers)
 	EXPECT_STORY("close done:200:ok");
 }
 END_TEST
+
+TEST_OURS_EACH(an_early_success_stands_whatever_follows_it, 2)
+{
+	add_filler(make(new_request(), EVHTTP_REQ_POST, "/")->output_buffer, 64 << 20);
+	int fd = answer(OK);
+	EXPECT_STORY("");
+	if (_i)
+		ck_assert_uint_lt(send_until_stuck(fd, repeated("x", 1 << 16), 64 << 20), 64 << 20);
+	reset(fd);
+	EXPECT_STORY("close done:200:ok");
+}
+END_TEST
+
+TEST(what_follows_a_tunnels_opening_may_answer_the_next_request)
+{
+	make(new_request(), EVHTTP_REQ_CONNECT, "a:1");
+	get();
+	answer("HTTP/1.1 200 OK\r\n\r\n" OK);
+	EXPECT_STORY("done:200: done:200:ok");
+}
+END_TEST

@@ -1,4 +1,5 @@
-/* Our client against our server, with one allocation or system call failing. */
+/* Whole exchanges, with one allocation or system call failing. */
+#include <event2/dns.h>
 #include <sys/socket.h>
 
 #include "scene.h"
@@ -20,6 +21,7 @@ static const struct errand {
 };
 
 static enum transport transport;
+static struct evdns_base *dns;
 static int outcomes, successes;
 
 static void
@@ -89,7 +91,12 @@ static bool
 build_client(void)
 {
 	if (transport == PLAIN) {
-		conn = evhttp_connection_base_new(base, NULL, "127.0.0.1", ntohs(address.sin_port));
+		dns = evdns_base_new(base, 0);
+		conn = dns ? evhttp_connection_base_new(base, dns, "127.0.0.1",
+		                                        ntohs(address.sin_port))
+		           : NULL;
+		if (conn != NULL)
+			evhttp_connection_set_local_address(conn, "127.0.0.1");
 		return conn != NULL;
 	}
 	serve_over(transport);
@@ -115,14 +122,70 @@ exchange(void)
 			if (event_base_loop(base, EVLOOP_ONCE) == 1)
 				ck_abort_msg("a request was forgotten");
 	}
+	if (dns != NULL)
+		evdns_base_free(dns, 0);
+	dns = NULL;
 	scene_tear_down();
 	return wanted > 0 && successes == wanted;
 }
 
 #ifndef EVENT__DISABLE_MM_REPLACEMENT
-TEST_OURS(a_refused_allocation_fails_a_request_and_never_alters_one)
+static int
+know_any_method(struct evhttp_ext_method *method)
 {
-	refuse_each_allocation(exchange);
+	method->type = EVHTTP_REQ_GET;
+	return 0;
+}
+
+static void
+check_request(struct evhttp_request *req, void *unused)
+{
+	if (req->type == EVHTTP_REQ_CONNECT) {
+		EXPECT_TEXT(evhttp_uri_get_path(req->uri_elems), "");
+	} else {
+		EXPECT_TEXT(list_of(req->input_headers), "A=1 2;Transfer-Encoding=chunked;");
+		ck_assert_uint_eq(req->body_size, 4 * 500);
+		ck_assert_uint_eq(evbuffer_get_length(req->input_buffer), 4 * 500);
+	}
+	successes++;
+	evhttp_send_reply(req, HTTP_NOCONTENT, NULL, NULL);
+}
+
+static void
+send_odd_requests(int fd)
+{
+	send_text(fd,
+	          "UNHEARD-OF / HTTP/1.1\r\nA: 1\r\n \r\n 2\r\nTransfer-Encoding: chunked\r\n\r\n");
+	for (int i = 0; i < 4; i++) {
+		send_text(fd, "1f4\r\n");
+		send_text(fd, repeated("x", 500));
+		send_text(fd, "\r\n");
+	}
+	send_text(fd, "0\r\n\r\nCONNECT a:1/b HTTP/1.1\r\n\r\n");
+	shutdown(fd, SHUT_WR);
+}
+
+/* What our own client would never send. */
+static bool
+serve_odd_requests(void)
+{
+	successes = 0;
+	if ((base = event_base_new()) != NULL && build_server()) {
+		evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_CONNECT);
+		evhttp_set_ext_method_cmp(http, know_any_method);
+		evhttp_set_gencb(http, check_request, NULL);
+		int fd = connect_to(&address);
+		send_odd_requests(fd);
+		swallow(fd, SIZE_MAX);
+		close(fd);
+	}
+	scene_tear_down();
+	return successes == 2;
+}
+
+TEST_OURS_EACH(a_refused_allocation_fails_a_request_and_never_alters_one, 2)
+{
+	refuse_each_allocation(_i ? serve_odd_requests : exchange);
 }
 #endif
 

@@ -178,6 +178,16 @@ TEST_OURS_EACH(such_a_body_that_is_cut_short_is_not, 2)
 	EXPECT_STORY("close error:EOF done:NULL");
 }
 
+TEST_OURS_EACH(a_client_that_allows_a_dirty_shutdown_takes_it_for_the_end, 2)
+{
+	get_as_1_0(_i, "cut short");
+	bufferevent_openssl_set_allow_dirty_shutdown(evhttp_connection_get_bufferevent(conn), 1);
+	RUN_UNTIL(held != NULL);
+	settle();
+	evhttp_send_error(held, HTTP_INTERNAL, NULL);
+	EXPECT_STORY("close done:200:ok");
+}
+
 static void
 free_server(evutil_socket_t fd, short what, void *unused)
 {

@@ -161,3 +161,12 @@ TEST_OURS(connections_beyond_the_cap_get_503)
 	EXPECT(ask(GET), OK);
 }
 END_TEST
+
+TEST_OURS(a_lingering_server_does_not_wait_for_a_body_that_awaits_permission)
+{
+	evhttp_set_flags(http, EVHTTP_SERVER_LINGERING_CLOSE);
+	evhttp_set_max_body_size(http, 1);
+	EXPECT_REFUSAL(ask("PUT / HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 2\r\n\r\n"),
+	               413);
+}
+END_TEST

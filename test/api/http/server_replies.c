@@ -399,3 +399,31 @@ TEST_OURS(a_later_version_is_answered_as_1_1)
 	EXPECT(ask("GET / HTTP/1.9\r\n\r\n"), OK);
 }
 END_TEST
+
+TEST_OURS(a_stream_has_no_coding_beside_a_length_or_in_version_1_0)
+{
+	int fd = ask_and_hold(GET);
+	evhttp_add_header(held->output_headers, "Transfer-Encoding", "chunked");
+	evhttp_add_header(held->output_headers, "Content-Length", "0");
+	evhttp_send_reply_start(held, 200, NULL);
+	EXPECT(fd, "HTTP/1.1 200 OK\r\nContent-Length: 0\r\nDate: D\r\n\r\n");
+	evhttp_send_reply_end(held);
+
+	fd = ask_and_hold("GET / HTTP/1.0\r\n\r\n");
+	evhttp_add_header(held->output_headers, "Transfer-Encoding", "chunked");
+	evhttp_send_reply_start(held, 200, NULL);
+	evhttp_send_reply_end(held);
+	EXPECT(fd, "HTTP/1.0 200 OK\r\n\r\n" CLOSED);
+}
+END_TEST
+
+TEST_OURS(a_second_reply_and_a_request_on_a_servers_connection_are_refused)
+{
+	int fd = ask_and_hold(GET);
+	ck_assert_int_eq(evhttp_make_request(held->evcon, new_request(), EVHTTP_REQ_GET, "/"), -1);
+	reply_ok(held);
+	evhttp_send_error(held, HTTP_INTERNAL, NULL);
+	ck_assert_ptr_nonnull(strstr(logged(), "ignoring a reply"));
+	EXPECT(fd, OK);
+}
+END_TEST

@@ -371,3 +371,63 @@ TEST_OURS_EACH(a_paused_upload_that_is_all_sent_survives_a_half_close, 2)
 	EXPECT_STORY(_i ? "chunk:c chunk:d / error:EOF" : "chunk:cd / error:EOF");
 }
 END_TEST
+
+TEST_OURS(a_bad_chunk_cuts_short_a_reply_that_has_begun)
+{
+	on_chunk = stream_back;
+	int fd = ask(CHUNKED_POST "1\r\na\r\n");
+	EXPECT(fd, STREAM_HEAD "1\r\na\r\n");
+	send_text(fd, "?\r\n");
+	EXPECT(fd, CLOSED);
+	EXPECT_STORY("error:INVALID");
+	evhttp_send_reply_end(upload);
+}
+END_TEST
+
+TEST_OURS(a_stream_that_ends_before_the_upload_closes)
+{
+	on_chunk = stream_back;
+	int fd = ask(POST_4 "ab");
+	EXPECT(fd, STREAM_HEAD "2\r\nab\r\n");
+	evhttp_send_reply_end(upload);
+	EXPECT(fd, "0\r\n\r\n" CLOSED);
+}
+END_TEST
+
+TEST_OURS(a_close_that_came_during_the_reply_before_is_reported)
+{
+	evhttp_set_newreqcb(http, NULL, NULL);
+	int fd = ask_and_hold(GET GET);
+	eventail_http_set_gone_cb(held, note_gone, "first");
+	shutdown(fd, SHUT_WR);
+	EXPECT_STORY("first:/:attached");
+	reply_ok(held);
+	EXPECT_STORY("complete");
+	eventail_http_set_gone_cb(held, note_gone, "second");
+	EXPECT_STORY("second:/:attached");
+}
+END_TEST
+
+static int
+pause_at_once(struct evhttp_request *req, void *unused)
+{
+	return eventail_http_pause_body(req);
+}
+
+TEST_OURS(an_upload_goes_on_after_a_pause_with_much_input_waiting)
+{
+	enum { SIZE = 200000 };
+	on_header = pause_at_once;
+	evhttp_set_gencb(http, hold, NULL);
+	int fd = ask("POST / HTTP/1.1\r\nContent-Length: 200001\r\n\r\n");
+	struct bufferevent *bev = evhttp_connection_get_bufferevent(upload->evcon);
+	bufferevent_enable(bev, EV_READ);
+	send_all(fd, repeated("x", SIZE), SIZE);
+	RUN_UNTIL(evbuffer_get_length(bufferevent_get_input(bev)) == SIZE);
+	bufferevent_disable(bev, EV_READ);
+	eventail_http_resume_body(upload);
+	send_text(fd, "x");
+	RUN_UNTIL(held != NULL);
+	ck_assert_uint_eq(held->body_size, SIZE + 1);
+}
+END_TEST

@@ -131,3 +131,10 @@ TEST_OURS(a_future_address_follows_the_grammar)
 	ck_assert_str_eq(parsed("//[V1.a]", 0), "host=[V1.a] path=");
 	ck_assert_str_eq(parsed("//[v1.]", 0), "refused");
 }
+
+TEST_OURS(null_is_refused_or_ignored)
+{
+	ck_assert_ptr_null(evhttp_uri_parse(NULL));
+	ck_assert_ptr_null(evhttp_uri_join(NULL, (char[8]){ 0 }, 8));
+	evhttp_uri_free(NULL);
+}

@@ -166,3 +166,13 @@ TEST_OURS_EACH(a_large_message_leaves_no_memory_behind_and_spoils_no_later_one, 
 }
 
 #endif
+
+TEST_OURS(a_message_that_cannot_be_queued_closes_with_1011)
+{
+	scene_set_up();
+	open_session();
+	evws_send_binary(session, "", SIZE_MAX);
+	EXPECT("\x88\x02\x03\xf3");
+	expect_end();
+	scene_tear_down();
+}

@@ -57,8 +57,7 @@ read_until_session_ends(SSL *ssl)
 	return session == NULL;
 }
 
-TEST_OURS_EACH(a_close_by_either_side_sends_everything_and_then_close_notify,
-               2 * CLIENT_HALF_CLOSES)
+TEST_OURS_EACH(a_close_by_either_side_sends_everything_and_then_close_notify, 2 * WAYS)
 {
 	static const char large[8 << 20], handshake[] = HANDSHAKE "\r\n";
 	static const char goodbye[] = "\x88\x82" NO_MASK "\x03\xe8";
