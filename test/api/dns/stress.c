@@ -209,6 +209,28 @@ churn(void *unused)
 	return NULL;
 }
 
+/* The sockets that this thread replaces are closed by the loop's. */
+TEST_OURS(other_thread_may_ask_and_reconfigure_while_sockets_are_replaced)
+{
+	pthread_t loop;
+	ck_assert_int_eq(evthread_use_pthreads(), 0);
+	set_up_both_ends();
+	pthread_create(&loop, NULL, run_loop, NULL);
+	for (int64_t until = clock_ms() + 1700; clock_ms() < until; started++) {
+		set_option("max-inflight", started % 2 ? "1" : "64");
+		set_option("edns-udp-size", started % 3 ? "512" : "4096");
+		evdns_base_search_add(dns, "corp.test");
+		evdns_base_resolve_ipv4(dns, started % 5 ? "host" : "big", 0, count_records, NULL);
+		evdns_base_search_clear(dns);
+		usleep(20 * 1000);
+	}
+	event_base_loopexit(base, NULL);
+	pthread_join(loop, NULL);
+	RUN_UNTIL(ended == started);
+	ck_assert_int_eq(succeeded, started);
+	tear_down_both_ends();
+}
+
 TEST_OURS(other_threads_may_use_and_free_both_ends)
 {
 	pthread_t loop, workers[2];

@@ -158,3 +158,30 @@ TEST_OURS(item_size_that_overflows_is_refused)
 	wire_holds("01 7f ff ff ff f0");
 	ck_assert_int_eq(evtag_peek_length(wire, &size), -1);
 }
+
+TEST_OURS(frozen_buffer_gives_up_no_item)
+{
+	char bytes[64], *text = NULL;
+	struct evbuffer *payload = evbuffer_new();
+	evtag_marshal(wire, 1, memset(bytes, 'x', sizeof bytes), sizeof bytes);
+	size_t len = evbuffer_get_length(wire);
+
+	evbuffer_freeze(payload, 0);
+	ck_assert_int_eq(evtag_unmarshal(wire, NULL, payload), -1);
+	evbuffer_freeze(wire, 1);
+	ck_assert_int_eq(evtag_unmarshal_string(wire, 1, &text), -1);
+	ck_assert_int_eq(evtag_unmarshal_fixed(wire, 1, bytes, sizeof bytes), -1);
+	ck_assert_uint_eq(evbuffer_get_length(wire), len);
+	evbuffer_free(payload);
+}
+
+TEST(item_may_have_no_payload)
+{
+	ev_uint32_t tag;
+	struct evbuffer *payload = evbuffer_new();
+	wire_holds("07 00 01");
+	ck_assert_int_eq(evtag_unmarshal(wire, &tag, payload), 0);
+	ck_assert_uint_eq(tag, 7);
+	ck_assert_str_eq(wire_text(), "01");
+	evbuffer_free(payload);
+}
