@@ -94,10 +94,15 @@ on_end_of_burst(evutil_socket_t fd, short what, void *arg)
 	et_unlock(dns->lock);
 }
 
-/* An event, unlike deferred work, is never put off to a turn that may not come. */
+/* An event, unlike deferred work, is never put off to a turn that may not come. But a more
+ * urgent one could keep it waiting, or break the loop, while the queries' timeouts ran. */
 void
 et_dns_begin_burst(struct evdns_base *dns)
 {
+	if (event_base_get_npriorities(dns->events) > 1) {
+		et_dns_release_datagrams(dns);
+		return;
+	}
 	dns->burst_tick = et_clock_ns(ET_CLOCK_COARSE);
 	event_assign(&dns->end_of_burst, dns->events, -1, 0, on_end_of_burst, dns);
 	et_event_make_internal(&dns->end_of_burst);

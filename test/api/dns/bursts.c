@@ -245,3 +245,27 @@ TEST(query_from_a_more_urgent_event_does_not_wait_for_the_results)
 	ck_assert_str_eq(story(), "1");
 	event_free(urgent);
 }
+
+static void
+break_loop(evutil_socket_t fd, short what, void *unused)
+{
+	event_base_loopbreak(base);
+}
+
+static void
+ask_and_activate_urgent(int result, char type, int count, int ttl, void *addresses, void *unused)
+{
+	resolve("next.test", 0);
+	event_active(urgent, EV_TIMEOUT, 1);
+}
+
+TEST(query_has_left_when_a_more_urgent_event_breaks_the_loop)
+{
+	event_base_priority_init(base, 3);
+	urgent = event_new(base, -1, 0, break_loop, NULL);
+	event_priority_set(urgent, 0);
+	answer_together(ask_and_activate_urgent, BURST);
+	event_base_dispatch(base);
+	ck_assert_int_eq(count_datagrams(first.udp), 1);
+	event_free(urgent);
+}

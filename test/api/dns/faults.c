@@ -9,12 +9,14 @@ enum { BURST = 8 };
 static const char *resolv_conf, *hosts;
 static int resolver_flags, pending, failures;
 
-static void ask(const char *name, intptr_t count, evdns_callback_type callback);
+static int one = 1, most = 32;
+
+static void ask(const char *name, int *count, evdns_callback_type callback);
 
 static void
 check_records(int result, char type, int count, int ttl, void *addresses, void *expected_count)
 {
-	bool is_exact = count == (intptr_t)expected_count && ttl == 60;
+	bool is_exact = count == *(int *)expected_count && ttl == 60;
 	for (int i = 0; i < count; i++)
 		is_exact &= ntohl(((uint32_t *)addresses)[i]) == 0xc0000201U + i;
 	if (result == DNS_ERR_NONE && !is_exact)
@@ -27,13 +29,13 @@ static void
 check_and_ask(int result, char type, int count, int ttl, void *addresses, void *expected_count)
 {
 	check_records(result, type, count, ttl, addresses, expected_count);
-	ask("host.test", 1, check_records);
+	ask("host.test", &one, check_records);
 }
 
 static void
-ask(const char *name, intptr_t count, evdns_callback_type callback)
+ask(const char *name, int *count, evdns_callback_type callback)
 {
-	bool started = evdns_base_resolve_ipv4(dns, name, 0, callback, (void *)count) != NULL;
+	bool started = evdns_base_resolve_ipv4(dns, name, 0, callback, count) != NULL;
 	pending += started;
 	failures += !started;
 }
@@ -78,12 +80,12 @@ look_things_up(const struct sockaddr_in *server)
 	find("listed.test", "192.0.2.1#80 2001:db8::1#80");
 	find("host", "192.0.2.1#80 2001:db8::1#80");
 	find("www", "192.0.2.1#80 (host.test)");
-	ask("big.test", 32, check_records);
+	ask("big.test", &most, check_records);
 	await_results();
 
 	fake_time_advance_us(1100 * 1000); /* For a new socket. */
 	for (int i = 0; i < BURST; i++)
-		ask("host.test", 1, check_and_ask);
+		ask("host.test", &one, check_and_ask);
 	await_results();
 	return failures == 0;
 }

@@ -8,8 +8,6 @@
 
 #if defined EVENT__HAVE_SENDMMSG && defined UDP_SEGMENT && defined __GLIBC__
 
-TEST_FIXTURE(resolver_set_up, resolver_tear_down)
-
 enum { LOOKUPS = 150 };
 
 static struct kernel {
@@ -19,7 +17,17 @@ static struct kernel {
 	bool ignores_option; /* Before Linux 4.18. */
 	bool drops_joined;
 } kernel;
+static bool playing_kernel;
 static int joined_messages;
+
+static void
+set_up(void)
+{
+	playing_kernel = true;
+	resolver_set_up();
+}
+
+TEST_FIXTURE(set_up, resolver_tear_down)
 
 /* These take the place of those in support/, so they give its faults too. */
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
@@ -46,11 +54,12 @@ send_as_kernel(int fd, struct msghdr message, int flags)
 	return (is_joined && kernel.drops_joined) || sendmsg(fd, &message, flags) >= 0;
 }
 
-int
-sendmmsg(int fd, struct mmsghdr *messages, unsigned count, int flags)
+INTERPOSE(int, sendmmsg, int fd, struct mmsghdr *messages, unsigned count, int flags)
 {
 	int fault = FAULT(EAGAIN, EINTR, SHORT_COUNT, ENOBUFS), sent = 0;
 	int limit = fault == SHORT_COUNT ? 1 : fault ? 0 : (int)count;
+	if (!playing_kernel && limit > 0)
+		return LIBC(sendmmsg)(fd, messages, limit, flags);
 	while (sent < limit && send_as_kernel(fd, messages[sent].msg_hdr, flags))
 		sent++;
 	return sent > 0 ? sent : -1;

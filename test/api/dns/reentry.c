@@ -122,23 +122,22 @@ start_host(const char *name)
 static void
 on_request(struct evdns_server_request *request, void *here)
 {
-	pass_through((enum place)(intptr_t)here);
+	pass_through(*(enum place *)here);
 	serve_zone(request, NULL);
 }
 
 static void
 play(void)
 {
+	static enum place udp_request = UDP_REQUEST, tcp_request = TCP_REQUEST;
 	struct nameserver sockets;
 	open_nameserver(&sockets);
 	struct evconnlistener *listener =
 		evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE, 16, sockets.tcp);
 	zone = (struct zone){
 		sockets.address,
-		evdns_add_server_port_with_base(base, sockets.udp, 0, on_request,
-		                                (void *)UDP_REQUEST),
-		evdns_add_server_port_with_listener(base, listener, 0, on_request,
-		                                    (void *)TCP_REQUEST),
+		evdns_add_server_port_with_base(base, sockets.udp, 0, on_request, &udp_request),
+		evdns_add_server_port_with_listener(base, listener, 0, on_request, &tcp_request),
 	};
 	dns = evdns_base_new(base, 0);
 	use_nameserver(&zone.address);

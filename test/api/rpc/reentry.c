@@ -76,7 +76,7 @@ pass_through(enum place here)
 static int
 on_hook(void *call, struct evhttp_request *request, struct evbuffer *body, void *here)
 {
-	pass_through((enum place)(intptr_t)here);
+	pass_through(*(enum place *)here);
 	return EVRPC_CONTINUE;
 }
 
@@ -97,12 +97,14 @@ on_outcome(void)
 static void
 play(void)
 {
+	static enum place call_out = CALL_OUT, request_in = REQUEST_IN, reply_out = REPLY_OUT,
+			  reply_in = REPLY_IN;
 	EVRPC_UNREGISTER(server, Echo);
 	EVRPC_REGISTER(server, Echo, words, words, on_request, NULL);
-	hooks[0] = evrpc_add_hook(pool, EVRPC_INPUT, on_hook, (void *)REPLY_IN);
-	hooks[1] = evrpc_add_hook(pool, EVRPC_OUTPUT, on_hook, (void *)CALL_OUT);
-	hooks[2] = evrpc_add_hook(server, EVRPC_INPUT, on_hook, (void *)REQUEST_IN);
-	hooks[3] = evrpc_add_hook(server, EVRPC_OUTPUT, on_hook, (void *)REPLY_OUT);
+	hooks[0] = evrpc_add_hook(pool, EVRPC_INPUT, on_hook, &reply_in);
+	hooks[1] = evrpc_add_hook(pool, EVRPC_OUTPUT, on_hook, &call_out);
+	hooks[2] = evrpc_add_hook(server, EVRPC_INPUT, on_hook, &request_in);
+	hooks[3] = evrpc_add_hook(server, EVRPC_OUTPUT, on_hook, &reply_out);
 	after_each_call = on_outcome;
 	evrpc_pool_set_timeout(pool, 10); /* Only that ends a call whose connection is freed. */
 	for (int i = 0; i < 3 && pool != NULL; i++)
