@@ -2,9 +2,31 @@
 
 #include <string.h>
 
-#include "sys/block.h"
+#include "sys/compiler.h"
 
-enum { STEP = 2 * ET_BLOCK };
+#ifdef __SSE2__
+#include <emmintrin.h>
+
+enum { BLOCK = 16 };
+
+/* Bit i says whether at[i] is `byte`. */
+static inline unsigned
+block_matches(const unsigned char *at, unsigned char byte)
+{
+	__m128i block = _mm_loadu_si128((const __m128i *)at);
+	return _mm_movemask_epi8(_mm_cmpeq_epi8(block, _mm_set1_epi8((char)byte)));
+}
+#else
+enum { BLOCK = 1 };
+
+static inline unsigned
+block_matches(const unsigned char *at, unsigned char byte)
+{
+	return *at == byte;
+}
+#endif
+
+enum { STEP = 2 * BLOCK };
 
 /* Tries the places from *at and before `limit` that have the pattern's first and last byte, a block
  * at a time. It leaves *at at the rest: less than a block, or all from where it met too many. */
@@ -17,12 +39,12 @@ by_both_ends(const unsigned char **at, const unsigned char *limit, struct et_pat
 	const unsigned char *next = *at;
 	for (; limit - next >= STEP; next += STEP) {
 		const unsigned char *end = next + len - 1;
-		unsigned low = et_block_equal(next, first) & et_block_equal(end, last);
-		unsigned high = et_block_equal(next + ET_BLOCK, first) &
-		                et_block_equal(end + ET_BLOCK, last);
+		unsigned low = block_matches(next, first) & block_matches(end, last);
+		unsigned high =
+			block_matches(next + BLOCK, first) & block_matches(end + BLOCK, last);
 		if (et_likely((low | high) == 0))
 			continue;
-		for (unsigned hits = low | high << ET_BLOCK; hits != 0; hits &= hits - 1) {
+		for (unsigned hits = low | high << BLOCK; hits != 0; hits &= hits - 1) {
 			const unsigned char *candidate = next + __builtin_ctz(hits);
 			if (memcmp(candidate, pattern->bytes, len) == 0)
 				return candidate;
@@ -69,8 +91,8 @@ const unsigned char *
 et_scan_for_cr_or_lf(const unsigned char *text, size_t len)
 {
 	const unsigned char *at = text, *end = text + len;
-	for (; end - at >= ET_BLOCK; at += ET_BLOCK) {
-		unsigned hits = et_block_equal(at, '\r') | et_block_equal(at, '\n');
+	for (; end - at >= BLOCK; at += BLOCK) {
+		unsigned hits = block_matches(at, '\r') | block_matches(at, '\n');
 		if (hits != 0)
 			return at + __builtin_ctz(hits);
 	}

@@ -5,7 +5,6 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 %C%_libhooks_la_SOURCES += %D%/cache.c %D%/cache.h
 %C%_libsys_la_SOURCES = %D%/addrinfo.h %D%/compiler.h %D%/once.h %D%/queue.h
 %C%_libsys_la_SOURCES += %D%/alloc.c %D%/alloc.h
-%C%_libsys_la_SOURCES += %D%/block.h
 %C%_libsys_la_SOURCES += %D%/clock.h
 %C%_libsys_la_SOURCES += %D%/env.h
 %C%_libsys_la_SOURCES += %D%/lock.c %D%/lock.h

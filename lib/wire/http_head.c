@@ -1,7 +1,5 @@
 #include "wire/http_head.h"
 
-#include "sys/block.h"
-
 enum { VERSION_LENGTH = sizeof "HTTP/1.1" - 1 };
 
 /* RFC 9110 §5.6.2, sixteen bytes to a row. */
@@ -42,25 +40,38 @@ trimmed(struct et_span text)
 	return text;
 }
 
-/* How many bytes it skips, a block at a time, of the letters and hyphens that most tokens are. */
+/* Text is scanned this many bytes at a time. A comparison sets all bits of the bytes that pass. */
+enum { BLOCK = 16 };
+typedef unsigned char block __attribute__((vector_size(BLOCK)));
+
+/* The index of the first byte that is set, or BLOCK. */
 static inline size_t
-skip_usual_token(struct et_span text)
+first_set(const block *stops)
 {
-	size_t len = 0;
-	for (; text.len - len >= ET_BLOCK; len += ET_BLOCK) {
-		const char *at = text.data + len;
-		unsigned usual = et_block_within(at, 'a', 'z') | et_block_within(at, 'A', 'Z') |
-		                 et_block_equal(at, '-');
-		if (usual != (1U << ET_BLOCK) - 1)
-			return len + __builtin_ctz(~usual);
-	}
-	return len;
+	uint64_t halves[2];
+	memcpy(halves, stops, sizeof halves);
+	if ((halves[0] | halves[1]) == 0)
+		return BLOCK;
+	uint64_t half = halves[0] != 0 ? halves[0] : halves[1];
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+	half = __builtin_bswap64(half);
+#endif
+	return (halves[0] != 0 ? 0 : sizeof half) + (unsigned)__builtin_ctzll(half) / 8;
 }
 
 static inline size_t
 token_length(struct et_span text)
 {
-	size_t len = skip_usual_token(text);
+	size_t len = 0;
+	for (block bytes; text.len - len >= BLOCK; len += BLOCK) {
+		memcpy(&bytes, text.data + len, BLOCK);
+		/* Most tokens have only letters and hyphens. */
+		block stops = (block)((((bytes | 0x20) - 'a') > 'z' - 'a') & (bytes != '-'));
+		if (first_set(&stops) < BLOCK) {
+			len += first_set(&stops);
+			break;
+		}
+	}
 	while (len < text.len && token_bytes[(unsigned char)text.data[len]])
 		len++;
 	return len;
@@ -76,10 +87,11 @@ et_http_is_token(struct et_span text)
 static inline size_t
 skip_high_bytes(struct et_span text, size_t len)
 {
-	for (; text.len - len >= ET_BLOCK; len += ET_BLOCK) {
-		unsigned low = et_block_within(text.data + len, 0, '\r');
-		if (low != 0)
-			return len + __builtin_ctz(low);
+	for (block bytes; text.len - len >= BLOCK; len += BLOCK) {
+		memcpy(&bytes, text.data + len, BLOCK);
+		block stops = (block)(bytes <= '\r');
+		if (first_set(&stops) < BLOCK)
+			return len + first_set(&stops);
 	}
 	while (len < text.len && (unsigned char)text.data[len] > '\r')
 		len++;
