@@ -1,6 +1,5 @@
 /* Draining a buffer to a descriptor. */
 #include <limits.h>
-#include <signal.h>
 #include <sys/socket.h>
 #ifdef HAVE_SYS_SENDFILE_H
 #include <sys/sendfile.h>
@@ -9,6 +8,7 @@
 #include "buffer/change.h"
 #include "buffer/queue.h"
 #include "buffer/segment.h"
+#include "sys/sigpipe.h"
 
 enum { MAX_VECTORS = 128, SMALL_WRITE = 2048 };
 
@@ -130,26 +130,14 @@ write_files(struct evbuffer *buf, int fd, size_t limit, bool *may_have_raised)
 	return total > 0 ? (ssize_t)total : sent;
 }
 
-/* Blocks SIGPIPE for the writes, and discards the one that they raised, if the program had none
- * pending. */
 static ssize_t
 write_file_without_signal(struct evbuffer *buf, int fd, size_t limit)
 {
-	sigset_t sigpipe, old_mask, pending;
-	sigemptyset(&sigpipe);
-	sigaddset(&sigpipe, SIGPIPE);
-	pthread_sigmask(SIG_BLOCK, &sigpipe, &old_mask);
-	bool was_blocked = sigismember(&old_mask, SIGPIPE);
-	bool was_pending =
-		was_blocked && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
-
+	struct et_sigpipe_hold hold;
 	bool may_have_raised;
+	et_sigpipe_hold(&hold);
 	ssize_t sent = write_files(buf, fd, limit, &may_have_raised);
-	if (!was_pending && may_have_raised)
-		while (sigtimedwait(&sigpipe, NULL, &(struct timespec){ 0 }) < 0 && errno == EINTR)
-			continue;
-	if (!was_blocked)
-		pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+	et_sigpipe_release(&hold, may_have_raised);
 	return sent;
 }
 
