@@ -6,6 +6,7 @@
 
 #include "buffer/change.h"
 #include "buffer/queue.h"
+#include "sys/env.h"
 
 #ifdef HAVE_SYS_SENDFILE_H
 enum { HAS_SENDFILE = true };
@@ -48,16 +49,27 @@ map_contents(struct evbuffer_file_segment *segment)
 	return segment->mapped;
 }
 
+/* pread, in the calls that a seccomp list for libevent allows. */
+static ssize_t
+seek_and_read(int fd, void *out, size_t len, off_t offset)
+{
+	off_t before = lseek(fd, 0, SEEK_CUR);
+	if (before < 0 || lseek(fd, offset, SEEK_SET) < 0)
+		return -1;
+	ssize_t got = read(fd, out, len);
+	return lseek(fd, before, SEEK_SET) < 0 ? -1 : got;
+}
+
 static int
-read_contents(struct evbuffer_file_segment *segment)
+read_contents(struct evbuffer_file_segment *segment, ssize_t (*read_at)(int, void *, size_t, off_t))
 {
 	size_t length = segment->length;
 	unsigned char *contents = et_malloc(length);
 	if (contents == NULL)
 		return -ENOMEM;
 	for (size_t done = 0; done < length;) {
-		ssize_t got =
-			pread(segment->fd, contents + done, length - done, segment->offset + done);
+		ssize_t got = read_at(segment->fd, contents + done, length - done,
+		                      segment->offset + done);
 		if (got > 0) {
 			done += got;
 		} else if (got == 0 || errno != EINTR) {
@@ -77,8 +89,11 @@ load_locked(struct evbuffer_file_segment *segment)
 		return 0;
 	if ((uint64_t)segment->length > EV_SSIZE_MAX)
 		return -EOVERFLOW;
+	bool may_map = !(segment->flags & EVBUF_FS_DISABLE_MMAP);
+	if (et_env_switch("EVENTAIL_CLASSIC_IO"))
+		return may_map && map_contents(segment) ? 0 : read_contents(segment, seek_and_read);
 	if (segment->length < SMALLEST_MAPPED)
-		return read_contents(segment);
+		return read_contents(segment, pread);
 
 	/* Past the end of a file, mmap succeeds and reading the memory raises SIGBUS. */
 	struct stat file;
@@ -86,9 +101,7 @@ load_locked(struct evbuffer_file_segment *segment)
 		return -errno;
 	if (S_ISREG(file.st_mode) && file.st_size < segment->offset + segment->length)
 		return -EIO;
-	if (!(segment->flags & EVBUF_FS_DISABLE_MMAP) && map_contents(segment))
-		return 0;
-	return read_contents(segment);
+	return may_map && map_contents(segment) ? 0 : read_contents(segment, pread);
 }
 
 static int

@@ -4,10 +4,11 @@
 #include <stdatomic.h>
 
 #include "sys/env.h"
+#include "sys/once.h"
 
 ET_THREAD_LOCAL struct et_cache et_cache;
 
-static pthread_once_t set_up_once = PTHREAD_ONCE_INIT;
+static struct et_once set_up_once = { .among_threads = PTHREAD_ONCE_INIT };
 static pthread_key_t thread_exit;
 static atomic_bool usable;
 
@@ -63,7 +64,7 @@ void
 et_cache_open_and_free(void *block)
 {
 	if (et_cache.state == ET_CACHE_UNUSED && !et_hooks.caches_off) {
-		pthread_once(&set_up_once, set_up);
+		et_once(&set_up_once, set_up);
 		bool opened = usable && pthread_setspecific(thread_exit, &et_cache) == 0;
 		et_cache.state = opened ? ET_CACHE_OPEN : ET_CACHE_CLOSED;
 	}

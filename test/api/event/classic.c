@@ -13,8 +13,10 @@
 	!defined(__SANITIZE_THREAD__) && !__has_feature(address_sanitizer) &&                      \
 	!__has_feature(thread_sanitizer)
 
+#include <event2/buffer.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -34,6 +36,7 @@ install_filter(void)
 		ALLOW(select),
 		ALLOW(pselect6),
 		ALLOW(read),
+		ALLOW(lseek),
 		ALLOW(write),
 		ALLOW(close),
 		ALLOW(rt_sigaction),
@@ -52,6 +55,18 @@ install_filter(void)
 	             &(struct sock_fprog){ COUNT(list), list }) == 0;
 }
 
+static bool
+reads_back(int file, unsigned flags)
+{
+	struct evbuffer *buf = evbuffer_new();
+	struct evbuffer_file_segment *segment = evbuffer_file_segment_new(file, 1, 3, flags);
+	bool same = evbuffer_add_file_segment(buf, segment, 0, 3) == 0 &&
+	            memcmp(evbuffer_pullup(buf, 3), "ile", 3) == 0;
+	evbuffer_file_segment_free(segment);
+	evbuffer_free(buf);
+	return same;
+}
+
 /* Check's assertions make calls too, so this only counts. */
 static void
 work_under_the_filter(void)
@@ -59,6 +74,8 @@ work_under_the_filter(void)
 	struct event events[3];
 	int calls = 0, fd = readable_socket(NULL);
 	pid_t self = getpid();
+	int file = memfd_create("file", 0);
+	send_text(file, "file");
 	base = event_base_new();
 	if (!install_filter())
 		_exit(0);
@@ -72,7 +89,8 @@ work_under_the_filter(void)
 	event_base_dispatch(base);
 	event_get_supported_methods();
 	event_base_free(base);
-	_exit(calls != COUNT(events));
+	_exit(calls != COUNT(events) || !reads_back(file, 0) ||
+	      !reads_back(file, EVBUF_FS_DISABLE_MMAP));
 }
 
 TEST(loop_with_signals_lives_under_a_filter_installed_after_the_base_was_made)
