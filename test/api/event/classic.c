@@ -95,9 +95,7 @@ work_under_the_filter(void)
 
 TEST(loop_with_signals_lives_under_a_filter_installed_after_the_base_was_made)
 {
-	const char *preloaded = getenv("LD_PRELOAD");
-	if (preloaded != NULL && strstr(preloaded, "vgpreload") != NULL)
-		return; /* So does valgrind. */
+	SKIP_UNDER_VALGRIND("it makes system calls of its own");
 	setenv("EVENTAIL_CLASSIC_IO", "1", 1);
 	assert_exits_with(0, work_under_the_filter);
 }

@@ -1,5 +1,6 @@
 /* How the loop schedules deferred callbacks, seen through those of evbuffers. */
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 
 #include "actors.h"
 
@@ -103,5 +104,23 @@ TEST(exit_leaves_deferred_callbacks_past_the_quota_for_the_next_call)
 	LOOP_GIVES(0, 0, "a");
 	ck_assert_int_eq(count_of(EVENT_BASE_COUNT_ACTIVE), 1);
 	LOOP_GIVES(0, 1, "timer deferred");
+}
+END_TEST
+
+static void
+tell_read(struct bufferevent *stream, void *unused)
+{
+	note("read");
+}
+
+TEST_OURS(queued_deferred_callback_moves_with_its_streams_priority)
+{
+	struct bufferevent *stream = bufferevent_socket_new(base, -1, BEV_OPT_DEFER_CALLBACKS);
+	bufferevent_setcb(stream, tell_read, NULL, NULL, NULL);
+	active_at("a", 1);
+	bufferevent_trigger(stream, EV_READ, BEV_TRIG_IGNORE_WATERMARKS);
+	OK(bufferevent_priority_set(stream, 0));
+	LOOP_GIVES(0, 1, "read a");
+	bufferevent_free(stream);
 }
 END_TEST

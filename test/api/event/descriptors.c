@@ -297,6 +297,34 @@ TEST(direction_deleted_before_a_close_causes_no_wakeups_though_a_dup_lives)
 }
 END_TEST
 
+TEST_OURS(closed_descriptors_number_may_become_the_bases_own)
+{
+	unsetenv("EVENT_NOEPOLL");
+	int peer, first = quiet_socket(&peer);
+	use_flags(EVENT_BASE_FLAG_PRECISE_TIMER);
+	struct event *dead[] = { added("dead", first, EV_READ, NULL),
+		                 added("dead", peer, EV_READ, NULL) };
+	close(first);
+	close(peer);
+	REFUSED(event_reinit(base));
+	for (int i = 0; i < COUNT(dead); i++)
+		OK(event_del(dead[i]));
+	added("a", readable_socket(NULL), EV_READ, NULL);
+	LOOP_GIVES(0, 1, "a:R");
+}
+END_TEST
+
+TEST(persistent_event_whose_descriptor_was_closed_ends_at_its_timeout)
+{
+	use_epoll();
+	int fd = quiet_socket(NULL);
+	struct event *ev = added("a", fd, EV_READ | EV_PERSIST, MS(5));
+	close(fd);
+	LOOP_GIVES(0, 1, "a:T");
+	ck_assert(!event_pending(ev, ANY_STATE, NULL));
+}
+END_TEST
+
 TEST(reinit_watches_the_file_that_a_number_stands_for_now)
 {
 	use_epoll();

@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <signal.h>
 
+#include <event2/watch.h>
+
 #include "actors.h"
 
 static void
@@ -108,5 +110,24 @@ TEST(null_arguments_give_minus_1)
 	REFUSED(event_gettime_monotonic(base, NULL));
 	REFUSED(event_base_foreach_event(base, NULL, NULL));
 	REFUSED(event_base_once(NULL, -1, EV_TIMEOUT, do_nothing, NULL, NULL));
+}
+END_TEST
+
+TEST_OURS(null_base_or_config_is_refused)
+{
+	REFUSED(event_base_priority_init(NULL, 2));
+	REFUSED(event_config_avoid_method(NULL, "poll"));
+	REFUSED(event_config_set_max_dispatch_interval(NULL, NULL, 1, 0));
+	ck_assert_ptr_null(evwatch_prepare_new(base, NULL, NULL));
+	REFUSED(event_base_loop(NULL, 0));
+	LOG_HAS("there is no base");
+}
+END_TEST
+
+TEST_OURS(uncatchable_signal_is_refused_by_a_signalfd_too)
+{
+	use_flags(EVENT_BASE_FLAG_USE_SIGNALFD);
+	REFUSED(event_add(actor("a", SIGKILL, EV_SIGNAL), NULL));
+	LOG_HAS("Invalid argument");
 }
 END_TEST

@@ -183,6 +183,15 @@ TEST(active_by_signal_runs_each_added_event_once)
 }
 END_TEST
 
+TEST_OURS(active_by_fd_times_a_signal_event_out_with_one_call)
+{
+	show_results();
+	added("a", SIGUSR1, EV_SIGNAL, MS(10));
+	event_base_active_by_fd(base, SIGUSR1, EV_TIMEOUT);
+	LOOP_GIVES(0, 1, "a:T");
+}
+END_TEST
+
 TEST(signal_event_can_time_out)
 {
 	show_results();

@@ -147,4 +147,18 @@ TEST_OURS_EACH(refused_allocation_amid_rebuilds_loses_no_event, COUNT(settings))
 	refuse_each_allocation(scene);
 }
 END_TEST
+
+TEST_OURS(debug_mode_reports_an_event_that_it_has_no_room_to_record)
+{
+	struct event ev;
+	watch_memory();
+	event_enable_debug_mode();
+	refuse_allocation(1);
+	int result = evtimer_assign(&ev, NULL, do_nothing, NULL);
+	ck_assert_int_eq(result, allocation_was_refused() ? -1 : 0);
+	refuse_allocation(0);
+	libevent_global_shutdown();
+	ck_assert_int_eq(live_blocks(), 0);
+}
+END_TEST
 #endif

@@ -288,6 +288,17 @@ TEST_EACH(del_waits_for_the_running_callback, 3)
 }
 END_TEST
 
+TEST_OURS(del_waits_on_a_pthread_condition_when_locks_are_checked)
+{
+	base_tear_down();
+	evthread_enable_lock_debugging();
+	base_set_up();
+	OK(event_del(start_callback(0, linger)));
+	ck_assert(callback_finished);
+	assert_loop_ends(1, "a");
+}
+END_TEST
+
 TEST_EACH(del_does_not_wait_with_noblock_or_ev_finalize, 2)
 {
 	struct event *ev = start_callback(_i ? EV_FINALIZE : 0, hold_until_released);
@@ -341,6 +352,17 @@ TEST(loop_may_move_between_threads)
 	assert_loop_ends(1, "a");
 	always(active_at("b", 0), delete_self);
 	LOOP_GIVES(0, 1, "b");
+}
+END_TEST
+
+TEST_OURS(reinit_leaves_a_sleeping_loop_as_it_is)
+{
+	int peer;
+	added("a", quiet_socket(&peer), EV_READ, NULL);
+	start_sleeping_loop(0);
+	OK(event_reinit(base));
+	send_text(peer, "x");
+	assert_loop_ends(1, "a");
 }
 END_TEST
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -13,6 +14,7 @@
 
 #include <eventail.h>
 
+#include "support/faults.h"
 #include "support/loop.h"
 
 static char folder[] = "/tmp/eventail-XXXXXX", path[64];
@@ -236,4 +238,47 @@ TEST_OURS(a_second_path_or_a_bad_one_is_refused)
 	ck_assert_int_eq(eventail_base_trace(other, folder, 0), -1);
 	ck_assert_int_eq(errno, EBUSY);
 	event_base_free(other);
+}
+
+TEST_OURS(a_relative_path_holds_after_a_change_of_directory)
+{
+	ck_assert_int_eq(chdir(folder), 0);
+	ck_assert_int_eq(eventail_base_trace(base, "trace", 0), 0);
+	ck_assert_int_eq(chdir("/"), 0);
+	struct event_base *other = event_base_new();
+	ck_assert_int_eq(eventail_base_trace(other, path, 0), 0);
+	event_base_free(other);
+	ck_assert_int_gt(size_of(path), 0);
+}
+
+TEST_OURS(a_file_that_is_in_use_is_left_for_one_named_after_the_process)
+{
+	char own_path[80];
+	snprintf(own_path, sizeof own_path, "%s.%d", path, (int)getpid());
+	int holder = creat(path, 0600);
+	ck_assert_int_eq(flock(holder, LOCK_EX), 0);
+	ck_assert_int_eq(eventail_base_trace(base, path, 0), 0);
+	ck_assert_int_eq(size_of(path), 0);
+	ck_assert_int_gt(size_of(own_path), 0);
+	close(holder);
+}
+
+static bool
+trace_a_callback(void)
+{
+	struct event_base *own = event_base_new();
+	if (own == NULL)
+		return false;
+	bool traced = eventail_base_trace(own, path, 0) == 0;
+	run_callbacks(own, 1);
+	event_base_free(own);
+	libevent_global_shutdown();
+	return traced;
+}
+
+TEST_OURS(a_failed_system_call_is_reported_and_leaks_nothing)
+{
+	base_tear_down();
+	fail_each_system_call(trace_a_callback);
+	base_set_up();
 }

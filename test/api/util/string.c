@@ -23,6 +23,13 @@ TEST_EACH(formatting_terminates_and_gives_the_full_length, 2)
 	ck_assert_str_eq(text, "12345");
 }
 
+TEST_OURS(formatting_that_fails_leaves_an_empty_string)
+{
+	char text[16];
+	ck_assert_int_lt(evutil_snprintf(text, sizeof text, "ab%ls", L"\xd800"), 0);
+	ck_assert_str_eq(text, "");
+}
+
 TEST(formatting_into_no_room_gives_zero)
 {
 	char text[] = "kept";
