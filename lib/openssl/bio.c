@@ -36,8 +36,8 @@ write_wire(BIO *bio, const char *data, int len)
 	return outcome(bio, et_tls_wire_write(BIO_get_data(bio), data, len), BIO_FLAGS_WRITE);
 }
 
-static long
-control(BIO *bio, int command, long number, void *pointer)
+static ET_NOINLINE long
+answer(BIO *bio, int command, void *pointer)
 {
 	struct et_tls_wire *wire = BIO_get_data(bio);
 	switch (command) {
@@ -56,6 +56,14 @@ control(BIO *bio, int command, long number, void *pointer)
 	default:
 		return 0;
 	}
+}
+
+/* OpenSSL asks after kernel TLS sixteen times for a record each way. */
+static long
+control(BIO *bio, int command, long number, void *pointer)
+{
+	bool is_about_ktls = command == BIO_CTRL_GET_KTLS_SEND || command == BIO_CTRL_GET_KTLS_RECV;
+	return is_about_ktls ? 0 : answer(bio, command, pointer);
 }
 
 static int

@@ -209,10 +209,19 @@ holds_input(void *ssl)
 	return SSL_has_pending(ssl);
 }
 
+/* The stream's caller gets no reasons for these failures, so none is left for its next call. */
+static bool
+refuse(int err)
+{
+	ERR_clear_error();
+	errno = err;
+	return false;
+}
+
 static bool
 set_fd(void *ssl, evutil_socket_t fd)
 {
-	return SSL_set_fd(ssl, fd);
+	return SSL_set_fd(ssl, fd) || refuse(ENOMEM);
 }
 
 static bool
@@ -245,7 +254,7 @@ attach(void *ssl, struct et_tls_wire *wire, evutil_socket_t fd)
 		(void)BIO_set_close(bio, BIO_NOCLOSE); /* BEV_OPT_CLOSE_ON_FREE decides that. */
 	if (wire != NULL &&
 	    (et_tls_wire_is_filter(wire) || et_bio_is_ours(bio) || is_replaceable(ssl, bio)))
-		return et_bio_install(ssl, wire);
+		return et_bio_install(ssl, wire) || refuse(ENOMEM);
 	return bio != NULL || set_fd(ssl, fd);
 }
 
@@ -253,7 +262,7 @@ static bool
 restart(void *ssl, enum bufferevent_ssl_state role)
 {
 	if (!SSL_clear(ssl))
-		return false;
+		return refuse(SSL_renegotiate_pending(ssl) ? EPROTO : ENOMEM);
 	if (role == BUFFEREVENT_SSL_ACCEPTING)
 		SSL_set_accept_state(ssl);
 	else
@@ -261,13 +270,11 @@ restart(void *ssl, enum bufferevent_ssl_state role)
 	return true;
 }
 
-/* This fails on TLS 1.3. The stream's caller gets no reason, so none is left for its next call. */
+/* This fails on TLS 1.3. */
 static bool
 renegotiate(void *ssl)
 {
-	bool asked = SSL_renegotiate(ssl);
-	ERR_clear_error();
-	return asked;
+	return SSL_renegotiate(ssl) || refuse(EPROTO);
 }
 
 static void

@@ -63,9 +63,10 @@ et_tls_rebound(struct et_stream *stream)
 	if (fd_is_new)
 		tls->session.wire->fd = fd;
 	tls->is_bound = fd >= 0 && bind_engine(tls, fd_is_new);
+	int err = errno;
 	start(tls);
 	if (fd >= 0 && !tls->is_bound)
-		et_notify_event(stream, BEV_EVENT_ERROR, ENOMEM, true);
+		et_notify_event(stream, BEV_EVENT_ERROR, err, true);
 }
 
 static void
@@ -230,8 +231,9 @@ et_tls_renegotiate(struct bufferevent *bev)
 		return -1;
 	struct et_tls *tls = et_tls_of(et_stream_enter(et_stream_of(bev)));
 	struct et_tls_progress *progress = &tls->progress;
-	bool started = tls->is_bound && !progress->in_first_handshake && progress->ending == 0 &&
-	               progress->write_err == 0 && tls->engine->renegotiate(tls->session.handle);
+	bool started = tls->is_bound && et_tls_may_go_on(tls) && !progress->in_first_handshake &&
+	               progress->ending == 0 && progress->write_err == 0 &&
+	               tls->engine->renegotiate(tls->session.handle);
 	if (started) {
 		progress->renegotiating = progress->stalled = progress->wants_room = true;
 		et_tls_settle(tls);

@@ -38,6 +38,7 @@ struct et_tls_session {
 	uint32_t own_read, own_written; /* By the library's own I/O, and not yet charged. */
 };
 
+/* The first four set errno when they fail. */
 struct et_tls_engine {
 	/* Has the library use `wire`, or else do its own I/O on `fd`, as it must if `wire` is NULL.
 	 */

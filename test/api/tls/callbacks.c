@@ -243,6 +243,7 @@ TEST_OURS_EACH(any_action_is_safe_in_any_callback, FORMS *ACTIONS)
 	link_set_up();
 	contexts[0] = tls_server_context(TLS1_2_VERSION);
 	contexts[1] = tls_client_context(TLS1_2_VERSION);
+	SSL_CTX_set_verify(contexts[1], SSL_VERIFY_NONE, NULL); /* It only costs time. */
 	action = _i / FORMS;
 	for (place = 0; place < PLACES; place++)
 		play(_i & FILTER);

@@ -129,3 +129,12 @@ TEST_OURS_EACH(the_deadline_covers_a_handshake_that_never_ends, FORMS)
 	assert_after(500, "closed:ETIMEDOUT");
 }
 END_TEST
+
+TEST_OURS_EACH(it_fails_with_no_socket, FORMS)
+{
+	open_near(-1, _i | CLIENT);
+	bufferevent_setfd(bev, -1);
+	start_closing(EVENTAIL_CLOSE_SENDING, NULL);
+	assert_next("closed:ENOTCONN");
+}
+END_TEST

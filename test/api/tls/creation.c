@@ -143,3 +143,12 @@ TEST_OURS(flags_are_set_and_cleared_and_give_their_earlier_state)
 	ck_assert_uint_eq(bufferevent_ssl_clear_flags(bev, DIRTY), EV_UINT64_MAX);
 }
 END_TEST
+
+TEST_OURS(it_needs_an_ssl_and_a_known_state)
+{
+	ck_assert_ptr_null(bufferevent_openssl_socket_new(base, -1, NULL, BUFFEREVENT_SSL_OPEN, 0));
+	ck_assert_int_eq(errno, EINVAL);
+	ck_assert_ptr_null(bufferevent_openssl_socket_new(
+		base, -1, new_ssl(0), BUFFEREVENT_SSL_ACCEPTING + 1, BEV_OPT_CLOSE_ON_FREE));
+}
+END_TEST

@@ -158,3 +158,29 @@ TEST_EACH(an_old_error_on_the_thread_is_not_taken_for_ours, FORMS)
 	assert_next("");
 }
 END_TEST
+
+TEST_OURS(a_cut_below_waits_behind_records_that_are_held_at_the_mark)
+{
+	establish(FILTER);
+	bufferevent_setcb(bev, NULL, NULL, note_event, "");
+	bufferevent_setwatermark(bev, EV_READ, 0, 3);
+	far_send("one");
+	far_send("two");
+	settle();
+	bufferevent_trigger_event(below, BEV_EVENT_READING | BEV_EVENT_EOF, 0);
+	assert_next("");
+	bufferevent_setwatermark(bev, EV_READ, 0, 0);
+	assert_next("ERROR");
+	ck_assert_str_eq(read_text(bev), "onetwo");
+}
+END_TEST
+
+TEST_OURS_EACH(an_input_that_the_program_has_frozen_is_an_error, FORMS)
+{
+	establish(_i);
+	evbuffer_freeze(bufferevent_get_input(bev), 0);
+	far_send("no room");
+	assert_next("READING|ERROR");
+	ck_assert_int_ne(event_errno, 0);
+}
+END_TEST

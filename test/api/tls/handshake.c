@@ -194,3 +194,12 @@ TEST(a_timeout_has_no_direction_and_the_handshake_goes_on)
 	assert_story("CONNECTED");
 }
 END_TEST
+
+TEST_OURS(a_peer_that_leaves_before_the_hello_is_an_error)
+{
+	open_link(CLIENT);
+	close(peer);
+	assert_next("READING|ERROR");
+	ck_assert_int_eq(event_errno, EPIPE);
+}
+END_TEST

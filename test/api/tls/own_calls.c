@@ -192,3 +192,20 @@ TEST_OURS(a_callback_on_the_input_may_shut_down_and_free_everything)
 	ck_assert_str_eq(far_text(), "<close_notify>");
 }
 END_TEST
+
+TEST_OURS(its_close_notify_follows_the_records_that_wait)
+{
+	establish(0);
+	fill_socket(bufferevent_getfd(bev));
+	write_text(bev, "first");
+	settle();
+	ck_assert_int_gt(BIO_wpending(SSL_get_wbio(near)), 5);
+	ck_assert_int_eq(BIO_pending(SSL_get_rbio(near)), 0);
+	ck_assert_int_eq(SSL_get_error(near, SSL_shutdown(near)), SSL_ERROR_WANT_WRITE);
+	discard_received(peer);
+	ck_assert_int_eq(SSL_shutdown(near), 0);
+	ck_assert_str_eq(far_text(), "first<close_notify>");
+	assert_next("");
+	ck_assert_uint_eq(output_length(bev), 0);
+}
+END_TEST

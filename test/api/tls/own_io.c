@@ -280,3 +280,51 @@ TEST_OURS(a_close_notify_that_found_no_room_is_sent_later)
 	ck_assert_str_eq(far_text(), "<close_notify>");
 }
 END_TEST
+
+TEST(an_ssl_that_asks_for_kernel_tls_gets_a_socket_bio_on_each_descriptor)
+{
+	int fds[2];
+	socket_pair(fds);
+	near = new_ssl(0);
+	SSL_set_options(near, SSL_OP_ENABLE_KTLS);
+	bev = bufferevent_openssl_socket_new(base, -1, near, BUFFEREVENT_SSL_ACCEPTING,
+	                                     BEV_OPT_CLOSE_ON_FREE);
+	ck_assert_int_eq(bufferevent_setfd(bev, fds[0]), 0);
+	ck_assert_int_eq(BIO_method_type(SSL_get_rbio(near)), BIO_TYPE_SOCKET);
+	open_far(fds[1], 0);
+	ck_assert(shake_hands());
+}
+END_TEST
+
+static SSL *
+new_datagram_ssl(int fd, int traits)
+{
+	SSL *model = new_ssl(traits);
+	SSL_CTX *context = SSL_CTX_new(DTLS_method());
+	SSL *ssl = SSL_new(context);
+	ck_assert(traits & CLIENT || SSL_use_cert_and_key(ssl, SSL_get_certificate(model),
+	                                                  SSL_get_privatekey(model), NULL, 1));
+	ck_assert(SSL_set_fd(ssl, fd));
+	SSL_CTX_free(context);
+	SSL_free(model);
+	return ssl;
+}
+
+TEST(dtls_runs_on_datagrams)
+{
+	int fds[2];
+	ck_assert_int_eq(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, fds), 0);
+	near = new_datagram_ssl(fds[0], 0);
+	far = new_datagram_ssl(peer = fds[1], CLIENT);
+	SSL_set_connect_state(far);
+	bev = bufferevent_openssl_socket_new(base, -1, near, BUFFEREVENT_SSL_ACCEPTING,
+	                                     BEV_OPT_CLOSE_ON_FREE);
+	bufferevent_setcb(bev, note_read, NULL, note_event, "");
+	bufferevent_enable(bev, EV_READ);
+	ck_assert(shake_hands());
+	far_send("ping");
+	write_text(bev, "pong");
+	assert_next("CONNECTED read:4");
+	ck_assert_str_eq(far_text(), "pong");
+}
+END_TEST

@@ -164,3 +164,17 @@ TEST_OURS_EACH(keys_can_be_updated_after_the_peers_close_notify, FORMS)
 	ck_assert_str_eq(far_text(), "reply");
 }
 END_TEST
+
+TEST_OURS(an_unfinished_one_bars_a_new_descriptor)
+{
+	establish(OLD | CLIENT);
+	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	settle();
+	int fds[2];
+	socket_pair(fds);
+	bufferevent_replacefd(bev, fds[0]);
+	ck_assert_uint_eq(ERR_peek_error(), 0);
+	assert_next("ERROR");
+	ck_assert_int_eq(event_errno, EPROTO);
+}
+END_TEST

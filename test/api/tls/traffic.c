@@ -251,4 +251,46 @@ TEST_OURS_EACH(another_thread_may_write, FORMS)
 }
 END_TEST
 
+static atomic_bool is_freed;
+
+static void *
+meddle_and_free(void *unused)
+{
+	for (int i = 0; i < THREAD_WRITES / 10; i++) {
+		send_next(THREAD_PIECE);
+		bufferevent_disable(bev, EV_READ | EV_WRITE);
+		bufferevent_setwatermark(bev, EV_READ, 0, i);
+		bufferevent_set_timeouts(bev, MS(60000), MS(60000));
+		bufferevent_openssl_set_allow_dirty_shutdown(bev, i % 2);
+		bufferevent_get_openssl_error(bev);
+		bufferevent_enable(bev, EV_READ | EV_WRITE);
+		while (returned + THREAD_PIECE < sent)
+			usleep(100);
+	}
+	bufferevent_ssl_renegotiate(bev);
+	bufferevent_free(bev);
+	is_freed = true;
+	return NULL;
+}
+
+static void
+note_the_end(struct bufferevent *stream, short what, void *has_ended)
+{
+	*(bool *)has_ended |= (what & (BEV_EVENT_EOF | BEV_EVENT_ERROR)) != 0;
+}
+
+TEST_OURS_EACH(another_thread_may_reconfigure_and_free, FORMS_AND_VERSIONS)
+{
+	static bool has_ended;
+	open_ends(_i, BEV_OPT_THREADSAFE);
+	start_echo(check_all_returned);
+	bufferevent_setcb(other, echo, NULL, note_the_end, &has_ended);
+	pthread_t thread;
+	ck_assert_int_eq(pthread_create(&thread, NULL, meddle_and_free, NULL), 0);
+	RUN_UNTIL(is_freed && has_ended);
+	pthread_join(thread, NULL);
+	bev = NULL;
+}
+END_TEST
+
 #endif
