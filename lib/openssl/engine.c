@@ -110,13 +110,14 @@ static enum et_tls_result
 read_sparing_writes(struct et_tls_session *session, void *data, size_t *len)
 {
 	SSL *ssl = session->handle;
+	BIO_clear_flags(SSL_get_rbio(ssl), BIO_FLAGS_IN_EOF); /* From an earlier connection. */
 	SSL_set_options(ssl, SSL_OP_IGNORE_UNEXPECTED_EOF);
 	enum et_tls_result result = judge(session, call_read(prepare(session), data, len));
 	SSL_clear_options(ssl, SSL_OP_IGNORE_UNEXPECTED_EOF);
 	if (result != ET_TLS_CLOSED || BIO_eof(SSL_get_rbio(ssl)) <= 0)
 		return result;
 	SSL_set_shutdown(ssl, SSL_get_shutdown(ssl) & ~SSL_RECEIVED_SHUTDOWN);
-	return ET_TLS_CUT;
+	return ET_TLS_INPUT_ENDED;
 }
 
 static ET_NOINLINE enum et_tls_result

@@ -16,9 +16,10 @@ enum et_tls_result {
 	ET_TLS_DONE,
 	ET_TLS_WANT_READ,
 	ET_TLS_WANT_WRITE,
-	ET_TLS_DATA_FIRST, /* A handshake cannot go on until the program has read. */
-	ET_TLS_CLOSED,     /* By close_notify. */
-	ET_TLS_CUT,        /* The carrier ended without one. If a read finds that, writes go on. */
+	ET_TLS_DATA_FIRST,     /* A handshake cannot go on until the program has read. */
+	ET_TLS_CLOSED,         /* By close_notify. */
+	ET_TLS_INPUT_ENDED,    /* The carrier ended without one, and writes can go on. */
+	ET_TLS_CUT,            /* The same, but they cannot. */
 	ET_TLS_CARRIER_FAILED, /* With errno. */
 	ET_TLS_FAILED,
 };

@@ -110,8 +110,7 @@ run_dry(struct et_tls *tls, short carrier_end, int err)
 {
 	const struct et_tls_progress *progress = &tls->progress;
 	short what = et_tls_event_for_loss(tls, carrier_end, err);
-	bool is_mere_eof = (carrier_end & (BEV_EVENT_EOF | BEV_EVENT_WRITING)) == BEV_EVENT_EOF;
-	if (is_mere_eof && !progress->stalled && !progress->in_first_handshake)
+	if (carrier_end & BEV_EVENT_EOF && !progress->stalled && !progress->in_first_handshake)
 		et_tls_stop_reading(tls, what, 0);
 	else
 		et_tls_break_off(tls, what, err);
@@ -172,8 +171,10 @@ et_tls_conclude(struct et_tls *tls, enum et_tls_result result, enum et_way way)
 		progress->wants_room = true;
 	else if (result == ET_TLS_CLOSED)
 		take_close_notify(tls, way);
+	else if (result == ET_TLS_INPUT_ENDED)
+		run_dry(tls, BEV_EVENT_EOF | BEV_EVENT_READING, 0);
 	else if (result == ET_TLS_CUT)
-		run_dry(tls, (short)(BEV_EVENT_EOF | direction), 0);
+		et_tls_break_off(tls, et_tls_event_for_loss(tls, BEV_EVENT_EOF | direction, 0), 0);
 	else if (result == ET_TLS_CARRIER_FAILED)
 		et_tls_break_off(tls, et_tls_event_for_loss(tls, BEV_EVENT_ERROR | direction, err),
 		                 err);

@@ -51,7 +51,19 @@ fill(struct et_tls *tls)
 	return et_tls_fetch(stream, ET_MAX(room, ET_TLS_RECORD));
 }
 
-/* A failure is left in write_err, for whoever has a use for the bytes to report. */
+/* The failure is left in write_err, for whoever has a use for the bytes to report. But a peer that
+ * is still there would wait for ever for the rest of a handshake, so that ends the reading too. */
+static void
+give_up_sending(struct et_tls *tls, int err)
+{
+	bool has_left = err == EPIPE || err == ECONNRESET;
+	if (!has_left && tls->progress.sealed == 0 && tls->progress.ending == 0)
+		et_tls_stop_reading(
+			tls, et_tls_event_for_loss(tls, BEV_EVENT_ERROR | BEV_EVENT_WRITING, err),
+			err);
+	et_tls_stop_writing(tls, err);
+}
+
 static void
 flush(struct et_tls *tls)
 {
@@ -60,16 +72,8 @@ flush(struct et_tls *tls)
 	ssize_t count = tls->progress.write_err != 0
 	                        ? -tls->progress.write_err
 	                        : et_descriptor_write(&tls->stream, &tls->session.wire->own_out);
-	if (count > 0 || count == -EAGAIN)
-		return;
-	/* A peer that is still there would wait for ever for the rest of a handshake. */
-	bool has_left = count == -EPIPE || count == -ECONNRESET;
-	if (!has_left && tls->progress.sealed == 0 && tls->progress.ending == 0)
-		et_tls_stop_reading(tls,
-		                    et_tls_event_for_loss(tls, BEV_EVENT_ERROR | BEV_EVENT_WRITING,
-		                                          (int)-count),
-		                    (int)-count);
-	et_tls_stop_writing(tls, (int)-count);
+	if (count <= 0 && count != -EAGAIN)
+		give_up_sending(tls, (int)-count);
 }
 
 /* Handshakes */

@@ -203,3 +203,19 @@ TEST_OURS(a_peer_that_leaves_before_the_hello_is_an_error)
 	ck_assert_int_eq(event_errno, EPIPE);
 }
 END_TEST
+
+static int
+ask_again_later(SSL *ssl, int *alert, void *unused)
+{
+	return SSL_CLIENT_HELLO_RETRY;
+}
+
+TEST_OURS_EACH(a_callback_that_puts_it_off_ends_it, FORMS)
+{
+	open_link(_i);
+	SSL_CTX_set_client_hello_cb(SSL_get_SSL_CTX(near), ask_again_later, NULL);
+	SSL_do_handshake(far);
+	assert_next("READING|ERROR");
+	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), SSL_ERROR_WANT_CLIENT_HELLO_CB);
+}
+END_TEST

@@ -145,6 +145,23 @@ TEST_EACH(close_notify_is_not_taken_for_that, 2)
 }
 END_TEST
 
+TEST_OURS(nor_on_the_next_connection_under_the_same_number)
+{
+	establish(0);
+	take_over_io();
+	shutdown(peer, SHUT_WR);
+	assert_next("READING|ERROR");
+	int fds[2], fd = bufferevent_getfd(bev);
+	socket_pair(fds);
+	ck_assert_int_eq(dup2(fds[0], fd), fd);
+	ck_assert_int_eq(bufferevent_setfd(bev, fd), 0);
+	open_far(fds[1], 0);
+	ck_assert(shake_hands());
+	SSL_shutdown(far);
+	assert_next("CONNECTED READING|EOF");
+}
+END_TEST
+
 TEST(rate_limits_still_count_encrypted_bytes)
 {
 	enum { RATE = 10000, RECORD = 5 + 22 };
