@@ -87,6 +87,7 @@ work_under_the_filter(void)
 		event_add(&events[i], i == 2 ? MS(1) : NULL);
 	kill(self, SIGUSR1);
 	event_base_dispatch(base);
+	event_free(evtimer_new(base, do_nothing, NULL));
 	event_get_supported_methods();
 	event_base_free(base);
 	_exit(calls != COUNT(events) || !reads_back(file, 0) ||
