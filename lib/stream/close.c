@@ -20,6 +20,7 @@ struct et_closing {
 	eventail_close_cb callback;
 	void *arg;
 	struct et_deferred step;
+	struct et_deferred teardown; /* Not `step`, which the loop may just be taking up. */
 	struct event deadline;
 };
 
@@ -52,7 +53,7 @@ detach(struct et_closing *closing)
 {
 	mark_layers(closing->top, NULL);
 	et_buffer_set(&closing->top->output, ET_BUFFER_END_FROZEN, false);
-	et_defer_finalizer(et_stream_base(closing->top), &closing->step, free_closing);
+	et_defer_finalizer(et_stream_base(closing->top), &closing->teardown, free_closing);
 }
 
 static void
@@ -167,10 +168,13 @@ on_deadline(evutil_socket_t fd, short what, void *arg)
 	et_stream_leave(top);
 }
 
+/* As a read callback, it may be called without the lock. */
 static void
 discard_input(struct bufferevent *bev, void *unused)
 {
-	et_buffer_written(bev->input, et_buffer_length(bev->input));
+	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
+	et_buffer_written(&stream->input, et_buffer_length(&stream->input));
+	et_stream_leave(stream);
 }
 
 /* Enabling also has a layer repeat an end that it has reported before. */
@@ -220,6 +224,7 @@ begin(struct et_stream *top, enum eventail_close_mode mode, const struct timeval
 		                        .arg = arg };
 	int priority = event_get_priority(&top->bev.ev_read);
 	et_defer_init(&closing->step, priority, take_step, closing);
+	et_defer_init(&closing->teardown, priority, free_closing, closing);
 	event_assign(&closing->deadline, base, -1, EV_FINALIZE, on_deadline, closing);
 	event_priority_set(&closing->deadline, priority);
 	const struct timeval usual = { .tv_sec = DEFAULT_SECONDS };

@@ -6,20 +6,23 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+static enum et_fd_kind
+ask_kind(evutil_socket_t fd)
+{
+	int type;
+	if (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof type }) == 0)
+		return type == SOCK_STREAM ? ET_FD_STREAM : ET_FD_MESSAGES;
+	/* While in doubt it gets the calls that raise no SIGPIPE. */
+	return errno == ENOTSOCK ? ET_FD_PLAIN : ET_FD_UNKNOWN;
+}
+
 static ET_NOINLINE void
 learn_kind(struct et_stream *stream)
 {
 	struct event_base *base = et_stream_base(stream);
-	int type;
-	socklen_t len = sizeof type;
-	if (et_descriptor_fd(stream) < 0 || base == NULL)
-		return;
-	if (et_base_classic_io(base))
-		stream->descriptor.kind = ET_FD_PLAIN;
-	else if (getsockopt(et_descriptor_fd(stream), SOL_SOCKET, SO_TYPE, &type, &len) == 0)
-		stream->descriptor.kind = type == SOCK_STREAM ? ET_FD_STREAM : ET_FD_MESSAGES;
-	else if (errno == ENOTSOCK) /* While in doubt it gets the calls that raise no SIGPIPE. */
-		stream->descriptor.kind = ET_FD_PLAIN;
+	evutil_socket_t fd = et_descriptor_fd(stream);
+	if (fd >= 0 && base != NULL)
+		stream->descriptor.kind = et_base_classic_io(base) ? ET_FD_PLAIN : ask_kind(fd);
 }
 
 /* Only these get early writes and large transfers: on others, the sizes are message boundaries or

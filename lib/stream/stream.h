@@ -95,8 +95,10 @@ struct et_flow {
 	bool backlog; /* It holds bytes that neither the carrier nor the output shows. */
 };
 
+enum et_fd_kind { ET_FD_UNKNOWN, ET_FD_STREAM, ET_FD_MESSAGES, ET_FD_PLAIN };
+
 struct et_descriptor {
-	enum { ET_FD_UNKNOWN, ET_FD_STREAM, ET_FD_MESSAGES, ET_FD_PLAIN } kind;
+	enum et_fd_kind kind;
 	uint32_t read_size;
 	int dns_error;
 	int sent_ahead; /* What a batch made of ev_write's next write: bytes, -errno, or 0 if

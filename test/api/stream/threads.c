@@ -381,6 +381,27 @@ TEST_OURS_EACH(graceful_close_may_be_begun_and_cut_short_from_another_thread, KI
 	ck_assert(loop_is_empty());
 }
 
+static void
+expect_the_lock_in_a_drain(struct evbuffer *buf, const struct evbuffer_cb_info *info, void *thread)
+{
+	if (info->n_deleted == 0)
+		return;
+	pthread_create(thread, NULL, lock_briefly, bev);
+	usleep(5000);
+	note(counted == 0 ? "locked" : "unlocked");
+}
+
+TEST_OURS(graceful_close_discards_input_under_the_lock)
+{
+	pthread_t thread;
+	open_socket(UNLOCKED);
+	evbuffer_add_cb(bev->input, expect_the_lock_in_a_drain, &thread);
+	start_closing(EVENTAIL_CLOSE_BOTH, NULL);
+	send_text(peer, "x");
+	assert_next("locked");
+	pthread_join(thread, NULL);
+}
+
 /* The loop has taken up a report on the old descriptor, and waits for the lock. */
 TEST_OURS(connect_from_another_thread_is_not_finished_by_an_older_report)
 {
