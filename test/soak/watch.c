@@ -9,6 +9,9 @@ enum { MIB = 1 << 20, CAP_BASE = 64 * MIB, CAP_PER_CONNECTION = 24 << 10 };
  */
 enum { PERIODS = 6, WARM_UP_PERIODS = 2, SAMPLES_PER_PERIOD = 40, SAMPLES_PER_LINE = 10 };
 
+/* In a shorter run, OpenSSL may still be setting itself up. */
+enum { SHORTEST_TO_WARM_UP_MS = 6000 };
+
 struct reading {
 	double blocks, bytes, descriptors, peak_resident;
 };
@@ -93,7 +96,7 @@ watch_finish(void)
 	print_reading("mean after warm-up", early);
 	print_reading("mean at the end   ", late);
 	require_flat("descriptors", idle_descriptors + plan.connections, late.descriptors, 0, 40);
-	if (!has_plain_malloc())
+	if (!has_plain_malloc() || plan.length_ms < SHORTEST_TO_WARM_UP_MS)
 		return;
 
 	/* On a busy machine, peers are slow to be replaced. */
