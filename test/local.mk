@@ -33,7 +33,9 @@ include %D%/unit/local.mk
 include %D%/fuzz/local.mk
 include %D%/coverage/local.mk
 include %D%/valgrind/local.mk
+if SHARED
 include %D%/api/harness/local.mk
+endif
 include %D%/api/util/local.mk
 include %D%/api/event/local.mk
 include %D%/api/tuning/local.mk

@@ -1,5 +1,6 @@
 #include "support/traces.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -26,7 +27,10 @@ become_the_reference(void)
 	setenv("TEST_REFERENCE", "1", 1);
 	setenv("TEST_MATCH", "same_traces", 1);
 	setenv("CK_VERBOSITY", "silent", 1);
-	execl("/proc/self/exe", "trace", NULL);
+	/* Under valgrind, the link leads to valgrind but reads as this program. */
+	char self[PATH_MAX] = "";
+	if (readlink("/proc/self/exe", self, sizeof self - 1) > 0)
+		execl(self, "trace", NULL);
 	_exit(EXIT_FAILURE);
 }
 

@@ -74,6 +74,7 @@ END_TEST
 TEST(highest_signal_can_be_watched)
 {
 	SKIP_UNDER_QEMU("it cannot raise the two highest signals");
+	SKIP_UNDER_VALGRIND("it keeps the highest signal for itself");
 	watch("last", SIGRTMAX);
 	raise(SIGRTMAX);
 	LOOP_GIVES(EVLOOP_ONCE, 0, "last");

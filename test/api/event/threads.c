@@ -431,7 +431,8 @@ fork_in_foreach(const struct event_base *its_base, const struct event *ev, void 
 TEST_OURS(child_can_free_a_base_that_another_thread_was_waking)
 {
 	pthread_t waker;
-	struct event *ev = evuser_new(base, post_ran, NULL);
+	static struct event *ev; /* The children end with it in use. */
+	ev = evuser_new(base, post_ran, NULL);
 	struct event *sleeper = timer("a", LONG_TIME);
 	start_loop(0);
 	OK(pthread_create(&waker, NULL, keep_waking, ev));

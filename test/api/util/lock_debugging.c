@@ -32,7 +32,8 @@ aborts(void (*misuse)(void))
 static struct evbuffer *
 buffer_with_a_lock(void)
 {
-	struct evbuffer *buffer = evbuffer_new();
+	static struct evbuffer *volatile buffer; /* A child that dies with it has not leaked it. */
+	buffer = evbuffer_new();
 	ck_assert_int_eq(evbuffer_enable_locking(buffer, NULL), 0);
 	return buffer;
 }
