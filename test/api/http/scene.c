@@ -28,6 +28,12 @@ settle(void)
 		event_base_loop(base, EVLOOP_NONBLOCK | EVLOOP_ONCE);
 }
 
+static int64_t
+deadline_ms(void)
+{
+	return clock_ms() + (under_valgrind() ? 100000 : 10000);
+}
+
 static void
 hide_dates(char *text)
 {
@@ -59,7 +65,7 @@ hear(int fd, const char *text)
 {
 	static char heard[ROOM];
 	heard[0] = '\0';
-	int64_t give_up_at = clock_ms() + 10000;
+	int64_t give_up_at = deadline_ms();
 	for (settle(); !collect(fd, heard) && !strstr(heard, text) && clock_ms() < give_up_at;
 	     settle())
 		run_one_turn();
@@ -80,7 +86,7 @@ story_as_long_as(const char *text)
 	static char told[ROOM];
 	size_t len = 0;
 	told[0] = '\0';
-	for (int64_t give_up_at = clock_ms() + 10000;; run_one_turn()) {
+	for (int64_t give_up_at = deadline_ms();; run_one_turn()) {
 		settle();
 		const char *more = story();
 		len += snprintf(told + len, ROOM - len, "%s%s", len && *more ? " " : "", more);
