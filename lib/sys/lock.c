@@ -6,8 +6,6 @@
 #include "sys/alloc.h"
 #include "sys/log.h"
 
-enum { MODE_TRY = 0x10 /* EVTHREAD_TRY */ };
-
 #ifdef HAVE_LINUX_FUTEX_H
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -38,14 +36,13 @@ et_futex_wake(atomic_uint *futex, int how_many)
 	futex_call(futex, FUTEX_WAKE, how_many);
 }
 
-static ET_NOINLINE bool
-futex_acquire(atomic_uint *futex, bool wait)
+static ET_NOINLINE void
+futex_acquire(atomic_uint *futex)
 {
 	if (et_futex_try(futex))
-		return true;
-	while (wait && atomic_exchange(futex, ET_FUTEX_CONTENDED) != ET_FUTEX_FREE)
+		return;
+	while (atomic_exchange(futex, ET_FUTEX_CONTENDED) != ET_FUTEX_FREE)
 		futex_call(futex, FUTEX_WAIT, ET_FUTEX_CONTENDED);
-	return wait;
 }
 
 static struct et_lock *
@@ -131,41 +128,27 @@ note_exit(struct et_lock *lock)
 		atomic_store_explicit(&lock->owner, 0, memory_order_relaxed);
 }
 
-static bool
-acquire_hooked(struct et_lock *lock, bool wait)
+static void
+acquire_hooked(struct et_lock *lock)
 {
 	if (et_hooks.check_locks && lock->type == ET_LOCK_SIMPLE && held_by_caller(lock))
 		et_fatal(ET_ABORT, "a thread took a lock that it holds already");
-	if (lock->handle == NULL || et_hooks.lock.lock == NULL)
-		return true;
-	return et_hooks.lock.lock(wait ? 0 : MODE_TRY, lock->handle) == 0 || wait;
-}
-
-static inline bool
-acquire(struct et_lock *lock, bool wait)
-{
-	if (lock->kind == ET_LOCK_BARE_FUTEX)
-		return futex_acquire(&lock->futex, wait);
-
-	bool taken = lock->kind == ET_LOCK_HOOKED
-	                     ? acquire_hooked(lock, wait)
-	                     : held_by_caller(lock) || et_futex_try(&lock->futex) ||
-	                               futex_acquire(&lock->futex, wait);
-	if (taken)
-		note_entry(lock);
-	return taken;
+	if (lock->handle != NULL && et_hooks.lock.lock != NULL)
+		et_hooks.lock.lock(0, lock->handle);
 }
 
 void
 et_lock_slowly(struct et_lock *lock)
 {
-	acquire(lock, true);
-}
-
-bool
-et_try_lock(struct et_lock *lock)
-{
-	return lock == NULL || acquire(lock, false);
+	if (lock->kind == ET_LOCK_BARE_FUTEX) {
+		futex_acquire(&lock->futex);
+		return;
+	}
+	if (lock->kind == ET_LOCK_HOOKED)
+		acquire_hooked(lock);
+	else if (!held_by_caller(lock) && !et_futex_try(&lock->futex))
+		futex_acquire(&lock->futex);
+	note_entry(lock);
 }
 
 void

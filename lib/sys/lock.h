@@ -120,9 +120,6 @@ et_unlock(struct et_lock *lock)
 		et_unlock_slowly(lock);
 }
 
-/* Takes `lock` only if that needs no waiting. */
-bool et_try_lock(struct et_lock *lock);
-
 /* The calling thread as the program's hook names it; 1 for all if there is no hook. */
 static inline unsigned long
 et_thread_id(void)
