@@ -1,6 +1,7 @@
 #include "dns/options.h"
 
 #include <limits.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,12 +47,26 @@ parse_number(const struct option *option, const char *value, void *field)
 	return true;
 }
 
+/* A point serves in every locale. So does the locale's own mark, which is what libevent reads and
+ * what a program's printf makes. 0 if `text` is no number. */
+static double
+decimal_in(const char *text)
+{
+	char *end;
+	double number = strtod(text, &end);
+	locale_t plain;
+	if (*end != '\0' && (plain = newlocale(LC_ALL_MASK, "C", (locale_t)0)) != (locale_t)0) {
+		number = strtod_l(text, &end, plain);
+		freelocale(plain);
+	}
+	return *end == '\0' ? number : 0;
+}
+
 static bool
 parse_seconds(const struct option *option, const char *value, void *field)
 {
-	char *end;
-	double seconds = strtod(value, &end);
-	if (*end != '\0' || !(seconds >= 0.001))
+	double seconds = decimal_in(value);
+	if (!(seconds >= 0.001))
 		return false;
 	*(int64_t *)field = (int64_t)(ET_MIN(seconds, MAX_SECONDS) * 1e6 + 1e-3) * ET_NS_PER_US;
 	return true;

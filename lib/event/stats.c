@@ -9,10 +9,22 @@
 
 enum { SLOW_LINES_PER_SECOND = 5 };
 
-static double
-in_ms(uint64_t ns)
+enum precision { TENTHS = 1, THOUSANDTHS = 3 };
+
+struct figure {
+	char text[32];
+};
+
+/* Not %f, whose decimal point depends on the locale. */
+static struct figure
+in_ms(uint64_t ns, enum precision decimals)
 {
-	return (double)ns / ET_NS_PER_MS;
+	unsigned steps_per_ms = decimals == TENTHS ? 10 : 1000;
+	uint64_t step_ns = ET_NS_PER_MS / steps_per_ms, steps = (ns + step_ns / 2) / step_ns;
+	struct figure figure;
+	snprintf(figure.text, sizeof figure.text, "%" PRIu64 ".%0*u", steps / steps_per_ms,
+	         (int)decimals, (unsigned)(steps % steps_per_ms));
+	return figure;
 }
 
 int
@@ -96,20 +108,21 @@ et_log_stats(struct event_base *base)
 	struct eventail_stats stats;
 	if (eventail_base_get_stats(base, EVENTAIL_WHOLE_BASE, &stats) < 0)
 		return;
-	et_log(ET_LOG_MSG, 0,
-	       "base %u: %" PRIu64 " polls in %.3f ms, %" PRIu64 " callbacks in %.3f ms", number,
-	       stats.polls, in_ms(stats.polling_ns), stats.callbacks, in_ms(stats.callback_ns));
+	et_log(ET_LOG_MSG, 0, "base %u: %" PRIu64 " polls in %s ms, %" PRIu64 " callbacks in %s ms",
+	       number, stats.polls, in_ms(stats.polling_ns, THOUSANDTHS).text, stats.callbacks,
+	       in_ms(stats.callback_ns, THOUSANDTHS).text);
 
 	for (int priority = 0; eventail_base_get_stats(base, priority, &stats) == 0; priority++) {
 		if (stats.callbacks == 0 && stats.turns_passed_over == 0 &&
 		    stats.longest_wait_ns == 0)
 			continue;
 		et_log(ET_LOG_MSG, 0,
-		       "base %u priority %d: %" PRIu64 " callbacks in %.3f ms, longest %.3f ms, "
-		       "longest wait %.3f ms, passed over %" PRIu64 " turns",
-		       number, priority, stats.callbacks, in_ms(stats.callback_ns),
-		       in_ms(stats.longest_callback_ns), in_ms(stats.longest_wait_ns),
-		       stats.turns_passed_over);
+		       "base %u priority %d: %" PRIu64 " callbacks in %s ms, longest %s ms, "
+		       "longest wait %s ms, passed over %" PRIu64 " turns",
+		       number, priority, stats.callbacks,
+		       in_ms(stats.callback_ns, THOUSANDTHS).text,
+		       in_ms(stats.longest_callback_ns, THOUSANDTHS).text,
+		       in_ms(stats.longest_wait_ns, THOUSANDTHS).text, stats.turns_passed_over);
 	}
 }
 
@@ -142,8 +155,8 @@ log_within_budget(struct et_log_budget *budget, const struct et_run *run, const 
 	if (budget->left_out > 0)
 		snprintf(left_out, sizeof left_out, "; %" PRIu64 " more were not logged",
 		         budget->left_out);
-	et_warn("slow: %s %s %.1f ms (fd %d, priority %d, base %u)%s", run->blamed->name, verb,
-	        in_ms(ns), run->fd, run->priority, run->observer->number, left_out);
+	et_warn("slow: %s %s %s ms (fd %d, priority %d, base %u)%s", run->blamed->name, verb,
+	        in_ms(ns, TENTHS).text, run->fd, run->priority, run->observer->number, left_out);
 	budget->lines++;
 	budget->left_out = 0;
 }
@@ -163,7 +176,8 @@ void
 et_log_starved(struct et_observer *observer, const struct et_starved *starved)
 {
 	const struct et_symbol *symbol = et_symbol_of(&observer->symbols, starved->callee.fn);
-	et_warn("slow: %s has waited %.1f ms so far (fd %d, priority %d, base %u)",
-	        symbol->in_program ? symbol->name : "a callback", in_ms(starved->waited),
-	        starved->callee.fd, starved->priority, observer->number);
+	et_warn("slow: %s has waited %s ms so far (fd %d, priority %d, base %u)",
+	        symbol->in_program ? symbol->name : "a callback",
+	        in_ms(starved->waited, TENTHS).text, starved->callee.fd, starved->priority,
+	        observer->number);
 }

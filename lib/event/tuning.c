@@ -1,7 +1,6 @@
 /* The scheduling policy, and the variables by which a program that cannot be rebuilt is tuned. */
 #include <errno.h>
 #include <string.h>
-#include <strings.h>
 
 #include "event/observer.h"
 #include "sys/alloc.h"
@@ -96,12 +95,12 @@ apply_policy(struct event_base *base)
 	const char *value = value_of(&policy);
 	unsigned patience = 0;
 
-	if (value == NULL || strcasecmp(value, "strict") == 0)
+	if (value == NULL || evutil_ascii_strcasecmp(value, "strict") == 0)
 		return 0;
-	if (strcasecmp(value, "drain") == 0)
+	if (evutil_ascii_strcasecmp(value, "drain") == 0)
 		return set_policy(base, EVENTAIL_POLICY_DRAIN, 0);
-	if (strcasecmp(value, "fair") == 0 ||
-	    (strncasecmp(value, "fair:", strlen("fair:")) == 0 &&
+	if (evutil_ascii_strcasecmp(value, "fair") == 0 ||
+	    (evutil_ascii_strncasecmp(value, "fair:", strlen("fair:")) == 0 &&
 	     parse_number(value + strlen("fair:"), &patience) && patience > 0))
 		return set_policy(base, EVENTAIL_POLICY_FAIR, patience);
 	reject(&policy, 0);
