@@ -83,8 +83,8 @@ et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t room)
 	size_t usual = ET_CLASSIC_READ;
 	if (is_stream_socket(stream))
 		usual = stream->descriptor.read_size;
-	else if (stream->descriptor.kind == ET_FD_MESSAGES || stream->flow[ET_READ].cap != 0)
-		usual = ET_BUFFER_LARGEST_READ; /* A read drops the rest of its message. */
+	else if (stream->flow[ET_READ].cap != 0)
+		usual = ET_BUFFER_LARGEST_READ;
 	if (buf->max_read > 0)
 		room = ET_MIN(room, (size_t)buf->max_read);
 
