@@ -11,7 +11,7 @@
 #include "support/fake_time.h"
 
 enum { MOST_LAYERS = 3, MOST_CHOICES = 400, LARGEST_WRITE = 20000, PERIOD = 251 };
-enum { TICK_US = 1000, LEAST_RATE = 2000, MOST_TURNS_PER_RUN = 100000 };
+enum { TICK_US = 1000, LEAST_RATE = 2000, MOST_IDLE_TURNS = 100000 };
 
 struct side {
 	struct bufferevent *layers[MOST_LAYERS]; /* From the bottom. */
@@ -26,7 +26,7 @@ static struct ev_token_bucket_cfg *rates[2];
 static struct bufferevent_rate_limit_group *group;
 static struct side sides[2];
 static char pattern[LARGEST_WRITE + PERIOD];
-static long turns;
+static long idle_turns; /* Since a side last took a byte. */
 
 static unsigned
 pick(unsigned bound)
@@ -62,6 +62,8 @@ take(struct side *side, size_t most)
 	size_t count = bufferevent_read(top(side), inbox, most);
 	fuzz_check(memcmp(inbox, pattern + side->read % PERIOD, count) == 0);
 	side->read += count;
+	if (count > 0)
+		idle_turns = 0;
 }
 
 static void
@@ -243,13 +245,13 @@ connect_sides(void)
 static void
 count_turn(void)
 {
-	fuzz_check(++turns < MOST_TURNS_PER_RUN);
+	fuzz_check(++idle_turns < MOST_IDLE_TURNS);
 }
 
 static void
 run_for_ticks(long ticks)
 {
-	turns = 0;
+	idle_turns = 0;
 	event_base_loopexit(base, &(struct timeval){ 0, ticks * TICK_US });
 	fuzz_check(event_base_dispatch(base) == 0);
 }
