@@ -82,6 +82,40 @@ tls_client_context(int version)
 	return context;
 }
 
+static void
+talk_in_memory(int version)
+{
+	SSL_CTX *contexts[] = { tls_client_context(version), tls_server_context(version) };
+	SSL *ends[] = { SSL_new(contexts[0]), SSL_new(contexts[1]) };
+	BIO *wires[2];
+	require(ends[0] != NULL && ends[1] != NULL && BIO_new_bio_pair(&wires[0], 0, &wires[1], 0));
+	SSL_set_connect_state(ends[0]);
+	SSL_set_accept_state(ends[1]);
+	for (int i = 0; i < 2; i++)
+		SSL_set_bio(ends[i], wires[i], wires[i]);
+	char bytes[1000] = "";
+	for (int turn = 0; turn < 8; turn++) {
+		SSL_write(ends[turn % 2], bytes, sizeof bytes);
+		SSL_read(ends[turn % 2], bytes, sizeof bytes);
+	}
+	require(SSL_is_init_finished(ends[0]));
+	for (int i = 0; i < 2; i++) {
+		SSL_free(ends[i]);
+		SSL_CTX_free(contexts[i]);
+	}
+}
+
+/* Valgrind takes seconds to translate OpenSSL's code. Done here, each test's process inherits it.
+ */
+__attribute__((constructor)) static void
+warm_up_valgrind(void)
+{
+	if (getenv("TEST_VALGRIND") == NULL)
+		return;
+	talk_in_memory(TLS1_2_VERSION);
+	talk_in_memory(TLS1_3_VERSION);
+}
+
 const char *
 tls_pem_path(void)
 {

@@ -90,7 +90,8 @@ work_under_the_filter(void)
 	event_free(evtimer_new(base, do_nothing, NULL));
 	event_get_supported_methods();
 	event_base_free(base);
-	_exit(calls != COUNT(events) || !reads_back(file, 0) ||
+	/* A coverage build replaces _exit, to write its counts. */
+	_Exit(calls != COUNT(events) || !reads_back(file, 0) ||
 	      !reads_back(file, EVBUF_FS_DISABLE_MMAP));
 }
 
