@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "soak.h"
 
@@ -76,10 +77,11 @@ int
 open_descriptors(void)
 {
 	int count = 0;
+	long limit = sysconf(_SC_OPEN_MAX); /* Valgrind keeps its own above it. */
 	DIR *folder = opendir("/dev/fd");
 	REQUIRE(folder != NULL);
 	for (struct dirent *entry; (entry = readdir(folder)) != NULL;)
-		count += entry->d_name[0] != '.';
+		count += entry->d_name[0] != '.' && atol(entry->d_name) < limit;
 	closedir(folder);
 	return count - 1;
 }

@@ -44,6 +44,15 @@ have_program(const char *name)
 	return found;
 }
 
+/* Under valgrind, the link leads to valgrind but reads as this program. */
+const char *
+own_program_path(void)
+{
+	static char path[PATH_MAX];
+	ck_assert_int_gt(readlink("/proc/self/exe", path, sizeof path - 1), 0);
+	return path;
+}
+
 void
 process_start(struct process *process, const char *const argv[])
 {

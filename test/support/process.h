@@ -17,6 +17,9 @@ struct process {
  * the test is skipped. */
 bool have_program(const char *name);
 
+/* For a test that starts its own program again. */
+const char *own_program_path(void);
+
 /* `argv` ends in NULL. The program's stdin is empty. */
 void process_start(struct process *process, const char *const argv[]);
 

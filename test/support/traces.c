@@ -1,11 +1,11 @@
 #include "support/traces.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "support/process.h"
 #include "support/test.h"
 
 /* Set for the second copy: the descriptor that takes its traces. */
@@ -27,10 +27,7 @@ become_the_reference(void)
 	setenv("TEST_REFERENCE", "1", 1);
 	setenv("TEST_MATCH", "same_traces", 1);
 	setenv("CK_VERBOSITY", "silent", 1);
-	/* Under valgrind, the link leads to valgrind but reads as this program. */
-	char self[PATH_MAX] = "";
-	if (readlink("/proc/self/exe", self, sizeof self - 1) > 0)
-		execl(self, "trace", NULL);
+	execl(own_program_path(), "trace", NULL);
 	_exit(EXIT_FAILURE);
 }
 

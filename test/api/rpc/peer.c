@@ -10,6 +10,7 @@
 
 #include "bytes.h"
 #include "example.h"
+#include "support/process.h"
 #include "support/sockets.h"
 
 EVRPC_HEADER(Bounce, record, record)
@@ -50,7 +51,7 @@ start_server(const char *system_libdir, struct sockaddr_in *address)
 		dup2(listener, STDIN_FILENO);
 		setenv("TEST_RPC_SERVER", "1", 1);
 		setenv("LD_LIBRARY_PATH", on_reference() ? "" : system_libdir, 1);
-		execl("/proc/self/exe", "server", (char *)NULL);
+		execl(own_program_path(), "server", (char *)NULL);
 		_exit(1);
 	}
 	close(listener);
