@@ -9,6 +9,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ["top_builddir"])
 SKIPPED = 77
+PARTS = ("SYS_EPOLL_H", "SYS_SIGNALFD_H", "OPENSSL", "LIBURING")
 
 
 def found_in(path, pattern, *command):
@@ -30,7 +31,8 @@ def offers(library):
 
 
 def main():
-    if "#define EVENT__DISABLE_" in (BUILD / "include/event2/event-config.h").read_text():
+    config = (BUILD / "include/event2/event-config.h").read_text()
+    if "EVENT__DISABLE_" in config or not all(f"EVENT__HAVE_{part} " in config for part in PARTS):
         print("skipped: this build leaves out features, and so their tests")
         return SKIPPED
     # The combined library holds the same functions as the core and the extra one.
