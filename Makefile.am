@@ -99,3 +99,6 @@ endif
 include test/local.mk
 include bench/local.mk
 include docs/local.mk
+
+# Unlike EXTRA_DIST, this ships even what was added under a condition that is false in this build.
+dist_check_DATA = $(EXTRA_DIST)
