@@ -41,6 +41,13 @@ pause_for_lookup(struct et_stream *stream, bool on)
 }
 
 void
+et_connect_share_lock(struct et_stream *stream)
+{
+	if (stream->descriptor.dial != NULL)
+		stream->descriptor.dial->lock = et_lock_share(stream->lock);
+}
+
+void
 et_connect_cancel(struct et_stream *stream)
 {
 	struct et_dial *dial = stream->descriptor.dial;

@@ -51,6 +51,9 @@ bool et_connect_finish(struct et_stream *stream);
 /* A timeout has run out while connecting. True if another address is now being tried. */
 bool et_connect_try_next(struct et_stream *stream);
 
+/* The stream has just got a lock, which a lookup in progress needs too. */
+void et_connect_share_lock(struct et_stream *stream);
+
 /* Forgets any lookup or connect in progress, and reports nothing. */
 void et_connect_cancel(struct et_stream *stream);
 

@@ -73,6 +73,7 @@ et_stream_share_lock(struct et_stream *stream, struct et_lock *lock, enum et_loc
 	stream->lock = et_lock_share(lock);
 	et_buffer_share_lock(&stream->input, lock);
 	et_buffer_share_lock(&stream->output, lock);
+	et_connect_share_lock(stream);
 	/* Each call in progress will unlock as it leaves. */
 	for (unsigned i = 0; i < stream->entered; i++)
 		et_lock(lock);

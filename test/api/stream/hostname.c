@@ -1,8 +1,10 @@
 /* Connecting by name, against a name server of our own. */
+#include <pthread.h>
 #include <stdio.h>
 
 #include <event2/dns.h>
 #include <event2/dns_struct.h>
+#include <event2/thread.h>
 
 #include "rig.h"
 
@@ -234,3 +236,44 @@ TEST_OURS_EACH(everything_may_be_freed_during_a_lookup, 4)
 	rig_tear_down();
 	assert_story("");
 }
+
+#ifdef EVTHREAD_USE_PTHREADS_IMPLEMENTED
+
+static void *
+take_the_answer(void *unused)
+{
+	for (int i = 0; i < 10; i++)
+		event_base_loop(base, EVLOOP_NONBLOCK);
+	return NULL;
+}
+
+static void
+count_event(struct bufferevent *stream, short what, void *count)
+{
+	++*(int *)count;
+}
+
+/* The pause lets the answer get as far as the lock. Either order is right. */
+TEST_OURS(lookup_is_guarded_by_a_lock_that_came_after_it)
+{
+	tear_down();
+	ck_assert_int_eq(evthread_use_pthreads(), 0);
+	set_up();
+	dial("1.test");
+	struct bufferevent *filter =
+		bufferevent_filter_new(bev, NULL, NULL, BEV_OPT_THREADSAFE, NULL, NULL);
+	int events = 0;
+	bufferevent_setcb(filter, NULL, NULL, count_event, &events);
+	pthread_t loop;
+	bufferevent_lock(filter);
+	ck_assert_int_eq(pthread_create(&loop, NULL, take_the_answer, NULL), 0);
+	usleep(50000);
+	bufferevent_setfd(bev, -1);
+	bufferevent_unlock(filter);
+	pthread_join(loop, NULL);
+	settle();
+	ck_assert_int_eq(events, 0);
+	bufferevent_free(filter);
+}
+
+#endif
