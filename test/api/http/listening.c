@@ -83,6 +83,26 @@ TEST(a_unix_peer_is_localhost)
 }
 END_TEST
 
+TEST(an_ipv6_peer_is_named_by_its_bare_address)
+{
+	struct evhttp_bound_socket *bound = evhttp_bind_socket_with_handle(http, "::1", 0);
+	if (bound == NULL)
+		return; /* No IPv6 here. */
+	struct sockaddr_in6 end = { 0 };
+	socklen_t size = sizeof end;
+	getsockname(evhttp_bound_socket_get_fd(bound), (struct sockaddr *)&end, &size);
+	int fd = socket(AF_INET6, SOCK_STREAM, 0);
+	ck_assert_int_eq(connect(fd, (struct sockaddr *)&end, size), 0);
+	getsockname(fd, (struct sockaddr *)&end, &size);
+	evhttp_set_gencb(http, hold, NULL);
+	send_text(fd, GET);
+	RUN_UNTIL(held != NULL);
+	ck_assert_str_eq(held->remote_host, "::1");
+	ck_assert_uint_eq(held->remote_port, ntohs(end.sin6_port));
+	ck_assert_mem_eq(evhttp_connection_get_addr(held->evcon), &end, sizeof end);
+}
+END_TEST
+
 TEST_OURS(a_client_connects_to_a_unix_socket_each_time)
 {
 	ck_assert_ptr_null(
