@@ -36,8 +36,9 @@ enum et_reply_state { ET_REPLY_NOT_DUE, ET_REPLY_HELD, ET_REPLY_STREAMING, ET_RE
 struct et_http_incoming {
 	struct evhttp *server;
 	TAILQ_ENTRY(evhttp_connection) link;
-	TAILQ_ENTRY(evhttp_connection) waiting_link; /* While waiting for a head. */
-	int64_t waiting_since_ns;
+	struct et_connection_list *queue; /* The server's `waiting` or `uploading`, or NULL. */
+	TAILQ_ENTRY(evhttp_connection) queue_link;
+	int64_t queued_at_ns;
 	enum et_reply_state reply;
 	enum { ET_BODY_RAW, ET_BODY_CHUNKED, ET_BODY_NONE } framing; /* Of the reply. */
 	bool waiting, turned_away;

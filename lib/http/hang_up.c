@@ -18,13 +18,17 @@ struct et_http_lingerer {
 	TAILQ_ENTRY(et_http_lingerer) link;
 	struct evhttp *server;
 	struct event readable, deadline;
+	struct et_farewell farewell; /* A server with no connections may outlive its base. */
 };
 
 static void
-dismiss(struct et_http_lingerer *lingerer)
+destroy(struct et_farewell *farewell)
 {
+	struct et_http_lingerer *lingerer =
+		ET_CONTAINER_OF(farewell, struct et_http_lingerer, farewell);
 	evutil_socket_t fd = event_get_fd(&lingerer->readable);
 	TAILQ_REMOVE(&lingerer->server->lingerers, lingerer, link);
+	lingerer->server->lingerer_count--;
 	event_del(&lingerer->readable);
 	event_del(&lingerer->deadline);
 	et_base_release_fd(event_get_base(&lingerer->readable), fd);
@@ -32,6 +36,13 @@ dismiss(struct et_http_lingerer *lingerer)
 	event_debug_unassign(&lingerer->deadline);
 	evutil_closesocket(fd);
 	et_free(lingerer);
+}
+
+static void
+dismiss(struct et_http_lingerer *lingerer)
+{
+	et_farewell_remove(event_get_base(&lingerer->readable), &lingerer->farewell);
+	destroy(&lingerer->farewell);
 }
 
 static void
@@ -62,6 +73,9 @@ et_http_linger(struct evhttp *http, struct bufferevent *bev)
 	}
 	lingerer->server = http;
 	TAILQ_INSERT_TAIL(&http->lingerers, lingerer, link);
+	http->lingerer_count++;
+	lingerer->farewell.fn = destroy;
+	et_farewell_add(base, &lingerer->farewell);
 	event_assign(&lingerer->readable, base, fd, EV_READ | EV_PERSIST, discard_input, lingerer);
 	evtimer_assign(&lingerer->deadline, base, lose_patience, lingerer);
 	et_event_make_internal(&lingerer->readable);

@@ -14,6 +14,9 @@
 /* Before that, a burst's connections would push each other out unread. */
 enum { IDLE_AFTER_MS = 250 };
 
+/* An upload has more to lose, and a poor network can hold one up for seconds. */
+enum { SILENT_AFTER_MS = 10000 };
+
 static const struct timeval head_deadline = { 120, 0 };
 
 static void fail(struct evhttp_connection *conn, enum evhttp_request_error error);
@@ -38,12 +41,29 @@ start_head_deadline(struct evhttp_connection *conn)
 }
 
 static void
+leave_queue(struct evhttp_connection *conn)
+{
+	if (conn->incoming.queue != NULL)
+		TAILQ_REMOVE(conn->incoming.queue, conn, incoming.queue_link);
+	conn->incoming.queue = NULL;
+}
+
+static void
+join_queue(struct evhttp_connection *conn, struct et_connection_list *queue)
+{
+	leave_queue(conn);
+	conn->incoming.queue = queue;
+	conn->incoming.queued_at_ns = et_clock_ns(ET_CLOCK_COARSE);
+	TAILQ_INSERT_TAIL(queue, conn, incoming.queue_link);
+}
+
+static void
 stop_waiting(struct evhttp_connection *conn)
 {
 	struct et_http_incoming *in = &conn->incoming;
+	leave_queue(conn);
 	if (!in->waiting)
 		return;
-	TAILQ_REMOVE(&in->server->waiting, conn, incoming.waiting_link);
 	in->waiting = in->deadline_runs = false;
 	et_http_clear_timer(conn);
 }
@@ -77,8 +97,7 @@ await_request(struct evhttp_connection *conn)
 	in->reply = ET_REPLY_NOT_DUE;
 	in->framing = ET_BODY_RAW;
 	in->waiting = true;
-	in->waiting_since_ns = et_clock_ns(ET_CLOCK_COARSE);
-	TAILQ_INSERT_TAIL(&http->waiting, conn, incoming.waiting_link);
+	join_queue(conn, &http->waiting);
 	et_http_begin_message(&conn->reader);
 	et_http_claim_transport(conn);
 	et_http_want_input(conn);
@@ -89,16 +108,31 @@ await_request(struct evhttp_connection *conn)
 		evhttp_connection_free(conn);
 }
 
+/* An upload may since have ended, been paused or had a reply, and then silence is no fault. */
+static bool
+waits_for_client(const struct evhttp_connection *conn)
+{
+	if (et_http_was_taken_over(conn))
+		return false;
+	return conn->incoming.waiting ||
+	       (conn->incoming.reply == ET_REPLY_NOT_DUE && (conn->bev->enabled & EV_READ));
+}
+
+static struct evhttp_connection *
+first_overdue(struct et_connection_list *queue, int64_t after_ms)
+{
+	struct evhttp_connection *first;
+	while ((first = TAILQ_FIRST(queue)) != NULL && !waits_for_client(first))
+		leave_queue(first);
+	int64_t latest_ns = et_clock_ns(ET_CLOCK_COARSE) - after_ms * ET_NS_PER_MS;
+	return first != NULL && first->incoming.queued_at_ns <= latest_ns ? first : NULL;
+}
+
 void
 et_http_close_idlest(struct evhttp *http)
 {
-	struct evhttp_connection *idlest = TAILQ_FIRST(&http->waiting);
-	while (idlest != NULL && et_http_was_taken_over(idlest)) {
-		stop_waiting(idlest);
-		idlest = TAILQ_FIRST(&http->waiting);
-	}
-	if (idlest == NULL || et_clock_ns(ET_CLOCK_COARSE) - idlest->incoming.waiting_since_ns <
-	                              IDLE_AFTER_MS * ET_NS_PER_MS)
+	struct evhttp_connection *idlest = first_overdue(&http->waiting, IDLE_AFTER_MS);
+	if (idlest == NULL && (idlest = first_overdue(&http->uploading, SILENT_AFTER_MS)) == NULL)
 		return;
 	et_http_hold(idlest);
 	fail(idlest, EVREQ_HTTP_TIMEOUT);
@@ -198,6 +232,8 @@ readable(struct evhttp_connection *conn)
 	et_http_pump(conn);
 	if (conn->incoming.waiting && (conn->reader.head_cost > 0 || conn->reader.mid_line))
 		start_head_deadline(conn);
+	else if (!conn->incoming.waiting && conn->reader.phase != ET_READ_NOTHING && !conn->freed)
+		join_queue(conn, &conn->incoming.server->uploading);
 }
 
 static void
@@ -372,14 +408,27 @@ name_peer(const struct sockaddr *peer, socklen_t size, char name[static NI_MAXHO
 	return 0;
 }
 
+/* A socket that only drops input has a place under the cap, but gives it up to a newcomer. */
+static bool
+find_place(struct evhttp *http)
+{
+	if (http->max_connections <= 0)
+		return true;
+	while (http->open_count - http->turned_away_count + http->lingerer_count >=
+	       http->max_connections) {
+		if (!et_http_dismiss_lingerer(http))
+			return false;
+	}
+	return true;
+}
+
 static void
 join_server(struct evhttp_connection *conn, struct evhttp *http)
 {
 	struct et_http_incoming *in = &conn->incoming;
 	in->server = http;
 	in->has_default_deadline = !http->read_timeout_chosen;
-	in->turned_away = http->max_connections > 0 &&
-	                  http->open_count - http->turned_away_count >= http->max_connections;
+	in->turned_away = !find_place(http);
 	TAILQ_INSERT_TAIL(&http->connections, conn, incoming.link);
 	http->open_count++;
 	http->turned_away_count += in->turned_away;

@@ -18,6 +18,7 @@ evhttp_new(struct event_base *base)
 		.sockets = TAILQ_HEAD_INITIALIZER(http->sockets),
 		.connections = TAILQ_HEAD_INITIALIZER(http->connections),
 		.waiting = TAILQ_HEAD_INITIALIZER(http->waiting),
+		.uploading = TAILQ_HEAD_INITIALIZER(http->uploading),
 		.lingerers = TAILQ_HEAD_INITIALIZER(http->lingerers),
 		.vhosts = TAILQ_HEAD_INITIALIZER(http->vhosts),
 		.caps = et_http_default_caps(),

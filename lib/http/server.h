@@ -28,10 +28,11 @@ struct evhttp {
 	struct event_base *base;
 	TAILQ_HEAD(, evhttp_bound_socket) sockets;
 	struct et_connection_list connections;
-	struct et_connection_list waiting; /* For a head, longest first. */
+	struct et_connection_list waiting;   /* For a head, longest first. */
+	struct et_connection_list uploading; /* For more of a body, likewise. Some no longer are. */
 	LIST_HEAD(, et_http_session) sessions;
 	TAILQ_HEAD(, et_http_lingerer) lingerers; /* Oldest first. */
-	int open_count, turned_away_count, max_connections;
+	int open_count, turned_away_count, lingerer_count, max_connections;
 
 	struct et_http_routes routes;
 	struct et_http_handler fallback;
@@ -67,7 +68,8 @@ struct evhttp {
 void et_http_serve(struct evhttp *http, struct bufferevent *bev, evutil_socket_t fd,
                    const struct sockaddr *peer, socklen_t peer_size);
 
-/* Closes the connection that has waited longest for a request, if it has waited long enough. */
+/* Closes the connection that has waited longest for a request or, failing that, for more of a body,
+ * if it has waited long enough. */
 void et_http_close_idlest(struct evhttp *http);
 
 /* Tells the program what it asked to hear, and frees the connection. */

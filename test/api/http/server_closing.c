@@ -52,6 +52,33 @@ TEST_OURS(that_wait_outlasts_neither_the_loop_nor_the_server)
 	ck_assert(!takes_input(fd));
 }
 
+static void
+remember_socket(struct evhttp_bound_socket *bound, void *place)
+{
+	*(struct evhttp_bound_socket **)place = bound;
+}
+
+TEST(that_wait_does_not_outlast_the_base)
+{
+	int fd = ask("GET / HTTP/1.0\r\n\r\nG");
+	EXPECT(fd, "HTTP/1.0 200 OK\r\n\r\nok" CLOSED);
+	struct evhttp_bound_socket *bound = NULL;
+	evhttp_foreach_bound_socket(http, remember_socket, &bound);
+	evhttp_del_accept_socket(http, bound);
+	event_base_free(base);
+	base = event_base_new();
+	ck_assert(send(fd, "x", 1, MSG_NOSIGNAL) < 0 || send(fd, "x", 1, MSG_NOSIGNAL) < 0);
+}
+
+TEST_OURS(that_wait_ends_when_its_place_under_the_cap_is_needed)
+{
+	evhttp_set_max_connections(http, 2);
+	int older = refused_upload(), younger = refused_upload();
+	ck_assert(takes_input(older));
+	EXPECT(ask(GET), OK);
+	ck_assert(!takes_input(older) && takes_input(younger));
+}
+
 TEST_OURS(that_wait_ends_when_descriptors_run_out)
 {
 	int fd = refused_upload(), late = connect_to(&address);

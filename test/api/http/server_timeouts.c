@@ -163,6 +163,62 @@ TEST_OURS_EACH(with_no_descriptor_left_the_longest_idle_connection_goes, 3)
 }
 END_TEST
 
+#define UNFINISHED_POST "POST / HTTP/1.1\r\nContent-Length: 3\r\n\r\na"
+
+static int
+begin_upload(void)
+{
+	int fd = ask(UNFINISHED_POST);
+	settle();
+	return fd;
+}
+
+TEST_OURS(an_upload_that_has_long_been_silent_makes_room)
+{
+	int slow = begin_upload(), silent = begin_upload();
+	run_for_ms(6000);
+	send_all(slow, "b", 1);
+	settle();
+
+	int late = connect_to(&address);
+	exhaust_descriptors();
+	send_text(late, GET);
+	ck_assert(open_after(silent, 3000));
+	run_for_ms(1500);
+	EXPECT(late, OK);
+	release_descriptors();
+	EXPECT(silent, CLOSED);
+	send_text(slow, "c");
+	EXPECT(slow, OK);
+}
+END_TEST
+
+/* In one run the program has stopped reading the body. In the other it holds the request. */
+TEST_OURS_EACH(an_upload_that_waits_for_the_program_is_not_silent, 2)
+{
+	int fd = ask_and_hold(GET);
+	struct bufferevent *bev = evhttp_connection_get_bufferevent(held->evcon);
+	reply_ok(held);
+	EXPECT(fd, OK);
+	send_text(fd, UNFINISHED_POST);
+	settle();
+	if (_i == 0) {
+		bufferevent_disable(bev, EV_READ);
+	} else {
+		held = NULL;
+		send_text(fd, "bc");
+		RUN_UNTIL(held != NULL);
+		bufferevent_enable(bev, EV_READ);
+	}
+	run_for_ms(11000);
+	connect_to(&address);
+	exhaust_descriptors();
+	run_for_ms(500);
+	release_descriptors();
+	ck_assert(open_after(fd, 0));
+}
+END_TEST
+
 TEST_OURS(a_connection_that_was_taken_over_is_not_idle)
 {
 	int tunnel = ask_and_hold(GET);
