@@ -189,3 +189,31 @@ fail_each_system_call_counting(bool (*scene)(void), long (*count_blocks)(void))
 	} while (system_call_was_failed() && only == NULL);
 	choose(0, 0);
 }
+
+static const char *refused_call;
+
+static bool
+is_any_code(const void *code)
+{
+	return true;
+}
+
+static int
+fault_if_refused(const char *call, const int *faults)
+{
+	if (strcmp(call, refused_call) != 0)
+		return 0;
+	failed_call = call;
+	return errno = given_fault;
+}
+
+void
+refuse_system_call(const char *call, int error)
+{
+	choose(0, 0);
+	refused_call = call;
+	given_fault = error;
+	is_in_library = is_any_code;
+	pick_fault = fault_if_refused;
+	faults_armed = call != NULL;
+}

@@ -23,4 +23,8 @@ bool system_call_was_failed(void);
 const char *failed_system_call(void);
 int failed_system_call_error(void);
 
+/* Outside a scene: every use of `call`, even the test's own, gives `error`, until this is called
+ * again with NULL. The three functions above tell of it. */
+void refuse_system_call(const char *call, int error);
+
 #endif

@@ -1,11 +1,14 @@
 /* When packets come together, none of those that they prompt may be lost or left behind. */
 #include "zone.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
 #include <event2/thread.h>
+
+#include "support/faults.h"
 
 enum { BURST = 16, LONG_BURST = 60 };
 
@@ -269,3 +272,25 @@ TEST(query_has_left_when_a_more_urgent_event_breaks_the_loop)
 	ck_assert_int_eq(count_datagrams(first.udp), 1);
 	event_free(urgent);
 }
+
+#if defined EVENT__HAVE_RECVMMSG && defined __GLIBC__
+
+/* As under a seccomp filter that answers with an error. */
+TEST_OURS(replies_are_read_where_recvmmsg_is_refused)
+{
+	answer_together(note_records, 3);
+	refuse_system_call("recvmmsg", ENOSYS);
+	EXPECT("192.0.2.1/60 192.0.2.1/60 192.0.2.1/60");
+	ck_assert(system_call_was_failed());
+}
+
+TEST_OURS(queries_are_served_where_recvmmsg_is_refused)
+{
+	send_queries(BURST);
+	refuse_system_call("recvmmsg", EPERM);
+	serve_with(serve_zone);
+	ck_assert_int_eq(count_datagrams(client), BURST);
+	ck_assert(system_call_was_failed());
+}
+
+#endif

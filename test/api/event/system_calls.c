@@ -1,4 +1,5 @@
 /* The loop when a system call fails, or an allocation amid the same work. */
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -137,6 +138,24 @@ TEST_OURS_EACH(failed_system_call_is_reported_and_loses_no_event, COUNT(settings
 {
 	prepare(_i);
 	fail_each_system_call(scene);
+}
+END_TEST
+
+TEST_OURS_EACH(poll_that_says_try_again_does_not_end_the_loop, 2)
+{
+	const int errors[] = { EAGAIN, ENOMEM }, outcomes[] = { 0, -1 };
+	setenv("EVENT_NOEPOLL", "1", 1);
+	unsetenv("EVENT_NOPOLL");
+	base_set_up();
+	ck_assert(method_is("poll"));
+	added("io", readable_socket(NULL), EV_READ, NULL);
+
+	refuse_system_call("poll", errors[_i]);
+	LOOP_GIVES(ONE_TURN, outcomes[_i], "");
+	ck_assert(system_call_was_failed());
+	refuse_system_call(NULL, 0);
+	LOOP_GIVES(ONE_TURN, 0, "io");
+	base_tear_down();
 }
 END_TEST
 
