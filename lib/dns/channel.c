@@ -135,6 +135,17 @@ close_channel(struct et_dns_channel *channel)
 	et_free(channel);
 }
 
+/* 0 where the kernel does not tell. */
+static uint64_t
+network_namespace_of(int fd)
+{
+	uint64_t cookie = 0;
+#ifdef SO_NETNS_COOKIE
+	getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &(socklen_t){ sizeof cookie });
+#endif
+	return cookie;
+}
+
 /* The kernel gives the socket a random port with its first query, unless it is bound. */
 static enum et_dns_added
 add_channel(struct et_dns_nameserver *server)
@@ -144,6 +155,12 @@ add_channel(struct et_dns_nameserver *server)
 	enum et_dns_added result = et_dns_open_socket(server, SOCK_DGRAM, &server->source, &fd);
 	if (result != ET_DNS_ADDED)
 		return result;
+	/* If the program has left the namespace, only the old socket reaches the same server. */
+	if (server->channels != NULL &&
+	    network_namespace_of(fd) != network_namespace_of(server->channels->udp.socket.fd)) {
+		close(fd);
+		return ET_DNS_ADD_NO_SOCKET;
+	}
 	struct et_dns_channel *channel = et_malloc(sizeof *channel);
 	if (channel == NULL) {
 		close(fd);

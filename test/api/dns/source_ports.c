@@ -1,6 +1,8 @@
 /* A port serves for a second, and then only for the replies that it is owed. */
 #include "fixture.h"
 
+#include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 TEST_FIXTURE(resolver_set_up, resolver_tear_down)
@@ -108,6 +110,22 @@ TEST_OURS(old_port_serves_on_while_no_descriptor_is_to_be_had)
 	run_for_ms(1100);
 	ck_assert_int_ne(port_of_next_lookup(), port);
 }
+
+#ifdef SO_NETNS_COOKIE
+TEST(lookups_go_on_after_the_program_leaves_its_network_namespace)
+{
+	uint64_t cookie;
+	in_port_t port = port_of_next_lookup();
+	if (getsockopt(first.udp, SOL_SOCKET, SO_NETNS_COOKIE, &cookie,
+	               &(socklen_t){ sizeof cookie }) != 0 ||
+	    unshare(CLONE_NEWNET) != 0) {
+		puts("skipped: no network namespace can be made and told apart");
+		return;
+	}
+	run_for_ms(1100);
+	ck_assert_int_eq(port_of_next_lookup(), port);
+}
+#endif
 
 TEST_OURS(socket_that_the_program_has_seen_is_kept)
 {
