@@ -68,7 +68,10 @@ make_event(struct meddler *self)
 	short kind = kinds[roll(self, COUNT(kinds))];
 	atomic_bool *alive = malloc(sizeof *alive);
 	*alive = true;
-	self->ev = event_new(base, kind == EV_SIGNAL ? SIGUSR1 : kind ? self->fd : -1,
+	self->ev = event_new(base,
+	                     kind == EV_SIGNAL ? SIGUSR1
+	                     : kind            ? self->fd
+	                                       : -1,
 	                     kind | (roll(self, 2) ? EV_PERSIST : 0), touch, alive);
 }
 
@@ -88,10 +91,12 @@ end_event(struct meddler *self)
 static void
 change_event(struct meddler *self)
 {
-	const struct timeval *timeouts[] = { NULL, US(50), event_base_init_common_timeout(base, US(80)) };
+	const struct timeval *timeouts[] = { NULL, US(50),
+		                             event_base_init_common_timeout(base, US(80)) };
 	switch (roll(self, 8)) {
 	case 0:
-		mistakes += (roll(self, 2) ? event_del(self->ev) : event_del_noblock(self->ev)) != 0;
+		mistakes +=
+			(roll(self, 2) ? event_del(self->ev) : event_del_noblock(self->ev)) != 0;
 		break;
 	case 1:
 		mistakes += event_remove_timer(self->ev) != 0;
