@@ -48,6 +48,17 @@ loopback_socket(int type, struct sockaddr_in *address)
 }
 
 int
+refuse_on_second_address(struct sockaddr_in address)
+{
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK + 1);
+	/* An earlier connection in TIME_WAIT holds the port just as well. */
+	ck_assert(bind(fd, (struct sockaddr *)&address, sizeof address) == 0 ||
+	          errno == EADDRINUSE);
+	return fd;
+}
+
+int
 connect_to(const struct sockaddr_in *address)
 {
 	int fd = socket(AF_INET, SOCK_STREAM, 0);

@@ -10,6 +10,9 @@ void tcp_pair(int fds[2]);
 /* A socket of `type` on a free port of 127.0.0.1, which goes in *address. A stream one listens. */
 int loopback_socket(int type, struct sockaddr_in *address);
 
+/* Keeps the port of `address` taken on 127.0.0.2, so that a connection there is refused. */
+int refuse_on_second_address(struct sockaddr_in address);
+
 int connect_to(const struct sockaddr_in *address);
 
 void send_text(int fd, const char *text);

@@ -49,9 +49,7 @@ connect_by_name(const char *name)
 /* The name has 127.0.0.2 first, where the test holds the port without listening. */
 TEST_OURS_EACH(each_address_is_tried_before_failure_is_reported, 2)
 {
-	struct sockaddr_in deaf = service.address;
-	deaf.sin_addr.s_addr = inet_addr("127.0.0.2");
-	ck_assert_int_eq(bind(socket(AF_INET, SOCK_STREAM, 0), (void *)&deaf, sizeof deaf), 0);
+	refuse_on_second_address(service.address);
 	if (_i == 0)
 		listen(service.tcp, 1);
 	connect_by_name("local.test");

@@ -230,11 +230,7 @@ connect_by_name(const char *name)
 
 TEST_OURS(each_address_of_a_name_is_tried)
 {
-	struct sockaddr_in closed = address;
-	closed.sin_addr.s_addr = inet_addr("127.0.0.2");
-	ck_assert_int_eq(
-		bind(socket(AF_INET, SOCK_STREAM, 0), (struct sockaddr *)&closed, sizeof closed),
-		0);
+	refuse_on_second_address(address);
 	connect_by_name("two.test");
 	get();
 	answer(OK);

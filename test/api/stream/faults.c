@@ -261,18 +261,16 @@ connection_by_address(void)
 static bool
 connection_by_name(void)
 {
-	struct sockaddr_in address, refusing;
+	struct sockaddr_in address;
 	struct evconnlistener *listener = NULL;
 	struct evdns_base *dns = NULL;
-	int holder = socket(AF_INET, SOCK_STREAM, 0);
+	int holder = -1;
 	char path[32];
 	snprintf(path, sizeof path, "/dev/fd/%d", fileno(hosts));
 	if (begin_scene() && (listener = start_listening(&address)) &&
 	    (dns = evdns_base_new(base, 0)) && evdns_base_load_hosts(dns, path) == 0 &&
 	    (streams[0] = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE))) {
-		refusing = address;
-		refusing.sin_addr.s_addr = htonl(INADDR_LOOPBACK + 1);
-		ck_assert_int_eq(bind(holder, (struct sockaddr *)&refusing, sizeof refusing), 0);
+		holder = refuse_on_second_address(address);
 		bufferevent_setcb(streams[0], NULL, NULL, on_event, NULL);
 		bufferevent_socket_connect_hostname(streams[0], dns, AF_INET, "two.test",
 		                                    ntohs(address.sin_port));
@@ -282,7 +280,8 @@ connection_by_name(void)
 		evconnlistener_free(listener);
 	if (dns != NULL)
 		evdns_base_free(dns, 0);
-	close(holder);
+	if (holder >= 0)
+		close(holder);
 	return end_scene();
 }
 
