@@ -53,14 +53,14 @@ def measure_job(job: str, sizes: list[int], programs: dict[str, Program],
     return figures
 
 
-def growth_row(job: str, usual: Figures, large: Figures, targets: Targets) -> Row:
+def growth_row(usual: Figures, large: Figures, targets: Targets) -> Row:
     cost = {library: median(b / a for a, b in zip(usual.costs[library], large.costs[library]))
             for library in LIBRARIES}
     memory = {library: large.memory[library] / usual.memory[library] for library in LIBRARIES}
     judged = {"cost": cost[EVENTAIL], "memory": memory[EVENTAIL],
               "memory over libevent": large.memory[EVENTAIL] / large.memory[LIBEVENT]}
     misses = [f"{name} {format_ratio(figure)} > {bound:g}x" for name, figure in judged.items()
-              if figure > (bound := targets.growth_bound(job, name))]
+              if figure > (bound := targets.growth_bound(name))]
     return ["", "growth", *(f"{factor:.1f}x" for factor in [*cost.values(), *memory.values()]),
             f"{MISSED}: {', '.join(misses)}" if misses else MET]
 
@@ -91,7 +91,7 @@ def compare() -> bool:
     for job in arguments.jobs or jobs:
         print(job, file=sys.stderr, flush=True)
         usual, large = measure_job(job, jobs[job], programs, arguments.rounds)
-        rows += [usual.row(job), large.row(""), growth_row(job, usual, large, targets)]
+        rows += [usual.row(job), large.row(""), growth_row(usual, large, targets)]
 
     head = ["job", "size", *(f"{library} {figure}" for figure in ("cost", "peak")
                              for library in LIBRARIES), "verdict"]

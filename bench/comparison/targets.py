@@ -58,8 +58,8 @@ class Targets:
                 workload.group,
                 listed.index(workload.name) if workload.name in listed else len(listed))
 
-    def growth_bound(self, job: str, name: str) -> float:
-        return float(self._file.get(f"growth {job}", name, fallback=self._file["growth"][name]))
+    def growth_bound(self, name: str) -> float:
+        return float(self._file["growth"][name])
 
     def group_mean(self, group: str, results: Results) -> float | None:
         return _mean([results[name].ratio() if name in results else None
