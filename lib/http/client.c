@@ -96,11 +96,11 @@ prepare(struct evhttp_connection *conn, struct evhttp_request *req, enum evhttp_
 		return et_fail(-EINVAL, "evhttp_make_request: the target holds a line break");
 	if (conn->client.state == ET_CLIENT_CLOSED && !et_http_can_bind(conn))
 		return et_fail(-errno, "evhttp_make_request: cannot bind the local address");
-	char *copy = et_text_new(et_span_of(uri));
+	char *copy = et_strdup(uri);
 	if (copy == NULL)
 		return et_fail(-ENOMEM, "evhttp_make_request");
 
-	et_text_free(req->uri);
+	et_free(req->uri);
 	req->uri = copy;
 	req->type = type;
 	req->kind = EVHTTP_REQUEST;

@@ -3,80 +3,34 @@
 #include <errno.h>
 #include <event2/http.h>
 
-#include "sys/alloc.h"
-#include "wire/http_head.h"
+#include "sys/cache.h"
 
 enum { CACHED_HEADERS = 2048 };
 
-_Static_assert(sizeof(struct et_shelved_pair) <= sizeof(struct evkeyval), "it reuses the block");
-
-static ET_NOINLINE char *
-replace_text(char *block, struct et_span text)
+/* Only nodes are cached. A program may free, replace or shorten a header's strings, so the size of
+ * the block that comes back is unknown. */
+static void
+free_blocks(struct evkeyval *header)
 {
-	char *copy = et_text_new(text);
-	et_text_free(block);
-	return copy;
-}
-
-static inline char *
-reuse_text(char *block, size_t room, struct et_span text)
-{
-	return et_likely(text.len < room) ? et_text_fill(block, text) : replace_text(block, text);
+	et_free(header->key);
+	et_free(header->value);
+	et_cache_give(ET_SHELF_HEADERS, header, CACHED_HEADERS);
 }
 
 int
 et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span value)
 {
-	static const struct et_shelved_pair no_strings;
-	bool recycled = et_cache_has_block(ET_SHELF_HEADERS);
-	void *block = et_cache_take(ET_SHELF_HEADERS, sizeof(struct evkeyval));
-	if (block == NULL)
+	struct evkeyval *header = et_cache_take(ET_SHELF_HEADERS, sizeof *header);
+	if (header == NULL)
 		return -ENOMEM;
-	const struct et_shelved_pair *old = recycled ? block : &no_strings;
-	char *key_copy = reuse_text(old->blocks[0], old->sizes[0], key);
-	char *value_copy = reuse_text(old->blocks[1], old->sizes[1], value);
-
-	struct evkeyval *header = block;
-	header->key = key_copy;
-	header->value = value_copy;
-	TAILQ_INSERT_TAIL(headers, header, next);
-	if (et_unlikely(key_copy == NULL || value_copy == NULL)) {
-		et_header_free(headers, header);
+	header->key = et_strmemdup(key.data, key.len);
+	header->value = et_strmemdup(value.data, value.len);
+	if (et_unlikely(header->key == NULL || header->value == NULL)) {
+		free_blocks(header);
 		return -ENOMEM;
 	}
+	TAILQ_INSERT_TAIL(headers, header, next);
 	return 0;
-}
-
-static inline bool
-is_worth_keeping(size_t room)
-{
-	return room > 0 && room <= ET_TEXT_LARGEST;
-}
-
-/* A header is shelved with its strings, which the next one usually fits. */
-static inline bool
-shelve(struct evkeyval *header)
-{
-	if (!et_cache_has_room(ET_SHELF_HEADERS, CACHED_HEADERS))
-		return false;
-	size_t key_room = et_text_room(header->key), value_room = et_text_room(header->value);
-	if (!is_worth_keeping(key_room) || !is_worth_keeping(value_room))
-		return false;
-	struct et_shelved_pair *pair = (struct et_shelved_pair *)header;
-	*pair = (struct et_shelved_pair){ .sizes = { key_room, value_room },
-		                          .blocks = { header->key, header->value } };
-	et_cache_shelve(ET_SHELF_HEADERS, &pair->link);
-	return true;
-}
-
-static inline void
-free_blocks(struct evkeyval *header)
-{
-	if (et_likely(shelve(header)))
-		return;
-	et_text_free(header->key);
-	et_text_free(header->value);
-	et_cache_open_and_free(header);
 }
 
 void

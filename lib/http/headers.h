@@ -6,7 +6,7 @@
 
 #include <event2/keyvalq_struct.h>
 
-#include "http/text.h"
+#include "wire/http_head.h"
 
 /* Copies both, unchecked. */
 int et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span value);

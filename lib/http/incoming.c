@@ -73,7 +73,7 @@ static struct evhttp_request *
 add_request(struct evhttp_connection *conn)
 {
 	struct evhttp_request *req = evhttp_request_new(NULL, conn->incoming.server);
-	if (req == NULL || (req->remote_host = et_text_new(et_span_of(conn->address))) == NULL) {
+	if (req == NULL || (req->remote_host = et_strdup(conn->address)) == NULL) {
 		if (req != NULL)
 			et_request_free(req);
 		evhttp_connection_free(conn);

@@ -8,6 +8,6 @@ noinst_LTLIBRARIES += %D%/libhttp.la
 %C%_libhttp_la_SOURCES += %D%/server.c %D%/server.h %D%/listen.c %D%/incoming.c %D%/target.c
 %C%_libhttp_la_SOURCES += %D%/route.c %D%/vhost.c %D%/reply.c %D%/error_page.c
 %C%_libhttp_la_SOURCES += %D%/departure.c %D%/hang_up.c
-%C%_libhttp_la_SOURCES += %D%/text.h %D%/upgrade.c %D%/upgrade.h
+%C%_libhttp_la_SOURCES += %D%/upgrade.c %D%/upgrade.h
 %C%_libhttp_la_SOURCES += %D%/websocket.c %D%/websocket_handshake.c %D%/websocket_handshake.h
 %C%_libhttp_la_SOURCES += %D%/websocket_reader.c %D%/websocket_reader.h

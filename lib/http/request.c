@@ -4,7 +4,7 @@
 #include <event2/buffer.h>
 
 #include "http/connection.h"
-#include "sys/alloc.h"
+#include "sys/cache.h"
 
 enum { CACHED_REQUESTS = 256 };
 
@@ -19,10 +19,10 @@ destroy(struct evhttp_request *req)
 		evbuffer_free(req->output_buffer);
 	if (req->uri_elems != NULL)
 		evhttp_uri_free(req->uri_elems);
-	et_text_free(req->uri);
-	et_text_free(req->remote_host);
+	et_free(req->uri);
+	et_free(req->remote_host);
 	et_free(req->host_cache);
-	et_text_free(req->response_code_line);
+	et_free(req->response_code_line);
 	et_cache_give(ET_SHELF_REQUESTS, et_request_of(req), CACHED_REQUESTS);
 }
 
@@ -128,10 +128,10 @@ evhttp_request_free(struct evhttp_request *req)
 int
 et_request_set_status(struct evhttp_request *req, int code, struct et_span reason)
 {
-	char *copy = et_text_new(reason);
+	char *copy = et_strmemdup(reason.data, reason.len);
 	if (copy == NULL)
 		return -ENOMEM;
-	et_text_free(req->response_code_line);
+	et_free(req->response_code_line);
 	req->response_code_line = copy;
 	req->response_code = code;
 	req->kind = EVHTTP_RESPONSE;

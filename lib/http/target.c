@@ -101,7 +101,7 @@ et_http_take_request_line(struct evhttp_connection *conn, struct evhttp_request 
 	if (step != ET_STEP_GO_ON)
 		return step;
 
-	if ((req->uri = et_text_new(parsed.target)) == NULL)
+	if ((req->uri = et_strmemdup(parsed.target.data, parsed.target.len)) == NULL)
 		return ET_STEP_NO_MEMORY;
 	errno = 0;
 	if ((req->uri_elems = parse_target(req)) == NULL)
