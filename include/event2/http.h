@@ -809,7 +809,8 @@ evhttp_uri_join_(const struct evhttp_uri *uri, char *buf, size_t limit)
 	union {
 		const struct evhttp_uri *given;
 		struct evhttp_uri *declared;
-	} same = { uri };
+	} same;
+	same.given = uri;
 	return evhttp_uri_join(same.declared, buf, limit);
 }
 /** Lets a call of the function pass a const URI. */

@@ -265,8 +265,9 @@ succeed(struct evhttp_connection *conn)
 
 /* Receiving */
 
-static enum et_read_step
-take_status_line(struct evhttp_connection *conn, struct evhttp_request *req, struct et_span line)
+enum et_read_step
+et_http_take_status_line(struct evhttp_connection *conn, struct evhttp_request *req,
+                         struct et_span line)
 {
 	struct et_http_status_line status;
 	if (!et_http_parse_status_line(line, &status))
@@ -377,7 +378,7 @@ event(struct evhttp_connection *conn, short what)
 /* Making connections */
 
 static const struct et_http_role client_role = {
-	.first_line = take_status_line,
+	.first_line = et_http_take_status_line,
 	.head = head,
 	.complete = complete,
 	.readable = readable,

@@ -12,6 +12,10 @@ void et_http_connected(struct evhttp_connection *conn);
 void et_http_refused(struct evhttp_connection *conn);     /* Or timed out, with no retry left. */
 void et_http_unreachable(struct evhttp_connection *conn); /* errno says why. */
 
+/* Fills in the request's version and status. `conn` may be NULL. */
+enum et_read_step et_http_take_status_line(struct evhttp_connection *conn,
+                                           struct evhttp_request *req, struct et_span line);
+
 /* The same as et_http_dial, from the loop. */
 void et_http_dial_soon(struct evhttp_connection *conn);
 

@@ -33,6 +33,43 @@ et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span v
 	return 0;
 }
 
+/* Room doubles, so that a value of many lines costs no more than its length. */
+static int
+join_line(struct evkeyval *header, struct et_span more, struct et_header_fold *fold)
+{
+	if (fold->value != header->value)
+		fold->len = fold->room = strlen(header->value);
+	size_t len = fold->len, needed = len + more.len + 2;
+	if (needed > fold->room) {
+		char *grown = et_realloc(header->value, 2, needed);
+		if (grown == NULL)
+			return -ENOMEM;
+		fold->value = header->value = grown;
+		fold->room = 2 * needed;
+	}
+
+	if (len > 0)
+		header->value[len++] = ' ';
+	memcpy(header->value + len, more.data, more.len);
+	fold->len = len + more.len;
+	header->value[fold->len] = '\0';
+	return 0;
+}
+
+int
+et_header_add_field(struct evkeyvalq *headers, const struct et_http_field *field,
+                    struct et_header_fold *fold)
+{
+	if (field->name.len > 0) {
+		fold->value = NULL;
+		return et_header_append(headers, field->name, field->value);
+	}
+	if (TAILQ_EMPTY(headers))
+		return -EINVAL;
+	struct evkeyval *last = ET_CONTAINER_OF(headers->tqh_last, struct evkeyval, next.tqe_next);
+	return field->value.len > 0 ? join_line(last, field->value, fold) : 0;
+}
+
 void
 et_header_free(struct evkeyvalq *headers, struct evkeyval *header)
 {

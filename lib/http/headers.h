@@ -17,6 +17,16 @@ et_header_append_text(struct evkeyvalq *headers, const char *key, const char *va
 	return et_header_append(headers, et_span_of(key), et_span_of(value));
 }
 
+/* The last header's value, once a line has been joined to it. It starts as zeros. */
+struct et_header_fold {
+	const char *value;
+	size_t len, room;
+};
+
+/* Appends a received field, or joins a folded line to the last one: -EINVAL if there is none. */
+int et_header_add_field(struct evkeyvalq *headers, const struct et_http_field *field,
+                        struct et_header_fold *fold);
+
 void et_header_free(struct evkeyvalq *headers, struct evkeyval *header);
 void et_header_remove_all(struct evkeyvalq *headers, const char *key);
 

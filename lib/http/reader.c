@@ -1,5 +1,6 @@
 #include "http/reader.h"
 
+#include <errno.h>
 #include <event2/buffer.h>
 #include <limits.h>
 
@@ -48,50 +49,26 @@ count_head_line(struct evhttp_connection *conn, struct evhttp_request *req, size
 	conn->reader.head_cost += len + (conn->caps.head.is_default ? HEADER_OVERHEAD : 0);
 }
 
-/* Room doubles, so that a value of many lines costs no more than its length. */
-static enum et_read_step
-join_to_last_header(struct et_http_reader *reader, struct evkeyvalq *headers, struct et_span more)
+static bool
+reads_responses(const struct evhttp_connection *conn)
 {
-	if (TAILQ_EMPTY(headers))
-		return ET_STEP_MALFORMED;
-	if (more.len == 0)
-		return ET_STEP_GO_ON;
-
-	struct evkeyval *last = ET_CONTAINER_OF(headers->tqh_last, struct evkeyval, next.tqe_next);
-	if (reader->folded.value == NULL || reader->folded.value != last->value)
-		reader->folded.len = reader->folded.room = strlen(last->value);
-	size_t len = reader->folded.len, needed = len + more.len + 2;
-	if (needed > reader->folded.room) {
-		char *grown = et_realloc(last->value, 2, needed);
-		if (grown == NULL)
-			return ET_STEP_NO_MEMORY;
-		last->value = reader->folded.value = grown;
-		reader->folded.room = 2 * needed;
-	}
-
-	if (len > 0)
-		last->value[len++] = ' ';
-	memcpy(last->value + len, more.data, more.len);
-	reader->folded.len = len + more.len;
-	last->value[reader->folded.len] = '\0';
-	return ET_STEP_GO_ON;
+	return conn->incoming.server == NULL;
 }
 
 static enum et_read_step
 take_field(struct evhttp_connection *conn, struct evhttp_request *req, struct et_span line)
 {
 	struct et_http_field field;
-	if (!et_http_parse_field(line, &field))
+	if (!et_http_parse_field(line, &field) || (field.doubtful_name && !reads_responses(conn)))
 		return ET_STEP_MALFORMED;
 	count_head_line(conn, req, line.len);
 
 	if (conn->reader.phase == ET_READ_TRAILERS)
 		return ET_STEP_GO_ON;
-	if (field.name.len == 0)
-		return join_to_last_header(&conn->reader, req->input_headers, field.value);
-	conn->reader.folded.value = NULL;
-	return et_header_append(req->input_headers, field.name, field.value) ? ET_STEP_NO_MEMORY
-	                                                                     : ET_STEP_GO_ON;
+	int err = et_header_add_field(req->input_headers, &field, &conn->reader.fold);
+	if (err)
+		return err == -ENOMEM ? ET_STEP_NO_MEMORY : ET_STEP_MALFORMED;
+	return ET_STEP_GO_ON;
 }
 
 static enum et_read_step
@@ -109,6 +86,11 @@ take_first_line(struct evhttp_connection *conn, struct evhttp_request *req, stru
 static enum et_read_step
 take_chunk_size(struct evhttp_connection *conn, struct evhttp_request *req, struct et_span line)
 {
+	if (reads_responses(conn)) { /* Servers leave blank lines, and pad sizes with spaces. */
+		if (line.len == 0)
+			return ET_STEP_GO_ON;
+		line = et_http_skip_blanks(line);
+	}
 	int64_t size;
 	if (!et_http_parse_chunk_size(line, &size))
 		return ET_STEP_MALFORMED;
@@ -275,7 +257,9 @@ et_http_begin_body(struct evhttp_connection *conn, struct evhttp_request *req,
 {
 	struct et_http_reader *reader = &conn->reader;
 	const struct et_header_facts *facts = &reader->facts;
-	if (facts->doubtful_framing || (facts->has_coding && !et_request_is_1_1(req)))
+	/* HTTP/1.0 has no codings. A client undoes them all the same, and then closes. */
+	if (facts->doubtful_framing ||
+	    (facts->has_coding && !et_request_is_1_1(req) && !reads_responses(conn)))
 		return ET_STEP_MALFORMED;
 
 	req->chunked = facts->chunked;

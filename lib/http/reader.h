@@ -38,10 +38,7 @@ struct et_http_reader {
 	bool chunk_has_cr; /* The latest size line ended in CRLF. */
 	struct et_header_facts facts; /* From ET_STEP_HEAD on. */
 	uint64_t head_cost, body_length, chunk_lines_length;
-	struct {
-		char *value;
-		size_t len, room;
-	} folded; /* The latest header, once a line has been joined to it. */
+	struct et_header_fold fold;
 };
 
 static inline void

@@ -106,6 +106,7 @@ bool et_http_dismiss_lingerer(struct evhttp *http);
 
 /* target.c */
 
+/* `conn` is NULL for a request that no server has received. */
 enum et_read_step et_http_take_request_line(struct evhttp_connection *conn,
                                             struct evhttp_request *req, struct et_span line);
 

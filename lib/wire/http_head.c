@@ -30,11 +30,18 @@ after(struct et_span text, size_t len)
 	return (struct et_span){ text.data + len, text.len - len };
 }
 
-static inline struct et_span
-trimmed(struct et_span text)
+struct et_span
+et_http_skip_blanks(struct et_span text)
 {
 	while (text.len > 0 && is_blank(text.data[0]))
 		text = after(text, 1);
+	return text;
+}
+
+static inline struct et_span
+trimmed(struct et_span text)
+{
+	text = et_http_skip_blanks(text);
 	while (text.len > 0 && is_blank(text.data[text.len - 1]))
 		text.len--;
 	return text;
@@ -153,23 +160,76 @@ et_http_parse_request_line(struct et_span line, struct et_http_request_line *req
 	return target[-1] == ' ' && version[-1] == ' ' && parse_version(version, &request->version);
 }
 
+/* Takes the digits that `text` starts with. False if there are none, or they come to over `most`.
+ */
+static bool
+take_number(struct et_span *text, int64_t most, int64_t *number)
+{
+	struct et_span digits = { text->data, 0 };
+	while (digits.len < text->len && is_digit(text->data[digits.len]))
+		digits.len++;
+	*text = after(*text, digits.len);
+	return et_http_parse_length(digits, number) && *number <= most;
+}
+
+static bool
+take_prefix(struct et_span *text, const char *prefix)
+{
+	size_t len = strlen(prefix);
+	if (text->len < len || memcmp(text->data, prefix, len) != 0)
+		return false;
+	*text = after(*text, len);
+	return true;
+}
+
+/* The code is the number that its word starts with: IIS sends "404.1", and a server built on
+ * libevent sends whatever int its program chose. */
 bool
 et_http_parse_status_line(struct et_span line, struct et_http_status_line *status)
 {
-	if (line.len <= VERSION_LENGTH || line.data[VERSION_LENGTH] != ' ' ||
-	    !parse_version(line.data, &status->version))
+	int64_t major, minor, code;
+	if (!take_prefix(&line, "HTTP/") || !take_number(&line, 1, &major) ||
+	    !take_prefix(&line, ".") || !take_number(&line, INT8_MAX, &minor) ||
+	    !take_prefix(&line, " "))
 		return false;
 
-	struct et_span rest = after(line, VERSION_LENGTH + 1);
-	const char *space = memchr(rest.data, ' ', rest.len);
-	struct et_span digits = { rest.data, space ? (size_t)(space - rest.data) : rest.len };
-	int64_t code;
-	/* Programs built on libevent do send codes that are not three digits long. */
-	if (!et_http_parse_length(digits, &code) || code == 0 || code > INT32_MAX)
+	const char *space = memchr(line.data, ' ', line.len);
+	size_t word_len = space ? (size_t)(space - line.data) : line.len;
+	struct et_span word = trimmed((struct et_span){ line.data, word_len });
+	bool negative = !take_prefix(&word, "+") && take_prefix(&word, "-");
+	if (!take_number(&word, INT32_MAX, &code) || code == 0)
 		return false;
-	status->code = (int)code;
-	status->reason = after(rest, digits.len + (space != NULL));
+	status->version = (struct et_http_version){ (char)major, (char)minor };
+	status->code = (int)(negative ? -code : code);
+	status->reason = after(line, word_len + (space != NULL));
 	return true;
+}
+
+static bool
+is_invisible(char c)
+{
+	return (unsigned char)c <= ' ' || c == 0x7f;
+}
+
+/* For a name that is not a token. Other readers strip what is invisible from its ends, so this one
+ * must too, or a framing header could pass here in disguise. */
+static bool
+parse_odd_field(struct et_span line, struct et_http_field *field)
+{
+	const char *colon = memchr(line.data, ':', line.len);
+	if (colon == NULL)
+		return false;
+	struct et_span name = { line.data, (size_t)(colon - line.data) };
+	field->value = trimmed(after(line, name.len + 1));
+	for (size_t i = 0; i < name.len; i++)
+		field->doubtful_name |= is_invisible(name.data[i]);
+
+	while (name.len > 0 && is_invisible(name.data[0]))
+		name = after(name, 1);
+	while (name.len > 0 && is_invisible(name.data[name.len - 1]))
+		name.len--;
+	field->name = name;
+	return name.len > 0;
 }
 
 bool
@@ -178,9 +238,10 @@ et_http_parse_field(struct et_span line, struct et_http_field *field)
 	size_t name_len = token_length(line);
 	if (name_len == line.len)
 		return false;
+	field->doubtful_name = false;
 	char next = line.data[name_len];
 	if (name_len > 0 ? next != ':' : !is_blank(next))
-		return false;
+		return parse_odd_field(line, field);
 
 	field->name = (struct et_span){ line.data, name_len };
 	field->value = trimmed(after(line, name_len + 1));

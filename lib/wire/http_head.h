@@ -26,6 +26,8 @@ struct et_http_status_line {
 /* A line that goes on with the previous field has an empty name. */
 struct et_http_field {
 	struct et_span name, value;
+	bool doubtful_name; /* It was sent with a blank or a control byte, which a server refuses.
+	                     */
 };
 
 /* Takes one line off the front of `in`, without its CRLF or LF. A NUL or a lone CR is malformed.
@@ -43,6 +45,9 @@ et_http_line_has_cr(struct et_span line)
 bool et_http_parse_request_line(struct et_span line, struct et_http_request_line *request);
 bool et_http_parse_status_line(struct et_span line, struct et_http_status_line *status);
 bool et_http_parse_field(struct et_span line, struct et_http_field *field);
+
+/* Without the spaces and tabs at its start. */
+struct et_span et_http_skip_blanks(struct et_span text);
 
 bool et_http_is_token(struct et_span text);
 

@@ -137,7 +137,7 @@ static const struct {
 	BYTES(POST "Colour: red\0dish\r\n\r\n"),
 	BYTES(POST "Colour: red\rdish\r\n\r\n"),
 	BYTES(POST ": lonely\r\n\r\n"),
-	BYTES(POST "A(b): 1\r\n\r\n"),
+	BYTES(POST "A b: 1\r\n\r\n"),
 	BYTES(POST "Host: a\r\nHost: b\r\n\r\n"),
 	BYTES("GET /a\0b HTTP/1.1\r\n\r\n"),
 	BYTES("GET / HTTP/+1.1\r\n\r\n"),

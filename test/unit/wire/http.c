@@ -130,8 +130,8 @@ TEST(a_status_line_may_lack_its_reason)
 	ck_assert(et_http_parse_status_line(span("HTTP/1.1 404 Not Found"), &line));
 	ck_assert(line.code == 404 && equals(line.reason, "Not Found"));
 	ck_assert(et_http_parse_status_line(span("HTTP/1.1 204"), &line) && line.reason.len == 0);
-	static const char *const bad[] = { "HTTP/1.1",     "HTTP/1.1 ",           "HTTP/1.1 -20",
-		                           "HTTP/1.1 20x", "HTTP/1.1 4294967496", "HTTP/2.0 200" };
+	static const char *const bad[] = { "HTTP/1.1",     "HTTP/1.1 ",           "HTTP/1.1 -",
+		                           "HTTP/1.1 x20", "HTTP/1.1 4294967496", "HTTP/2.0 200" };
 	for (int i = 0; i < COUNT(bad); i++)
 		ck_assert_msg(!et_http_parse_status_line(span(bad[i]), &line), "%s", bad[i]);
 }
@@ -144,6 +144,18 @@ TEST(a_field_is_trimmed_and_a_fold_has_no_name)
 	ck_assert(equals(field.name, "A") && equals(field.value, "b: c"));
 	ck_assert(et_http_parse_field(span("\tb: c"), &field));
 	ck_assert(field.name.len == 0 && equals(field.value, "b: c"));
+}
+END_TEST
+
+TEST(a_name_loses_its_invisible_ends_and_is_doubtful_if_it_had_any_such_byte)
+{
+	struct et_http_field field;
+	ck_assert(et_http_parse_field(span("\vA b\t : c"), &field) && field.doubtful_name);
+	ck_assert(equals(field.name, "A b") && equals(field.value, "c"));
+	ck_assert(et_http_parse_field(span("A/\xe9[0]:c"), &field) && !field.doubtful_name);
+	ck_assert(equals(field.name, "A/\xe9[0]"));
+	ck_assert(!et_http_parse_field(span("\v:c"), &field));
+	ck_assert(!et_http_parse_field(span(":c"), &field));
 }
 END_TEST
 
@@ -189,7 +201,7 @@ parse_every_way(struct et_span line, bool *stayed_inside)
 {
 	struct et_http_request_line request = { line, line, { 0 } };
 	struct et_http_status_line status = { .reason = line };
-	struct et_http_field field = { line, line };
+	struct et_http_field field = { line, line, false };
 	int64_t size;
 	int accepted = et_http_parse_request_line(line, &request) +
 	               et_http_parse_status_line(line, &status) +
