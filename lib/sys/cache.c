@@ -12,18 +12,6 @@ static struct et_once set_up_once = { .among_threads = PTHREAD_ONCE_INIT };
 static pthread_key_t thread_exit;
 static atomic_bool usable;
 
-/* It was shelved before any memory hook was set. */
-static void
-free_shelved(unsigned shelf, struct et_shelved *block)
-{
-	if (shelf == ET_SHELF_HEADERS) {
-		struct et_shelved_pair *pair = (struct et_shelved_pair *)block;
-		free(pair->blocks[0]);
-		free(pair->blocks[1]);
-	}
-	free(block);
-}
-
 void
 et_cache_empty(void)
 {
@@ -31,7 +19,7 @@ et_cache_empty(void)
 		while (et_cache.top[shelf] != NULL) {
 			struct et_shelved *block = et_cache.top[shelf];
 			et_cache.top[shelf] = block->next;
-			free_shelved(shelf, block);
+			free(block); /* It was shelved before any memory hook was set. */
 		}
 		et_cache.depth[shelf] = 0;
 	}

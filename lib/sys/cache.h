@@ -10,8 +10,8 @@
 enum {
 	ET_SHELF_EVENTS,
 	ET_SHELF_REQUESTS,
-	ET_SHELF_HEADERS, /* Holds et_shelved_pairs. */
-	ET_SHELF_TEXTS,   /* The first of four sizes of string. */
+	ET_SHELF_HEADERS,
+	ET_SHELF_TEXTS, /* The first of four sizes of string. */
 	ET_SHELF_CHAINS = ET_SHELF_TEXTS +
 	                  4, /* The first of those that lib/buffer shares out among its sizes. */
 	ET_SHELF_COUNT = 20,
@@ -19,13 +19,6 @@ enum {
 
 struct __attribute__((may_alias)) et_shelved {
 	struct et_shelved *next;
-};
-
-/* A block that keeps two more with it, so that the three cost one take and one give. */
-struct __attribute__((may_alias)) et_shelved_pair {
-	struct et_shelved link;
-	uint16_t sizes[2];
-	char *blocks[2];
 };
 
 struct et_cache {
