@@ -104,6 +104,7 @@ evdns_base_free(struct evdns_base *dns, int fail_requests)
 	leave_loop(dns, fail_requests);
 
 	et_lock(dns->lock);
+	dns->freed = true;
 	et_dns_hosts_clear(&dns->hosts);
 	et_dns_table_clear(&dns->by_id, NULL);
 	et_dns_cache_clear(&dns->cache);

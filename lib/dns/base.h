@@ -25,6 +25,7 @@ struct evdns_base {
 		references; /* The program's, and one for each request that has not called back. */
 	int flags;          /* EVDNS_BASE_*. */
 	bool abandoning;    /* It is being freed, and the program wants no callbacks. */
+	bool freed;         /* By the program. An HTTP connection may still hold it. */
 	struct et_dns_options options;
 	struct et_dns_domain *search_list;
 

@@ -253,6 +253,8 @@ look_up_locked(struct evdns_base *dns, struct et_span name, const struct et_dns_
                const struct caller *caller, struct evutil_addrinfo **found,
                struct evdns_getaddrinfo_request **started)
 {
+	if (dns->freed)
+		return EVUTIL_EAI_FAIL;
 	struct et_dns_list list = { .wish = wish };
 	if (et_dns_hosts_find(&dns->hosts, name, &list))
 		return et_dns_list_finish(&list, NULL, found);
@@ -352,7 +354,8 @@ start_for_stream(struct evdns_base *dns, const char *name, const char *service,
 	return serve_caller(dns, name, service, hints, (struct caller){ done, arg, true });
 }
 
-const struct et_resolver et_dns_resolver = { start_for_stream, evdns_getaddrinfo_cancel };
+const struct et_resolver et_dns_resolver = { start_for_stream, evdns_getaddrinfo_cancel,
+	                                     et_dns_retain, et_dns_release };
 
 void
 evdns_cache_write(struct evdns_base *dns, char *nodename, struct evutil_addrinfo *res, int ttl)

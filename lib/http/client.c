@@ -221,31 +221,40 @@ et_http_refused(struct evhttp_connection *conn)
 	carry_on(conn);
 }
 
+/* Whether either end said in so many words that this exchange is the socket's last. */
 static bool
-must_close(const struct evhttp_connection *conn, const struct evhttp_request *req)
+close_was_announced(const struct evhttp_connection *conn, const struct evhttp_request *req)
 {
 	const struct et_header_facts *facts = &conn->reader.facts;
-	if (conn->client.withholds_body ||
-	    et_http_has_unsent(conn)) /* The server still awaits it. */
-		return true;
 	if (et_response_opens_tunnel(req))
 		return false;
-	return conn->last_use || facts->close || (!et_request_is_1_1(req) && !facts->keep_alive) ||
+	return facts->close || (conn->last_use && et_header_survey(req->output_headers).close) ||
 	       ((req->flags & EVHTTP_PROXY_REQUEST) && !facts->proxy_keep_alive);
 }
 
-/* The response is whole, and nothing more of the request will be sent. */
+/* Whether the socket is unfit for another request all the same. */
+static bool
+is_spent(const struct evhttp_connection *conn, const struct evhttp_request *req)
+{
+	const struct et_header_facts *facts = &conn->reader.facts;
+	if (conn->peer_done || conn->client.withholds_body || et_http_has_unsent(conn))
+		return true;
+	if (et_response_opens_tunnel(req))
+		return false;
+	/* Bytes beyond a response must never pass for the next one. */
+	return conn->last_use || evbuffer_get_length(conn->bev->input) > 0 ||
+	       (!et_request_is_1_1(req) && (!facts->keep_alive || facts->has_coding));
+}
+
+/* The response is whole, and nothing more of the request will be sent. As in libevent, only a close
+ * that was announced comes before the request's callback. */
 static void
 succeed(struct evhttp_connection *conn)
 {
 	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
 	if (req->header_cb != NULL || req->chunk_cb != NULL)
 		et_header_heed_edits(&conn->reader.facts, req->input_headers);
-	/* Bytes beyond a response must never pass for the next one. */
-	bool spent = conn->peer_done ||
-	             (!et_response_opens_tunnel(req) && evbuffer_get_length(conn->bev->input) > 0);
-	bool closes_first = must_close(conn, req) &&
-	                    (!conn->peer_done || conn->reader.facts.close || conn->last_use);
+	bool spent = is_spent(conn, req), closes_first = close_was_announced(conn, req);
 	et_request_detach(req);
 	et_request_pin(req);
 
@@ -307,11 +316,13 @@ head(struct evhttp_connection *conn, struct evhttp_request *req)
 		et_http_fail_on(conn, et_http_begin_body(conn, req, ET_READ_TO_EOF));
 }
 
-/* A server may answer early and still want the rest of the request, unless it has refused it. */
+/* A server may answer early and still want the rest of the request, unless it has refused it or
+ * redirects it and closes. */
 static void
 complete(struct evhttp_connection *conn, struct evhttp_request *req)
 {
-	if (req->response_code < 300 && !conn->peer_done && et_http_has_unsent(conn))
+	int first_refusal = conn->reader.facts.close ? 300 : 400;
+	if (req->response_code < first_refusal && !conn->peer_done && et_http_has_unsent(conn))
 		conn->client.state = ET_CLIENT_ANSWERED;
 	else
 		succeed(conn);
@@ -385,7 +396,7 @@ static const struct et_http_role client_role = {
 	.drained = drained,
 	.event = event,
 	.fail = fail,
-	.stop = et_http_stop_dialing,
+	.stop = et_http_dialer_free,
 };
 
 struct evhttp_connection *
@@ -404,8 +415,7 @@ evhttp_connection_base_bufferevent_new(struct event_base *base, struct evdns_bas
 		return NULL;
 	}
 	conn->caps = et_http_default_caps();
-	conn->dialer.dns = dns;
-	conn->dialer.family = AF_UNSPEC;
+	et_http_dialer_init(&conn->dialer, dns);
 	evhttp_connection_set_timeout_tv(conn, NULL);
 	return conn;
 }

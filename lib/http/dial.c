@@ -14,9 +14,10 @@ enum { DEFAULT_FIRST_RETRY_S = 2, LONGEST_RETRY_S = 3600 };
 
 /* Outlives its connection's interest, because a resolver may answer after being cancelled. */
 struct et_http_lookup {
-	struct evhttp_connection *conn;
+	struct evhttp_connection *conn; /* NULL once it has lost interest. */
 	struct evdns_getaddrinfo_request *request;
-	bool starting, answered;
+	enum { LOOKUP_STARTING, LOOKUP_ASKING, LOOKUP_ENDED } state;
+	struct et_deferred later;
 };
 
 struct service {
@@ -31,15 +32,20 @@ service_of(ev_uint16_t port)
 	return service;
 }
 
+/* AI_ADDRCONFIG does not count loopback, so it serves only to choose a family where neither the
+ * caller nor a numeric address has. */
 struct evutil_addrinfo *
 et_http_find_local(const char *address, ev_uint16_t port, int family)
 {
 	struct evutil_addrinfo *found = NULL, hints = {
 		.ai_family = family,
 		.ai_socktype = SOCK_STREAM,
-		.ai_flags = EVUTIL_AI_PASSIVE | EVUTIL_AI_ADDRCONFIG,
+		.ai_flags = EVUTIL_AI_PASSIVE | EVUTIL_AI_NUMERICHOST,
 	};
 	struct service service = service_of(port);
+	if (address != NULL && evutil_getaddrinfo(address, service.text, &hints, &found) == 0)
+		return found;
+	hints.ai_flags = EVUTIL_AI_PASSIVE | (family == AF_UNSPEC ? EVUTIL_AI_ADDRCONFIG : 0);
 	int result = evutil_getaddrinfo(address, service.text, &hints, &found);
 	if (result == 0)
 		return found;
@@ -63,17 +69,24 @@ close_keeping_errno(evutil_socket_t fd)
 	errno = err;
 }
 
+/* Sandboxes such as Tor's allow a TCP socket only if its protocol is named. */
+static evutil_socket_t
+stream_socket(int family)
+{
+	return socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC,
+	              family == AF_UNIX ? 0 : IPPROTO_TCP);
+}
+
 /* A socket that is bound as the program chose, or -1 with errno set. */
 static evutil_socket_t
 open_socket(const struct et_http_dialer *dialer, int family)
 {
-	const int type = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
 	if (dialer->local_address_lost) {
 		errno = ENOMEM;
 		return -1;
 	}
 	if (!binds(dialer))
-		return socket(family, type, 0);
+		return stream_socket(family);
 
 	struct evutil_addrinfo *local =
 		et_http_find_local(dialer->local_address, dialer->local_port, family);
@@ -81,7 +94,7 @@ open_socket(const struct et_http_dialer *dialer, int family)
 		errno = EADDRNOTAVAIL;
 		return -1;
 	}
-	evutil_socket_t fd = socket(local->ai_family, type, 0);
+	evutil_socket_t fd = stream_socket(local->ai_family);
 	if (fd >= 0 && bind(fd, local->ai_addr, local->ai_addrlen) != 0) {
 		close_keeping_errno(fd);
 		fd = -1;
@@ -101,20 +114,46 @@ et_http_can_bind(const struct evhttp_connection *conn)
 	return fd >= 0;
 }
 
+static void
+forget_addresses(struct et_http_dialer *dialer)
+{
+	if (dialer->addresses != NULL)
+		evutil_freeaddrinfo(dialer->addresses);
+	dialer->addresses = dialer->untried = NULL;
+}
+
 void
 et_http_stop_dialing(struct evhttp_connection *conn)
 {
 	struct et_http_dialer *dialer = &conn->dialer;
 	struct et_http_lookup *lookup = dialer->lookup;
 	et_http_clear_timer(conn);
-	if (dialer->addresses != NULL)
-		evutil_freeaddrinfo(dialer->addresses);
-	dialer->addresses = dialer->untried = NULL;
+	dialer->untried = NULL;
 	dialer->lookup = NULL;
-	if (lookup != NULL) {
-		lookup->conn = NULL;
+	if (lookup == NULL)
+		return;
+	lookup->conn = NULL;
+	if (lookup->state == LOOKUP_ASKING)
 		et_resolver_of(dialer->dns)->cancel(lookup->request);
-	}
+}
+
+void
+et_http_dialer_init(struct et_http_dialer *dialer, struct evdns_base *dns)
+{
+	dialer->family = AF_UNSPEC;
+	dialer->dns = dns;
+	if (dns != NULL)
+		et_resolver_of(dns)->hold(dns);
+}
+
+void
+et_http_dialer_free(struct evhttp_connection *conn)
+{
+	struct evdns_base *dns = conn->dialer.dns;
+	et_http_stop_dialing(conn);
+	forget_addresses(&conn->dialer);
+	if (dns != NULL)
+		et_resolver_of(dns)->release(dns);
 }
 
 static struct timeval
@@ -243,6 +282,7 @@ et_http_dial_event(struct evhttp_connection *conn, short what)
 	int err = errno;
 	if (what & BEV_EVENT_CONNECTED) {
 		et_http_stop_dialing(conn);
+		forget_addresses(&conn->dialer);
 		conn->dialer.peer_has_answered = true;
 		et_http_connected(conn);
 	} else if (socket_is_connected(conn)) { /* The handshake failed, and would again. */
@@ -255,30 +295,48 @@ et_http_dial_event(struct evhttp_connection *conn, short what)
 }
 
 static void
-found(int result, struct evutil_addrinfo *addresses, void *arg)
+take_answer(struct evhttp_connection *conn, int result, struct evutil_addrinfo *addresses)
+{
+	conn->dialer.addresses = conn->dialer.untried = result == 0 ? addresses : NULL;
+	et_stream_set_dns_error(conn->bev, result);
+}
+
+static void
+end_lookup(void *arg, bool base_is_being_freed)
 {
 	struct et_http_lookup *lookup = arg;
 	struct evhttp_connection *conn = lookup->conn;
-	bool starting = lookup->starting;
-	lookup->answered = true;
-	if (!starting)
-		et_free(lookup);
-	if (conn == NULL) {
-		if (addresses != NULL)
-			evutil_freeaddrinfo(addresses);
+	et_free(lookup);
+	if (conn == NULL)
 		return;
-	}
-
 	conn->dialer.lookup = NULL;
-	conn->dialer.addresses = conn->dialer.untried = addresses;
-	if (starting)
-		return;
-	/* The resolver or the base is being freed, so this is no time to call the program. */
-	if (result == EVUTIL_EAI_CANCEL)
+	if (base_is_being_freed)
 		return;
 	et_http_hold(conn);
 	try_next_address(conn);
 	et_http_let_go(conn);
+}
+
+static void
+on_answer(int result, struct evutil_addrinfo *addresses, void *arg)
+{
+	struct et_http_lookup *lookup = arg;
+	struct evhttp_connection *conn = lookup->conn;
+	bool starting = lookup->state == LOOKUP_STARTING;
+	lookup->state = LOOKUP_ENDED;
+	if (conn != NULL)
+		take_answer(conn, result, addresses);
+	else if (addresses != NULL)
+		evutil_freeaddrinfo(addresses);
+
+	if (conn != NULL && !starting && result == EVUTIL_EAI_CANCEL) {
+		/* The resolver or the base was freed. Only the base can say which. */
+		struct event_base *base = et_base_or_current(conn->base);
+		et_defer_init(&lookup->later, et_default_priority(base), end_lookup, lookup);
+		et_defer(base, &lookup->later);
+	} else if (!starting) {
+		end_lookup(lookup, false);
+	}
 }
 
 /* Fills in the dialer's addresses, unless it returns false because the answer comes later. */
@@ -290,30 +348,33 @@ look_up(struct evhttp_connection *conn)
 		                         .ai_socktype = SOCK_STREAM,
 		                         .ai_protocol = IPPROTO_TCP };
 	struct service service = service_of(conn->port);
+	forget_addresses(dialer);
 	if (dialer->dns == NULL) {
-		if (evutil_getaddrinfo(conn->address, service.text, &hints, &dialer->addresses) !=
-		    0)
-			dialer->addresses = NULL;
-		dialer->untried = dialer->addresses;
+		struct evutil_addrinfo *addresses = NULL;
+		int result = evutil_getaddrinfo(conn->address, service.text, &hints, &addresses);
+		take_answer(conn, result, addresses);
 		return true;
 	}
 
 	struct et_http_lookup *lookup = et_malloc(sizeof *lookup);
+	take_answer(conn, lookup ? 0 : EVUTIL_EAI_MEMORY, NULL);
 	if (lookup == NULL)
 		return true;
-	*lookup = (struct et_http_lookup){ .conn = conn, .starting = true };
-	lookup->request =
-		et_resolver_of(dialer->dns)
-			->start(dialer->dns, conn->address, service.text, &hints, found, lookup);
-	lookup->starting = false;
-	if (lookup->answered) {
+	*lookup = (struct et_http_lookup){ .conn = conn, .state = LOOKUP_STARTING };
+	lookup->request = et_resolver_of(dialer->dns)
+	                          ->start(dialer->dns, conn->address, service.text, &hints,
+	                                  on_answer, lookup);
+	if (lookup->state == LOOKUP_ENDED) {
 		et_free(lookup);
 		return true;
 	}
+	lookup->state = LOOKUP_ASKING;
 	dialer->lookup = lookup;
 	return false;
 }
 
+/* With EVHTTP_CON_REUSE_CONNECTED_ADDR a name is looked up once. All its addresses are tried until
+ * one has answered, and from then on only that one. */
 void
 et_http_dial(struct evhttp_connection *conn)
 {
@@ -323,15 +384,15 @@ et_http_dial(struct evhttp_connection *conn)
 	dialer->last_error = EHOSTUNREACH;
 	et_http_reset_transport(conn);
 
-	bool reuses =
-		(conn->client.flags & EVHTTP_CON_REUSE_CONNECTED_ADDR) && dialer->peer_has_answered;
-	if (dialer->family == AF_UNIX || reuses) {
+	bool reuses = conn->client.flags & EVHTTP_CON_REUSE_CONNECTED_ADDR;
+	if (dialer->family == AF_UNIX || (reuses && dialer->peer_has_answered)) {
 		if (!try_address(conn, (struct sockaddr *)&conn->peer, conn->peer_size))
 			give_up_round(conn);
 		return;
 	}
 	dialer->peer_has_answered = false;
-	if (conn->address == NULL || look_up(conn))
+	dialer->untried = reuses ? dialer->addresses : NULL;
+	if (dialer->untried != NULL || conn->address == NULL || look_up(conn))
 		try_next_address(conn);
 }
 

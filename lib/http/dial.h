@@ -4,6 +4,10 @@
 
 #include "http/connection.h"
 
+/* The resolver, which may be NULL, is held until et_http_dialer_free. */
+void et_http_dialer_init(struct et_http_dialer *dialer, struct evdns_base *dns);
+void et_http_dialer_free(struct evhttp_connection *conn);
+
 /* Ends in one of the three calls below, perhaps before it returns. The connection must be held. */
 void et_http_dial(struct evhttp_connection *conn);
 

@@ -348,3 +348,11 @@ bufferevent_socket_get_dns_error(struct bufferevent *bev)
 	et_stream_leave(stream);
 	return err;
 }
+
+void
+et_stream_set_dns_error(struct bufferevent *bev, int error)
+{
+	struct et_stream *stream = et_stream_enter_bottom(bev);
+	stream->descriptor.dns_error = error;
+	et_stream_leave(stream);
+}
