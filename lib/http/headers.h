@@ -6,6 +6,7 @@
 
 #include <event2/keyvalq_struct.h>
 
+#include "sys/compiler.h"
 #include "wire/http_head.h"
 
 /* Copies both, unchecked. */

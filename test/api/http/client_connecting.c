@@ -295,17 +295,18 @@ TEST_OURS(a_failure_that_comes_at_once_is_told_inside_the_call_but_never_nests)
 }
 END_TEST
 
-TEST_OURS_EACH(the_resolver_may_be_freed_during_a_lookup, 4)
+TEST_OURS_EACH(freeing_the_resolver_ends_the_requests_that_wait_for_it, 4)
 {
 	bool fails_requests = _i % 2, connection_goes_next = _i / 2;
 	connect_by_name("one.test");
+	get();
 	get();
 	evdns_base_free(dns, fails_requests);
 	evdns_close_server_port(name_server);
 	dns = NULL;
 	if (connection_goes_next)
 		use_connection(evhttp_connection_base_new(base, NULL, "127.0.0.1", 1));
-	EXPECT_STORY(fails_requests && !connection_goes_next ? "error:EOF done:NULL" : "");
+	EXPECT_STORY(connection_goes_next ? "" : "error:EOF done:NULL error:EOF done:NULL");
 }
 END_TEST
 

@@ -178,7 +178,7 @@ TEST_OURS_EACH(the_socket_is_kept_only_if_the_server_offers_that, 2)
 	get();
 	answer(_i ? "HTTP/1.0 200 OK\r\nContent-Length: 0\r\n\r\n"
 	          : STATUS "Connection: a, close\r\nContent-Length: 0\r\n\r\n");
-	EXPECT_STORY("close done:200:");
+	EXPECT_STORY(_i ? "done:200: close" : "close done:200:");
 }
 END_TEST
 
@@ -230,7 +230,7 @@ TEST_OURS(a_body_that_was_never_sent_ends_the_socket)
 	int fd = post_expecting_continue();
 	send_text(fd, "HTTP/1.1 413 No\r\nContent-Length: 0\r\n\r\n");
 	EXPECT(fd, CLOSED);
-	EXPECT_STORY("header close done:413:");
+	EXPECT_STORY("header done:413: close");
 }
 END_TEST
 
@@ -260,7 +260,7 @@ TEST_OURS(an_answer_is_read_after_a_write_error_on_request)
 	settle();
 	send_text(fd, "HTTP/1.1 413 No\r\nContent-Length: 0\r\n\r\n");
 	reset(fd);
-	EXPECT_STORY("close done:413:");
+	EXPECT_STORY("done:413: close");
 }
 END_TEST
 
@@ -336,7 +336,7 @@ TEST_OURS_EACH(an_early_success_stands_whatever_follows_it, 2)
 	if (_i)
 		ck_assert_uint_lt(send_until_stuck(fd, repeated("x", 1 << 16), 64 << 20), 64 << 20);
 	reset(fd);
-	EXPECT_STORY("close done:200:ok");
+	EXPECT_STORY("done:200:ok close");
 }
 END_TEST
 
