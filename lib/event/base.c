@@ -71,6 +71,7 @@ set_up(struct event_base *base, const struct event_config *config)
 		.loop.wakeup = ET_WAKEUP_CLOSED,
 	};
 	TAILQ_INIT(&base->next_turn);
+	TAILQ_INIT(&base->leftovers);
 	TAILQ_INIT(&base->prepare_watchers);
 	TAILQ_INIT(&base->check_watchers);
 

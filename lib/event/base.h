@@ -71,6 +71,8 @@ struct event_base {
 	/* Added events that are in no descriptor's list (io.c, optimistic.c) */
 	struct event_dlist without_fd, to_try, being_tried;
 	_Atomic uint8_t most_urgent_added; /* Ever, so a lower bound. */
+	bool writes_lead;                  /* to_try has grown since the last report. */
+	TAILQ_HEAD(, et_leftover) leftovers;
 
 	/* Early writes through io_uring (stream/batch.c) */
 	atomic_bool batch_writes;

@@ -70,10 +70,23 @@ ET_PRIVATE_EXPORT void et_base_release_fd(struct event_base *base, evutil_socket
 
 /* event_add for a persistent EV_WRITE event whose descriptor probably has room, and whose callback
  * cannot block. The event is pending like any other, but the kernel is not asked: the callback runs
- * once with EV_WRITE, just before the next poll or, if something may be more urgent, just after it.
- * If the event is still added after that, it waits for the kernel as usual, unless this was called
- * again meanwhile. Each turn tries at most once. 0 or -1. */
+ * once with EV_WRITE, where the next poll's report would have put it. If the event is still added
+ * after that, it waits for the kernel as usual, unless this was called again meanwhile. 0 or -1. */
 int et_event_add_optimistic(struct event *ev, const struct timeval *timeout);
+
+/* The read event of its descriptor has just been added, and so goes first. An ordinary event needs
+ * no telling. */
+void et_event_follow_read(struct event *ev);
+
+/* Input that is no longer in the kernel, but must be served at the same pace. Zeroed at first. */
+struct et_leftover {
+	TAILQ_ENTRY(et_leftover) link;
+	struct event *ev; /* NULL unless it is listed. */
+};
+
+/* The next poll does not sleep, and then counts `ev` as readable if it is still added. */
+void et_leftover_add(struct et_leftover *leftover, struct event *ev);
+void et_leftover_cancel(struct event_base *base, struct et_leftover *leftover);
 
 typedef void et_any_fn(void);
 

@@ -25,10 +25,17 @@ has_run_dry(const struct event_base *base, int flags)
 	return base->added.now == 0 && base->active.now == 0 && !(flags & EVLOOP_NO_EXIT_ON_EMPTY);
 }
 
+/* Whether something is taken to be ready, whatever the poll says. */
+static bool
+has_tries(const struct event_base *base)
+{
+	return !LIST_EMPTY(&base->to_try) || !TAILQ_EMPTY(&base->leftovers);
+}
+
 static bool
 has_work(const struct event_base *base)
 {
-	return base->active.now > 0 || !LIST_EMPTY(&base->to_try);
+	return base->active.now > 0 || has_tries(base);
 }
 
 /* How long the poll may last, in microseconds. *until is when that ends, or 0 for no wait. */
@@ -90,7 +97,7 @@ wait_for_descriptors(struct event_base *base, int flags)
 
 /* Polls, and activates all that is ready or due. */
 static inline int
-gather(struct event_base *base, int flags, bool try_writes)
+gather(struct event_base *base, int flags)
 {
 	int err = wait_for_descriptors(base, flags);
 	if (et_unlikely(err))
@@ -99,8 +106,8 @@ gather(struct event_base *base, int flags, bool try_writes)
 	int64_t now = et_refresh_time(base);
 	if (et_unlikely(!TAILQ_EMPTY(&base->check_watchers)))
 		et_watchers_check(base);
-	if (try_writes && !LIST_EMPTY(&base->to_try))
-		et_optimistic_try(base, EVENT_MAX_PRIORITIES);
+	if (has_tries(base))
+		et_optimistic_try_rest(base);
 	if (et_unlikely(et_signals_pending(base->loop.signals)))
 		et_activate(base, &base->signal_events->collector, EV_READ);
 	if (base->loop.timers.count > 0)
@@ -108,13 +115,19 @@ gather(struct event_base *base, int flags, bool try_writes)
 	return 0;
 }
 
-/* Writes go ahead of the poll when it could not bring up anything more urgent. */
+/* Runs the writes before the poll, if that would otherwise have slept: it saves a poll that
+ * returns at once. In any other case they take their usual place after it. */
 static bool
-write_early(struct event_base *base)
+write_early(struct event_base *base, int flags)
 {
-	if (base->active.now > 0 || !et_optimistic_try(base, base->most_urgent_added))
+	if (flags & (EVLOOP_ONCE | EVLOOP_NONBLOCK) || base->active.now > 0 ||
+	    !TAILQ_EMPTY(&base->leftovers) || et_signals_pending(base->loop.signals) ||
+	    !et_optimistic_may_go_early(base))
 		return false;
-	et_refresh_time(base);
+	int64_t now = et_refresh_time(base);
+	if (base->loop.timers.count > 0 && et_timers_next(base, now) <= now)
+		return false;
+	et_optimistic_try_leading(base);
 	return et_process_active(base);
 }
 
@@ -129,17 +142,19 @@ begin_turn(struct event_base *base)
 static inline int
 run_turns(struct event_base *base, int flags)
 {
+	/* While writes keep coming, each has a poll of its own, and takes turns with the reads. */
+	bool keeps_writing = false;
 	for (begin_turn(base); !told_to_stop(base); begin_turn(base)) {
-		bool wrote = !LIST_EMPTY(&base->to_try) && write_early(base);
-		bool once_is_met = wrote && flags & EVLOOP_ONCE;
-		if (wrote && told_to_stop(base))
+		if (!LIST_EMPTY(&base->to_try) && !keeps_writing && write_early(base, flags) &&
+		    told_to_stop(base))
 			break;
+		keeps_writing = !LIST_EMPTY(&base->to_try);
 		if (has_run_dry(base, flags))
-			return once_is_met ? 0 : 1;
+			return 1;
 		if (et_unlikely(!TAILQ_EMPTY(&base->next_turn)))
 			et_admit_deferred(base);
 
-		int err = gather(base, once_is_met ? flags | EVLOOP_NONBLOCK : flags, !wrote);
+		int err = gather(base, flags);
 		if (et_unlikely(err))
 			return err;
 
@@ -147,10 +162,9 @@ run_turns(struct event_base *base, int flags)
 		 */
 		base->leave_level = base->got_break ? ET_END_OF_TURN : 0;
 		if (base->active.now > 0) {
-			once_is_met |= et_process_active(base) && flags & EVLOOP_ONCE;
-			if (once_is_met && base->active.now == 0)
+			if (et_process_active(base) && flags & EVLOOP_ONCE && base->active.now == 0)
 				break;
-		} else if (once_is_met || (flags & EVLOOP_NONBLOCK && LIST_EMPTY(&base->to_try))) {
+		} else if (flags & EVLOOP_NONBLOCK) {
 			break;
 		}
 	}

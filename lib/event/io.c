@@ -126,6 +126,18 @@ et_io_add(struct event_base *base, struct event *ev)
 	return err;
 }
 
+void
+et_io_move_back(struct event_base *base, struct event *ev)
+{
+	struct event *last = ev;
+	while (LIST_NEXT(last, ev_link) != NULL)
+		last = LIST_NEXT(last, ev_link);
+	if (last != ev) {
+		unlink_event(&base->loop.fds.slots[ev->ev_fd], ev);
+		LIST_INSERT_AFTER(last, ev, ev_link);
+	}
+}
+
 /* The kernel hears of it at the next poll, by when the event is often back. */
 static void
 narrow_interest(struct event_base *base, int fd, unsigned mask)
@@ -144,6 +156,7 @@ et_io_remove(struct event_base *base, struct event *ev)
 {
 	if (ev->ev_kind == ET_OPTIMISTIC || ev->ev_fd < 0) {
 		LIST_REMOVE(ev, ev_link);
+		ev->ev_state &= ~ET_FOLLOWS_READ;
 		ev->ev_kind = ev->ev_kind == ET_OPTIMISTIC ? ET_PERSISTENT : ev->ev_kind;
 		return;
 	}
@@ -177,6 +190,8 @@ activate_ready(void *owner, struct et_fd *slot, unsigned mask)
 	if (et_unlikely(mask & ET_ERR) && !(slot->wanted & (ET_IN | ET_OUT)))
 		ready |= EV_CLOSED;
 
+	if (et_unlikely(base->writes_lead))
+		et_optimistic_try_leading(base);
 	for (struct event *ev = slot->watchers; ev != NULL; ev = LIST_NEXT(ev, ev_link)) {
 		if (ev->ev_events & ready)
 			et_activate(base, ev, ev->ev_events & (ready | edge));

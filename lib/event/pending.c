@@ -35,9 +35,7 @@ insert_optimistically(struct event_base *base, struct event *ev)
 		LIST_REMOVE(ev, ev_link);
 	else
 		et_enter_state(base, &ev->ev_evcallback, EVLIST_INSERTED);
-	ev->ev_kind = ET_OPTIMISTIC;
-	LIST_INSERT_HEAD(&base->to_try, ev, ev_link);
-	et_base_wake(base);
+	et_optimistic_insert(base, ev);
 }
 
 /* A new timeout supersedes an expiry whose callback has not run yet. */

@@ -176,8 +176,8 @@ set_cap(struct bufferevent *bev, enum et_way way, size_t size)
 	struct et_stream *stream = enter(bev);
 	size_t cap = size > EV_SSIZE_MAX ? 0 : size;
 	stream->flow[way].cap = cap;
-	if (way == ET_READ)
-		stream->input.max_read = cap ? (int)ET_MIN(cap, INT_MAX) : -1;
+	if (way == ET_READ) /* Up to the default, it asks for nothing that libevent would give. */
+		stream->input.max_read = cap > ET_CLASSIC_WRITE ? (int)ET_MIN(cap, INT_MAX) : -1;
 	et_stream_leave(stream);
 	return 0;
 }

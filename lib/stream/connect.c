@@ -70,6 +70,14 @@ et_connect_cancel(struct et_stream *stream)
 	et_stream_unref(stream);
 }
 
+evutil_socket_t
+et_stream_socket_new(int family, int flags)
+{
+	/* Some sandboxes allow a socket only if it names its protocol. */
+	int protocol = family == AF_INET || family == AF_INET6 ? IPPROTO_TCP : 0;
+	return socket(family, SOCK_STREAM | SOCK_NONBLOCK | flags, protocol);
+}
+
 /* Gives IN_PROGRESS, DONE_AT_ONCE or -errno. */
 static int
 call_connect(evutil_socket_t fd, const struct sockaddr *address, socklen_t len)
@@ -88,7 +96,7 @@ begin(struct et_stream *stream, const struct sockaddr *address, socklen_t len)
 	evutil_socket_t fd = et_descriptor_fd(stream);
 	if (fd < 0 && address == NULL)
 		return -EBADF;
-	if (fd < 0 && (fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK, 0)) < 0)
+	if (fd < 0 && (fd = et_stream_socket_new(address->sa_family, SOCK_CLOEXEC)) < 0)
 		return -errno;
 	bool made_here = fd != et_descriptor_fd(stream);
 

@@ -2,37 +2,42 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+/* False also where a protocol takes the option and gives no value. */
+static bool
+get_option(evutil_socket_t fd, int level, int name, int *value)
+{
+	socklen_t len = sizeof *value;
+	return getsockopt(fd, level, name, value, &len) == 0 && len == sizeof *value;
+}
+
 static enum et_fd_kind
 ask_kind(evutil_socket_t fd)
 {
-	int type;
-	if (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof type }) == 0)
-		return type == SOCK_STREAM ? ET_FD_STREAM : ET_FD_MESSAGES;
+	int value;
+	if (get_option(fd, IPPROTO_TCP, TCP_NODELAY, &value)) /* One call for the usual case. */
+		return ET_FD_STREAM;
 	/* While in doubt it gets the calls that raise no SIGPIPE. */
-	return errno == ENOTSOCK ? ET_FD_PLAIN : ET_FD_UNKNOWN;
+	if (!get_option(fd, SOL_SOCKET, SO_TYPE, &value))
+		return errno == ENOTSOCK ? ET_FD_PLAIN : ET_FD_UNKNOWN;
+	if (value != SOCK_STREAM)
+		return ET_FD_MESSAGES;
+	bool is_unix = get_option(fd, SOL_SOCKET, SO_DOMAIN, &value) && value == AF_UNIX;
+	return is_unix ? ET_FD_STREAM : ET_FD_OTHER_STREAM;
 }
 
-static ET_NOINLINE void
-learn_kind(struct et_stream *stream)
+void
+et_descriptor_learn_kind(struct et_stream *stream)
 {
 	struct event_base *base = et_stream_base(stream);
 	evutil_socket_t fd = et_descriptor_fd(stream);
 	if (fd >= 0 && base != NULL)
 		stream->descriptor.kind = et_base_classic_io(base) ? ET_FD_PLAIN : ask_kind(fd);
-}
-
-/* Only these get early writes and large transfers: on others, the sizes are message boundaries or
- * the call could block. */
-static inline bool
-is_stream_socket(struct et_stream *stream)
-{
-	if (et_unlikely(stream->descriptor.kind == ET_FD_UNKNOWN))
-		learn_kind(stream);
-	return stream->descriptor.kind == ET_FD_STREAM;
 }
 
 static inline enum et_buffer_io
@@ -52,51 +57,78 @@ sort_failure(struct et_stream *stream, ssize_t err)
 	return err == -EINTR ? -EAGAIN : err;
 }
 
-/* After a full read the kernel says how much was left, so that a burst like this one will fit. */
-static void
-grow_reads(struct et_stream *stream)
+/* The kernel discards what does not fit a read, so a long message is taken whole, to one side. */
+static ET_NOINLINE ssize_t
+read_message(struct et_stream *stream, struct evbuffer *buf, size_t limit)
 {
-	uint32_t *size = &stream->descriptor.read_size;
-	size_t most = stream->descriptor.pins_tails ? ET_BUFFER_SMALL_READ : ET_BUFFER_LARGEST_READ;
-	int waiting;
-	if (*size >= most || ioctl(et_descriptor_fd(stream), FIONREAD, &waiting) < 0)
-		return;
-	for (size_t burst = *size + (size_t)waiting; *size < ET_MIN(burst, most);)
-		*size *= 2;
-}
-
-static void
-adapt_read_size(struct et_stream *stream, size_t count, size_t limit)
-{
-	uint32_t *size = &stream->descriptor.read_size;
-	bool is_rest_of_burst = stream->descriptor.read_was_full;
-	stream->descriptor.read_was_full = count == *size;
-	if (count == *size && stream->descriptor.kind == ET_FD_STREAM)
-		grow_reads(stream);
-	else if (count <= limit / 4 && !is_rest_of_burst)
-		*size = ET_MAX(*size / 2, ET_CLASSIC_READ);
+	struct evbuffer **message = &stream->descriptor.message;
+	evutil_socket_t fd = et_descriptor_fd(stream);
+	ssize_t count = 1;
+	if (*message == NULL) {
+		int size;
+		if (ioctl(fd, FIONREAD, &size) < 0 || size <= 0)
+			size = ET_BUFFER_LARGEST_READ;
+		if ((size_t)size <= limit)
+			return et_buffer_read(buf, fd, limit, ET_IO_SOCKET);
+		if ((*message = evbuffer_new()) == NULL)
+			return -ENOMEM;
+		count = et_buffer_read(*message, fd, size, ET_IO_SOCKET);
+	}
+	if (count > 0)
+		count = et_buffer_move(*message, buf, limit);
+	if (et_buffer_length(*message) == 0) {
+		evbuffer_free(*message);
+		*message = NULL;
+	}
+	et_stream_update(stream, ET_READ);
+	return count;
 }
 
 ssize_t
-et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t room)
+et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t limit)
 {
-	size_t usual = ET_CLASSIC_READ;
-	if (is_stream_socket(stream))
-		usual = stream->descriptor.read_size;
-	else if (stream->flow[ET_READ].cap != 0)
-		usual = ET_BUFFER_LARGEST_READ;
-	if (buf->max_read > 0)
-		room = ET_MIN(room, (size_t)buf->max_read);
-
-	size_t limit = et_stream_allowance(stream, ET_READ, ET_MIN(usual, room));
+	const struct et_descriptor *descriptor = &stream->descriptor;
+	limit = et_stream_allowance(stream, ET_READ, ET_MIN(limit, ET_BUFFER_LARGEST_READ));
 	if (limit == 0)
 		return -EAGAIN;
-	ssize_t count = et_buffer_read(buf, et_descriptor_fd(stream), limit, calls_to_use(stream));
+	if (et_unlikely(descriptor->kind == ET_FD_UNKNOWN))
+		et_descriptor_learn_kind(stream);
+	ssize_t count =
+		et_unlikely(descriptor->kind == ET_FD_MESSAGES || descriptor->message != NULL)
+			? read_message(stream, buf, limit)
+			: et_buffer_read(buf, et_descriptor_fd(stream), limit,
+	                                 calls_to_use(stream));
 	if (count <= 0)
 		return sort_failure(stream, count);
-	adapt_read_size(stream, count, limit);
 	et_stream_charge(stream, ET_READ, count);
 	return count;
+}
+
+static void
+cancel_leftover(struct et_stream *stream)
+{
+	if (et_unlikely(stream->descriptor.has_leftover)) {
+		stream->descriptor.has_leftover = false;
+		et_leftover_cancel(et_stream_base(stream), &stream->descriptor.leftover);
+	}
+}
+
+static bool
+owes_callback(const struct et_stream *stream)
+{
+	return et_unlikely(stream->pace.read_again) && et_stream_is_open(stream, ET_READ);
+}
+
+void
+et_descriptor_check_leftover(struct et_stream *stream)
+{
+	struct et_descriptor *descriptor = &stream->descriptor;
+	if (stream->flow[ET_READ].backlog || descriptor->message != NULL || owes_callback(stream)) {
+		descriptor->has_leftover = true;
+		et_leftover_add(&descriptor->leftover, &stream->bev.ev_read);
+	} else {
+		cancel_leftover(stream);
+	}
 }
 
 static bool
@@ -125,7 +157,7 @@ et_descriptor_write(struct et_stream *stream, struct evbuffer *buf)
 {
 	evutil_socket_t fd = et_descriptor_fd(stream);
 	bool from_file = et_buffer_starts_with_file(buf);
-	bool may_block = !is_stream_socket(stream) || (from_file && is_blocking(fd));
+	bool may_block = !et_descriptor_is_stream(stream) || (from_file && is_blocking(fd));
 	bool unpolled = stream->descriptor.unpolled;
 	if (may_block && unpolled)
 		return -EAGAIN;
@@ -188,6 +220,21 @@ write_now(struct et_stream *stream)
 }
 
 static inline void
+read_now(struct et_stream *stream)
+{
+	bool had_leftover = stream->descriptor.has_leftover;
+	if (owes_callback(stream)) {
+		stream->pace.read_again = false;
+		if (et_buffer_length(&stream->input) > 0)
+			et_notify_read(stream, false);
+	} else {
+		stream->bev.be_ops->move[ET_READ](stream);
+	}
+	if (et_unlikely(had_leftover))
+		et_stream_update(stream, ET_READ);
+}
+
+static inline void
 on_ready(struct et_stream *stream, enum et_way way, short what)
 {
 	et_stream_enter(stream);
@@ -199,7 +246,7 @@ on_ready(struct et_stream *stream, enum et_way way, short what)
 	else if (et_unlikely(stream->descriptor.connecting))
 		finish_connecting(stream);
 	else if (way == ET_READ)
-		stream->bev.be_ops->move[ET_READ](stream);
+		read_now(stream);
 	else
 		write_now(stream);
 	et_stream_leave(stream);
@@ -224,10 +271,14 @@ et_descriptor_watch(struct et_stream *stream, enum et_way way, enum et_watch cha
 	if (change == ET_WATCH_STOP) {
 		if (way == ET_WRITE)
 			stream->descriptor.will_try = false;
+		else
+			cancel_leftover(stream);
 		return event_del_noblock(ev);
 	}
+	if (way == ET_READ && change == ET_WATCH_START)
+		et_descriptor_let_read_lead(stream);
 	if (way == ET_WRITE && change == ET_WATCH_START && !stream->descriptor.connecting &&
-	    is_stream_socket(stream))
+	    et_descriptor_is_stream(stream))
 		return try_before_next_poll(stream);
 	return event_add(ev, et_stream_timeout(stream, way));
 }
@@ -239,7 +290,6 @@ et_descriptor_init(struct et_stream *stream, evutil_socket_t fd)
 	short flags = EV_PERSIST | EV_FINALIZE;
 	event_assign(&bev->ev_read, bev->ev_base, fd, EV_READ | flags, on_readable, stream);
 	event_assign(&bev->ev_write, bev->ev_base, fd, EV_WRITE | flags, on_writable, stream);
-	stream->descriptor.read_size = ET_CLASSIC_READ;
 }
 
 int
@@ -250,7 +300,6 @@ et_descriptor_attach(struct et_stream *stream, evutil_socket_t fd)
 	bev->ev_read.ev_fd = bev->ev_write.ev_fd = fd;
 	stream->descriptor.kind = ET_FD_UNKNOWN;
 	stream->descriptor.sent_ahead = 0;
-	stream->descriptor.read_size = ET_CLASSIC_READ;
 	et_buffer_set(&stream->input, ET_BUFFER_END_FROZEN, false);
 	et_buffer_set(&stream->output, ET_BUFFER_FRONT_FROZEN, false);
 

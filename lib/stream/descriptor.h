@@ -1,4 +1,4 @@
-/* The carrier for streams on a descriptor: readiness, early writes, read sizes and connecting. */
+/* The carrier for streams on a descriptor: readiness, early writes, transfers and connecting. */
 #ifndef ET_STREAM_DESCRIPTOR_H
 #define ET_STREAM_DESCRIPTOR_H
 
@@ -34,16 +34,44 @@ int et_descriptor_attach(struct et_stream *stream, evutil_socket_t fd);
 /* Moves to no descriptor, and closes the old one. */
 void et_descriptor_close(struct et_stream *stream);
 
-/* One read into `buf`, or one write from it, sized by the traffic, `room` and the allowance, and
+void et_descriptor_learn_kind(struct et_stream *stream);
+
+/* Whether it is a TCP, MPTCP or Unix stream socket. Only these get early and uncapped writes: on
+ * others the size of a write matters, or the call could block or fail for coming too soon. */
+static inline bool
+et_descriptor_is_stream(struct et_stream *stream)
+{
+	if (et_unlikely(stream->descriptor.kind == ET_FD_UNKNOWN))
+		et_descriptor_learn_kind(stream);
+	return stream->descriptor.kind == ET_FD_STREAM;
+}
+
+/* One read of up to `limit` bytes into `buf`, or one write from it, within the allowance, and
  * charged. `buf` need not be the stream's own. They give the count, 0 for the end of the stream,
- * -EAGAIN if there is nothing to do but wait, or another -errno. */
-ssize_t et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t room);
+ * -EAGAIN if there is nothing to do but wait, or another -errno. What a message has beyond the
+ * limit is kept for the next reads. */
+ssize_t et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t limit);
 ssize_t et_descriptor_write(struct et_stream *stream, struct evbuffer *buf);
+
+/* Books a read for the next turn if input waits that the kernel does not know of; else takes the
+ * booking back. The stream is watching for input. */
+void et_descriptor_check_leftover(struct et_stream *stream);
+
+/* Reading was armed just now, so it goes ahead of a write that waits. */
+static inline void
+et_descriptor_let_read_lead(struct et_stream *stream)
+{
+	if (stream->flow[ET_WRITE].watching && stream->bev.be_ops->on_descriptor)
+		et_event_follow_read(&stream->bev.ev_write);
+}
 
 /* In place of a write that a batch has made already, with the same results. */
 ssize_t et_descriptor_take_sent_ahead(struct et_stream *stream);
 
 /* connect.c */
+
+/* A non-blocking stream socket, with more SOCK_ `flags`. -1 with errno on failure. */
+evutil_socket_t et_stream_socket_new(int family, int flags);
 
 /* The connecting socket is ready. True if it is now connected. */
 bool et_connect_finish(struct et_stream *stream);

@@ -105,15 +105,13 @@ filter_input(struct et_stream *stream, enum bufferevent_flush_mode mode)
 static void
 pull(struct et_stream *stream)
 {
-	size_t had = et_buffer_length(&stream->input);
 	if (!filter_input(stream, BEV_NORMAL)) {
 		/* The program or its function may have filled the input all the same. */
 		if (et_stream_input_room(stream) == 0)
 			et_stream_check_mark(stream);
 		return;
 	}
-	size_t has = et_buffer_length(&stream->input);
-	et_stream_received(stream, has - ET_MIN(had, has));
+	et_stream_received(stream);
 }
 
 /* What the write callback appends is taken by the next round, not by a nested call. */

@@ -5,6 +5,7 @@
 
 #include "stream/close.h"
 #include "stream/descriptor.h"
+#include "stream/pace.h"
 #include "sys/alloc.h"
 #include "sys/log.h"
 
@@ -89,6 +90,9 @@ et_stream_discard(struct et_stream *stream)
 {
 	et_buffer_release(&stream->input);
 	et_buffer_release(&stream->output);
+	et_pace_free(&stream->pace);
+	if (stream->descriptor.message != NULL)
+		evbuffer_free(stream->descriptor.message);
 	if (stream->meter != NULL)
 		et_meter_free(stream->meter);
 	if (stream->notices.retry != NULL)

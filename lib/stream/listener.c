@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "event/defer.h"
+#include "stream/descriptor.h"
 #include "sys/alloc.h"
 #include "sys/clock.h"
 #include "sys/lock.h"
@@ -297,8 +297,8 @@ evconnlistener_new_bind(struct event_base *base, evconnlistener_cb cb, void *arg
 		errno = EINVAL;
 		return NULL;
 	}
-	int type = SOCK_STREAM | SOCK_NONBLOCK | (flags & LEV_OPT_CLOSE_ON_EXEC ? SOCK_CLOEXEC : 0);
-	evutil_socket_t fd = socket(address->sa_family, type, 0);
+	evutil_socket_t fd = et_stream_socket_new(address->sa_family,
+	                                          flags & LEV_OPT_CLOSE_ON_EXEC ? SOCK_CLOEXEC : 0);
 	if (fd < 0)
 		return NULL;
 

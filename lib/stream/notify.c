@@ -4,10 +4,9 @@
 #include "stream/close.h"
 
 enum {
-	DUE_CONNECTED = 1 << 0,
-	DUE_READ = 1 << 1,
-	DUE_REPEAT = 1 << 2, /* A read callback, if there is still reason for one by then. */
-	DUE_WRITE = 1 << 3,
+	DUE_READ = 1 << 0,
+	DUE_REPEAT = 1 << 1, /* For input at the high mark, if there is still reason by then. */
+	DUE_WRITE = 1 << 2,
 };
 
 enum { FIRST_RETRY_MS = 1, LONGEST_RETRY_MS = 100 };
@@ -63,19 +62,14 @@ call_event(struct et_stream *stream, short what, int err)
 	et_lock(lock);
 }
 
-/* Read callbacks that no new data has prompted */
+/* Input that rests at the high mark */
 
-static inline bool
+static bool
 has_input_to_offer(const struct et_stream *stream)
 {
 	size_t length = et_buffer_length(&stream->input);
-	return length > 0 && length >= stream->bev.wm_read.low && stream->bev.readcb != NULL;
-}
-
-static bool
-is_reading(const struct et_stream *stream)
-{
-	return stream->bev.enabled & EV_READ && stream->references > 0;
+	return length > 0 && length >= stream->bev.wm_read.low && stream->bev.readcb != NULL &&
+	       stream->bev.enabled & EV_READ && stream->references > 0;
 }
 
 static void
@@ -122,86 +116,15 @@ retry_at_mark(struct et_stream *stream, bool drained)
 		queue(stream, DUE_REPEAT);
 }
 
-/* Reading waits for these callbacks, as it would have if the data had come in small pieces. */
-static void
-queue_repeats(struct et_stream *stream)
-{
-	queue(stream, DUE_REPEAT);
-	et_stream_pause(stream, ET_READ, ET_PAUSE_CATCHING_UP, true);
-}
-
-/* After a read callback that left input. True if the next is to run on the spot. */
-static bool
-plan_repeat(struct et_stream *stream, bool drained)
-{
-	struct et_notices *notices = &stream->notices;
-	if (!is_reading(stream))
-		return false;
-	if (!drained)
-		notices->repeats = 0;
-
-	if (notices->repeats == 0) {
-		if (et_stream_input_room(stream) == 0)
-			retry_at_mark(stream, drained);
-		return false;
-	}
-	if (event_base_got_break(et_stream_base(stream))) {
-		queue_repeats(stream);
-		return false;
-	}
-	notices->repeats--;
-	return true;
-}
-
-/* The tail of a burst may wait long for the rest of its message. Page faults would slow a few busy
- * streams for little gain, so only a crowded base pays them, and once for each stream. */
-static void
-shrink_input(struct et_stream *stream)
-{
-	enum { CROWD = 32 };
-	struct event_base *base = et_stream_base(stream);
-	if (et_buffer_shrink(&stream->input) || base == NULL ||
-	    event_base_get_num_events(base, EVENT_BASE_COUNT_ADDED) < CROWD)
-		return;
-	et_buffer_hollow(&stream->input);
-	stream->descriptor.pins_tails = true;
-	stream->descriptor.read_size = ET_MIN(stream->descriptor.read_size, ET_BUFFER_SMALL_READ);
-}
-
 static void
 call_read(struct et_stream *stream)
 {
-	unsigned drains;
-	do {
-		drains = stream->notices.drains;
-		call_data(stream, stream->bev.readcb);
-		if (!has_input_to_offer(stream)) {
-			stream->notices.repeats = 0;
-			break;
-		}
-	} while (plan_repeat(stream, stream->notices.drains != drains));
-	if (et_buffer_length(&stream->input) > 0)
-		shrink_input(stream);
-}
-
-static void
-repeat_read(struct et_stream *stream)
-{
-	if (!has_input_to_offer(stream)) {
-		stream->notices.repeats = 0;
-	} else if (is_reading(stream)) {
-		stream->notices.repeats -= stream->notices.repeats > 0;
-		call_read(stream);
-	}
-}
-
-void
-et_notify_catch_up(struct et_stream *stream)
-{
-	if (has_input_to_offer(stream))
-		queue_repeats(stream);
-	else
-		stream->notices.repeats = 0;
+	unsigned drains = stream->notices.drains;
+	stream->pace.on_offer = true;
+	call_data(stream, stream->bev.readcb);
+	stream->pace.on_offer = false;
+	if (et_unlikely(et_stream_input_room(stream) == 0) && has_input_to_offer(stream))
+		retry_at_mark(stream, stream->notices.drains != drains);
 }
 
 /* Deferred delivery */
@@ -214,32 +137,24 @@ take(struct et_notices *notices, unsigned wanted)
 	return taken;
 }
 
-static bool
-is_catching_up(const struct et_notices *notices)
-{
-	return notices->due & DUE_REPEAT && notices->repeats > 0;
-}
-
 static void
 call_what_is_due(struct et_stream *stream)
 {
 	struct et_notices *notices = &stream->notices;
-	if (take(notices, DUE_CONNECTED))
+	/* One that is raised later on in this delivery goes with the other events. */
+	if (notices->events & BEV_EVENT_CONNECTED) {
+		notices->events &= ~BEV_EVENT_CONNECTED;
 		call_event(stream, BEV_EVENT_CONNECTED, errno);
+	}
 
 	unsigned read = take(notices, DUE_READ | DUE_REPEAT);
-	if (read & DUE_READ)
+	if (read & DUE_READ || (read && has_input_to_offer(stream)))
 		call_read(stream);
-	else if (read)
-		repeat_read(stream);
-	if (read & DUE_REPEAT && !is_catching_up(notices))
-		et_stream_pause(stream, ET_READ, ET_PAUSE_CATCHING_UP, false);
-
 	if (take(notices, DUE_WRITE))
 		call_data(stream, stream->bev.writecb);
 
 	short events = notices->events;
-	if (events != 0 && !is_catching_up(notices)) {
+	if (events != 0) {
 		notices->events = 0;
 		call_event(stream, events, notices->err);
 	}
@@ -269,8 +184,6 @@ et_notify_cancel(struct et_stream *stream)
 	struct et_notices *notices = &stream->notices;
 	notices->due = 0;
 	notices->events = 0;
-	if (stream->references > 1) /* Otherwise it is about to retire. */
-		et_stream_pause(stream, ET_READ, ET_PAUSE_CATCHING_UP, false);
 	if (notices->queued && et_defer_cancel(et_stream_base(stream), &notices->deferred)) {
 		notices->queued = false;
 		stream->pins--;
@@ -333,8 +246,8 @@ et_notify_event(struct et_stream *stream, short what, int err, bool defer)
 	}
 	if (what & BEV_EVENT_ERROR || !(notices->events & BEV_EVENT_ERROR))
 		notices->err = err;
-	notices->events |= what & ~BEV_EVENT_CONNECTED;
-	queue(stream, what & BEV_EVENT_CONNECTED ? DUE_CONNECTED : 0);
+	notices->events |= what;
+	queue(stream, 0);
 }
 
 void

@@ -27,7 +27,7 @@ transfer(struct et_stream *from, struct et_stream *to, size_t limit)
 		et_stream_fail(from, ET_WRITE, BEV_EVENT_ERROR, (int)-result);
 		return;
 	}
-	et_stream_received(to, 0);
+	et_stream_received(to);
 	et_stream_sent(from);
 }
 

@@ -5,6 +5,7 @@
 
 #include "stream/batch.h"
 #include "stream/descriptor.h"
+#include "stream/pace.h"
 
 static void
 fail(struct et_stream *stream, enum et_way way, ssize_t result)
@@ -15,20 +16,51 @@ fail(struct et_stream *stream, enum et_way way, ssize_t result)
 		et_stream_fail(stream, way, BEV_EVENT_ERROR, (int)-result);
 }
 
-static void
-pull(struct et_stream *stream)
+/* One read, and its callback. Gives the count, or what `fail` takes. */
+static ssize_t
+receive(struct et_stream *stream)
 {
 	size_t room = et_stream_input_room(stream);
 	if (et_unlikely(room == 0)) { /* The program has filled the input itself. */
 		et_stream_check_mark(stream);
-		return;
+		return -EAGAIN;
 	}
-	ssize_t count = et_descriptor_read(stream, &stream->input, room);
+	size_t size = et_pace_extra(stream);
+	if (size == 0)
+		size = stream->input.max_read > 0 ? stream->input.max_read : ET_CLASSIC_READ;
+	ssize_t count = et_descriptor_read(stream, &stream->input, ET_MIN(size, room));
 	et_buffer_set(&stream->input, ET_BUFFER_END_FROZEN, true);
 	if (count > 0)
-		et_stream_received(stream, count);
-	else
+		et_stream_received(stream);
+	return count;
+}
+
+static void
+pull(struct et_stream *stream)
+{
+	ssize_t count = receive(stream);
+	if (count <= 0)
 		fail(stream, ET_READ, count);
+}
+
+/* A peer that has left may have said why, and most programs free the stream at the first error. So
+ * there is one more read, which stands for this turn's. An EOF is left for the read event. */
+static ET_COLD void
+fail_writing(struct et_stream *stream, ssize_t result)
+{
+	evutil_socket_t fd = et_descriptor_fd(stream);
+	ssize_t last_read = -EAGAIN;
+	if (stream->flow[ET_READ].watching && stream->descriptor.kind != ET_FD_PLAIN)
+		last_read = receive(stream);
+	if (fd != et_descriptor_fd(stream) || stream->descriptor.connecting)
+		return;
+	if (last_read > 0) {
+		et_stream_halt(stream);
+		et_stream_update(stream, ET_READ);
+	}
+	fail(stream, ET_WRITE, result);
+	if (last_read < 0 && fd == et_descriptor_fd(stream) && stream->flow[ET_READ].watching)
+		fail(stream, ET_READ, last_read);
 }
 
 static void
@@ -46,8 +78,8 @@ push(struct et_stream *stream)
 	et_buffer_set(&stream->output, ET_BUFFER_FRONT_FROZEN, true);
 	if (count > 0)
 		et_stream_sent(stream);
-	else
-		fail(stream, ET_WRITE, count);
+	else if (count != -EAGAIN)
+		fail_writing(stream, count);
 }
 
 static const struct bufferevent_ops socket_transport = {

@@ -4,6 +4,8 @@
 #include <errno.h>
 
 #include "stream/close.h"
+#include "stream/descriptor.h"
+#include "stream/pace.h"
 
 static inline bool
 wants(const struct et_stream *stream, enum et_way way)
@@ -45,8 +47,8 @@ rewatch(struct et_stream *stream, enum et_way way, bool restart)
 			return -1;
 		}
 	}
-	if (et_unlikely(flow->backlog) && way == ET_READ && stream->bev.be_ops->on_descriptor)
-		event_active(&stream->bev.ev_read, EV_READ, 1);
+	if (way == ET_READ && stream->bev.be_ops->on_descriptor)
+		et_descriptor_check_leftover(stream);
 	return 0;
 }
 
@@ -99,8 +101,6 @@ et_stream_enable(struct et_stream *stream, enum et_way way)
 	stream->flow[way].paused &= ~ET_PAUSE_ENDED;
 	if (way == ET_WRITE)
 		stream->descriptor.announce_room = stream->bev.be_ops->on_descriptor;
-	else if (stream->notices.repeats > 0)
-		et_notify_catch_up(stream);
 	move_what_waits(stream, way);
 	return et_stream_restart(stream, way);
 }
@@ -147,19 +147,19 @@ et_stream_allowance(struct et_stream *stream, enum et_way way, size_t usual)
 }
 
 void
-et_stream_received(struct et_stream *stream, size_t count)
+et_stream_received(struct et_stream *stream)
 {
+	stream->pace.relayed_by = NULL;
+	stream->pace.expected = 0;
+
 	/* A descriptor's event restarts its own timeout. Its mark is checked only after the
 	 * callback, which usually makes room, and so saves telling the kernel twice. */
 	if (!stream->bev.be_ops->on_descriptor) {
 		et_stream_check_mark(stream);
 		rewatch_or_report(stream, ET_READ, true);
 	}
-	if (et_buffer_length(&stream->input) >= stream->bev.wm_read.low) {
-		if (count > ET_CLASSIC_READ && stream->bev.readcb != NULL)
-			stream->notices.repeats += (count - 1) / ET_CLASSIC_READ;
+	if (et_buffer_length(&stream->input) >= stream->bev.wm_read.low)
 		et_notify_read(stream, false);
-	}
 	if (stream->bev.wm_read.high != 0)
 		et_stream_check_mark(stream);
 }
@@ -168,6 +168,7 @@ void
 et_stream_sent(struct et_stream *stream)
 {
 	et_close_prompt(stream);
+	et_pace_note_output(stream, et_buffer_length(&stream->output) == 0);
 	rewatch_or_report(stream, ET_WRITE, !stream->bev.be_ops->on_descriptor);
 	if (stream->bev.writecb != NULL &&
 	    et_buffer_length(&stream->output) <= stream->bev.wm_write.low)
@@ -237,10 +238,16 @@ input_drained(struct evbuffer *input, size_t added, size_t deleted)
 {
 	struct et_stream *stream = ET_CONTAINER_OF(input, struct et_stream, input);
 	stream->notices.drains++;
+	stream->pace.on_offer = false;
 	if (et_likely(stream->bev.wm_read.high == 0))
 		return;
 
 	et_stream_enter(stream);
+	/* libevent has stopped reading at the mark by now, and this drain is what starts it again.
+	 */
+	size_t length = et_buffer_length(input), mark = stream->bev.wm_read.high;
+	if (length < mark && length + deleted >= mark && stream->flow[ET_READ].watching)
+		et_descriptor_let_read_lead(stream);
 	if (stream->flow[ET_READ].watching && et_stream_timeout(stream, ET_READ) != NULL)
 		rewatch_or_report(stream, ET_READ, true);
 	et_stream_check_mark(stream);
@@ -252,6 +259,7 @@ output_grew(struct evbuffer *output, size_t added, size_t deleted)
 {
 	struct et_stream *stream = ET_CONTAINER_OF(output, struct et_stream, output);
 	if (stream->bev.be_ops->on_descriptor) {
+		et_pace_note_output(stream, false);
 		if (!stream->flow[ET_WRITE].watching)
 			et_stream_update(stream, ET_WRITE);
 		return;
@@ -291,5 +299,13 @@ got_lock(struct evbuffer *buf)
 	et_stream_share_lock(owner_of(buf), buf->lock, ET_LOCK_UNASKED);
 }
 
-const struct et_buffer_owner et_stream_input_owner = { input_drained, pin, unpin, got_lock };
-const struct et_buffer_owner et_stream_output_owner = { output_grew, pin, unpin, got_lock };
+static void
+input_moving(struct evbuffer *input, struct evbuffer *to)
+{
+	if (to->owner == &et_stream_output_owner)
+		et_pace_note_move(owner_of(input), owner_of(to));
+}
+
+const struct et_buffer_owner et_stream_input_owner = { input_drained, pin, unpin, got_lock,
+	                                               input_moving };
+const struct et_buffer_owner et_stream_output_owner = { output_grew, pin, unpin, got_lock, NULL };

@@ -12,6 +12,8 @@
 #ifndef ET_STREAM_STREAM_H
 #define ET_STREAM_STREAM_H
 
+#include <stdatomic.h>
+
 #include <event2/bufferevent.h>
 #include <event2/bufferevent_struct.h>
 
@@ -31,10 +33,9 @@ enum et_pause {
 	ET_PAUSE_TRANSPORT = 1 << 1, /* The transport cannot take part yet, or any more. */
 	ET_PAUSE_RATE = 1 << 2,
 	ET_PAUSE_LOOKUP = 1 << 3,
-	ET_PAUSE_ABOVE = 1 << 4,       /* The layer on top is not reading. */
-	ET_PAUSE_CATCHING_UP = 1 << 5, /* Callbacks for a large read are queued. */
-	ET_PAUSE_RETIRED = 1 << 6,
-	ET_PAUSE_ENDED = 1 << 7, /* An end was reported. Enabling the direction lifts this. */
+	ET_PAUSE_ABOVE = 1 << 4, /* The layer on top is not reading. */
+	ET_PAUSE_RETIRED = 1 << 5,
+	ET_PAUSE_ENDED = 1 << 6, /* An end was reported. Enabling the direction lifts this. */
 };
 
 enum et_watch { ET_WATCH_STOP, ET_WATCH_START, ET_WATCH_RESTART_TIMEOUT };
@@ -95,21 +96,37 @@ struct et_flow {
 	bool backlog; /* It holds bytes that neither the carrier nor the output shows. */
 };
 
-enum et_fd_kind { ET_FD_UNKNOWN, ET_FD_STREAM, ET_FD_MESSAGES, ET_FD_PLAIN };
+enum et_fd_kind {
+	ET_FD_UNKNOWN,
+	ET_FD_STREAM,       /* TCP, MPTCP or a Unix stream. */
+	ET_FD_OTHER_STREAM, /* Such as SCTP, which limits a write, or vsock, which needs a poll. */
+	ET_FD_MESSAGES,
+	ET_FD_PLAIN, /* Not a socket, or not to be asked. */
+};
 
 struct et_descriptor {
 	enum et_fd_kind kind;
-	uint32_t read_size;
 	int dns_error;
 	int sent_ahead; /* What a batch made of ev_write's next write: bytes, -errno, or 0 if
 	                   nothing. */
 	bool connecting;
-	bool read_was_full;
 	bool will_try;      /* ev_write is going to run without the kernel's word. */
 	bool unpolled;      /* It is running so now. */
 	bool announce_room; /* The program is due a write callback even with no output. */
-	bool pins_tails;    /* Its input had to be hollowed, so its reads stay small. */
+	bool has_leftover;  /* `leftover` may be listed. */
+	struct et_leftover leftover;
+	struct evbuffer *message; /* The rest of one that exceeded a read. Usually NULL. */
 	struct et_dial *dial;
+};
+
+/* See pace.c. */
+struct et_pace {
+	bufferevent_data_cb relayed_by; /* The callback that passed on the last read, or NULL. */
+	struct et_outlet *target;       /* Where it passed it to. */
+	struct et_outlet *outlet;       /* This stream's own, once a relay feeds it. */
+	uint32_t expected;
+	bool on_offer; /* The read callback is running, and has taken nothing so far. */
+	bool read_again;
 };
 
 struct et_notices {
@@ -120,7 +137,6 @@ struct et_notices {
 	uint8_t retry_ms;
 	short events;
 	int err;
-	unsigned repeats;    /* Read callbacks that smaller reads would have added. */
 	unsigned drains;     /* Counts them, so that a callback's progress shows. */
 	struct event *retry; /* For input that rests at the high mark. Made on first need. */
 };
@@ -135,6 +151,7 @@ struct et_stream {
 	bool released;
 	struct et_flow flow[ET_WAYS];
 	struct et_descriptor descriptor;
+	struct et_pace pace;
 	struct et_stream *below;    /* What a layer rides on. */
 	struct et_meter *meter;     /* NULL until a rate limit or group is set. */
 	struct et_closing *closing; /* NULL unless a graceful close is under way. */
@@ -270,9 +287,8 @@ void et_stream_check_mark(struct et_stream *stream);
  * would like to move `usual`. At 0 the direction has been paused. Marks are left to the caller. */
 size_t et_stream_allowance(struct et_stream *stream, enum et_way way, size_t usual);
 
-/* The input has grown. `count` is what a read of 4096 bytes at a time would have been split over;
- * 0 if libevent too would have delivered it in one callback. */
-void et_stream_received(struct et_stream *stream, size_t count);
+/* The input has grown. */
+void et_stream_received(struct et_stream *stream);
 
 /* The output has shrunk. */
 void et_stream_sent(struct et_stream *stream);
@@ -301,9 +317,6 @@ void et_notify_event(struct et_stream *stream, short what, int err, bool defer);
 
 /* An event that must not overtake a read callback that is still due. The usual `carrier_event`. */
 void et_notify_after_data(struct et_stream *stream, short what, int err);
-
-/* Reading is enabled again: deliver what a large read has left. */
-void et_notify_catch_up(struct et_stream *stream);
 
 /* The input no longer rests at its high mark, or nobody is reading. */
 void et_notify_stop_retrying(struct et_stream *stream);

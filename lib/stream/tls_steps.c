@@ -174,9 +174,8 @@ receive(struct et_tls *tls, bool may_deliver)
 		et_tls_report_ending(tls);
 		return;
 	}
-	/* A program may count on a callback for each record, as libevent reads one at a time. */
 	if (records > 0)
-		et_stream_received(&tls->stream, records * ET_CLASSIC_READ);
+		et_stream_received(&tls->stream);
 	et_tls_settle(tls);
 }
 

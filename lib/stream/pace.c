@@ -1,0 +1,109 @@
+/* The pace of reading. libevent reads 4096 bytes a turn, and programs rely on that to bound a turn,
+ * their input and the output that one callback causes. So a stream reads more only where no program
+ * can be surprised:
+ *
+ * - A relay. The last read callback moved the whole input, unseen, to the output of a stream socket
+ *   that is empty again now.
+ * - A low watermark is not reached yet, so the program would not have been called.
+ * - The program asked for larger reads.
+ * - The library is the reader, and knows how much is to come. */
+#include "stream/pace.h"
+
+#include "stream/descriptor.h"
+#include "sys/alloc.h"
+
+enum { RELAY_READ = 64 * 1024 };
+
+static bool
+is_relaying(const struct et_stream *stream)
+{
+	const struct et_pace *pace = &stream->pace;
+	return pace->relayed_by != NULL && pace->relayed_by == stream->bev.readcb &&
+	       et_buffer_length(&stream->input) == 0 &&
+	       atomic_load_explicit(&pace->target->is_empty, memory_order_relaxed);
+}
+
+size_t
+et_pace_extra(const struct et_stream *stream)
+{
+	size_t size = (size_t)stream->input.max_read;
+	if (stream->input.max_read <= 0) {
+		size_t low = stream->bev.wm_read.low;
+		size_t below_mark = low - ET_MIN(low, et_buffer_length(&stream->input));
+		size = is_relaying(stream) ? RELAY_READ : stream->pace.expected;
+		size = ET_MAX(size, below_mark);
+	}
+	return size > ET_CLASSIC_READ ? ET_MIN(size, ET_BUFFER_LARGEST_READ) : 0;
+}
+
+/* Relays */
+
+static void
+let_go(struct et_outlet *outlet)
+{
+	if (outlet != NULL && atomic_fetch_sub(&outlet->holders, 1) == 1)
+		et_free(outlet);
+}
+
+/* Small traffic never needs one. Without memory for it, reads just stay small. */
+static struct et_outlet *
+outlet_of(struct et_stream *stream, size_t moving)
+{
+	struct et_pace *pace = &stream->pace;
+	if (pace->outlet == NULL && moving >= ET_CLASSIC_READ &&
+	    (pace->outlet = et_malloc(sizeof *pace->outlet)) != NULL) {
+		atomic_init(&pace->outlet->holders, 1);
+		atomic_init(&pace->outlet->is_empty, false);
+	}
+	return pace->outlet;
+}
+
+void
+et_pace_note_move(struct et_stream *from, struct et_stream *to)
+{
+	struct et_pace *pace = &from->pace;
+	bool is_whole = pace->on_offer && !et_buffer_is(&from->input, ET_BUFFER_EXAMINED);
+	et_buffer_set(&from->input, ET_BUFFER_EXAMINED, false);
+	if (!is_whole || !to->bev.be_ops->on_descriptor || !et_descriptor_is_stream(to))
+		return;
+	struct et_outlet *outlet = outlet_of(to, et_buffer_length(&from->input));
+	if (outlet == NULL)
+		return;
+	if (pace->target != outlet) {
+		let_go(pace->target);
+		atomic_fetch_add(&outlet->holders, 1);
+		pace->target = outlet;
+	}
+	pace->relayed_by = from->bev.readcb;
+}
+
+void
+et_pace_free(struct et_pace *pace)
+{
+	if (pace->outlet != NULL)
+		atomic_store(&pace->outlet->is_empty, false);
+	let_go(pace->outlet);
+	let_go(pace->target);
+}
+
+/* The library's own readers */
+
+void
+et_stream_expect(struct bufferevent *bev, size_t count)
+{
+	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
+	stream->pace.expected = ET_MIN(count, ET_BUFFER_LARGEST_READ);
+	et_stream_leave(stream);
+}
+
+bool
+et_stream_read_again(struct bufferevent *bev)
+{
+	if (!bev->be_ops->on_descriptor)
+		return false;
+	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
+	stream->pace.read_again = true;
+	et_stream_update(stream, ET_READ);
+	et_stream_leave(stream);
+	return true;
+}
