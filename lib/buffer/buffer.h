@@ -22,6 +22,10 @@ struct et_buffer_owner {
 
 	/* The program gave the buffer a lock, which the owner must hold from now on to touch it. */
 	void (*got_lock)(struct evbuffer *buf);
+
+	/* Optional. evbuffer_add_buffer, with both locks held, is about to move all of `buf` to a
+	 * buffer that has an owner too. */
+	void (*moving)(struct evbuffer *buf, struct evbuffer *to);
 };
 
 enum et_buffer_flag {
@@ -35,6 +39,7 @@ enum et_buffer_flag {
 	ET_BUFFER_HAS_SPENT = 1 << 7,
 	ET_BUFFER_FREED = 1 << 8,
 	ET_BUFFER_LOCK_UNASKED = 1 << 9, /* Its lock came with another buffer's. */
+	ET_BUFFER_EXAMINED = 1 << 10, /* The program looked at its bytes. The owner clears this. */
 };
 
 /* A byte of a buffer. Just past the last one, `chain` is NULL. */

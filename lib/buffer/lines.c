@@ -109,6 +109,7 @@ evbuffer_search_eol(struct evbuffer *buffer, struct evbuffer_ptr *start, size_t 
 {
 	struct et_cursor at;
 	et_lock(buffer->lock);
+	buffer->flags |= ET_BUFFER_EXAMINED;
 	size_t len =
 		et_cursor_from_ptr(&at, buffer, start) ? find_ending(buffer, &at, eol_style) : 0;
 	struct evbuffer_ptr ending = len > 0 ? et_cursor_to_ptr(at) : ET_NO_POSITION;
@@ -161,6 +162,7 @@ evbuffer_readln(struct evbuffer *buffer, size_t *n_read_out, enum evbuffer_eol_s
 {
 	size_t len = 0;
 	et_buffer_enter(buffer);
+	buffer->flags |= ET_BUFFER_EXAMINED;
 	char *line = read_line_locked(buffer, &len, eol_style);
 	et_buffer_leave(buffer);
 	if (n_read_out != NULL)

@@ -84,6 +84,7 @@ is_contiguous(const struct evbuffer *buf, size_t size)
 static unsigned char *
 lend_front(struct evbuffer *buf)
 {
+	buf->flags |= ET_BUFFER_EXAMINED;
 	buf->scanned.pos = 0; /* The program may write through the pointer. */
 	et_chain_show(buf->first);
 	return et_chain_data(buf->first);

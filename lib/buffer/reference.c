@@ -85,6 +85,7 @@ int
 evbuffer_add_buffer_reference(struct evbuffer *outbuf, struct evbuffer *inbuf)
 {
 	et_buffer_enter_both(inbuf, outbuf);
+	inbuf->flags |= ET_BUFFER_EXAMINED;
 	int err = share_locked(inbuf, outbuf);
 	et_buffer_leave(inbuf);
 	return et_buffer_leave_with(outbuf, err);

@@ -126,6 +126,7 @@ evbuffer_search_range(struct evbuffer *buffer, const char *what, size_t len,
                       const struct evbuffer_ptr *start, const struct evbuffer_ptr *end)
 {
 	et_lock(buffer->lock);
+	buffer->flags |= ET_BUFFER_EXAMINED;
 	struct evbuffer_ptr match = search_locked(buffer, what, len, start, end);
 	et_unlock(buffer->lock);
 	return match;

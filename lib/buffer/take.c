@@ -65,6 +65,7 @@ evbuffer_remove(struct evbuffer *buf, void *data, size_t datlen)
 static ssize_t
 copy_out_locked(struct evbuffer *buf, const struct evbuffer_ptr *start, void *out, size_t len)
 {
+	buf->flags |= ET_BUFFER_EXAMINED;
 	struct et_cursor at;
 	if (!et_cursor_from_ptr(&at, buf, start))
 		return -EINVAL;
@@ -84,6 +85,7 @@ evbuffer_copyout_from(struct evbuffer *buf, const struct evbuffer_ptr *pos, void
                       size_t datlen)
 {
 	et_buffer_enter(buf);
+	buf->flags |= ET_BUFFER_EXAMINED;
 	return et_buffer_leave_with(buf, copy_out_locked(buf, pos, data_out, datlen));
 }
 
@@ -93,6 +95,7 @@ evbuffer_copyout(struct evbuffer *buf, void *data_out, size_t datlen)
 	if (!et_buffer_is_bare(buf, ET_BUFFER_FRONT_FROZEN | ET_BUFFER_MAY_HAVE_UNLOADED) ||
 	    buf->first == NULL || datlen > et_chain_len(buf->first))
 		return evbuffer_copyout_from(buf, NULL, data_out, datlen);
+	buf->flags |= ET_BUFFER_EXAMINED;
 	et_copy(data_out, et_chain_data(buf->first), datlen);
 	return datlen;
 }
@@ -147,6 +150,7 @@ evbuffer_peek(struct evbuffer *buffer, ev_ssize_t len, struct evbuffer_ptr *star
 	if (start_at != NULL || n_vec < 1 || len == 0 || only == NULL || only->next != NULL)
 		return peek_bare(buffer, len, start_at, vec_out, n_vec);
 
+	buffer->flags |= ET_BUFFER_EXAMINED;
 	buffer->scanned.pos = 0;
 	et_chain_show(only);
 	*vec_out = (struct iovec){ et_chain_data(only), et_chain_len(only) };
