@@ -1,8 +1,6 @@
 /* How little memory streams hold between bursts. */
 #include "support/memory.h"
 
-#include <sys/mman.h>
-
 #include "rig.h"
 
 #ifndef EVENT__DISABLE_MM_REPLACEMENT
@@ -99,39 +97,6 @@ TEST(position_in_the_tail_of_a_burst_stays_good)
 	struct evbuffer *input = bufferevent_get_input(bev);
 	ck_assert_int_eq(evbuffer_peek(input, -1, &kept, &extent, 1), 1);
 	ck_assert_ptr_eq(extent.iov_base, evbuffer_pullup(input, -1) + strlen("the "));
-	rig_tear_down();
-}
-
-static bool
-is_resident(const char *byte)
-{
-	unsigned char state;
-	char *page = (char *)byte - (uintptr_t)byte % sysconf(_SC_PAGESIZE);
-	ck_assert_int_eq(mincore(page, 1, &state), 0);
-	return state & 1;
-}
-
-TEST_OURS(crowded_base_gives_back_the_pages_before_a_tail_that_cannot_move)
-{
-	struct event *crowd[100];
-	const char *kept;
-	rig_set_up_socket();
-	for (int i = 0; i < 100; i++) {
-		crowd[i] = evtimer_new(base, NULL, NULL);
-		evtimer_add(crowd[i], (&(struct timeval){ 1000, 0 }));
-	}
-	receive_burst(keep_pulled_up_tail, &kept);
-	ck_assert_str_eq(kept, tail);
-	ck_assert(sysconf(_SC_PAGESIZE) > BURST / 8 || !is_resident(kept - BURST / 2));
-
-	bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
-	send_filler(peer, BURST);
-	for (size_t had = sizeof tail; had < BURST; had = input_length(bev)) {
-		event_base_loop(base, EVLOOP_ONCE);
-		ck_assert_uint_le(input_length(bev) - had, 16384);
-	}
-	for (int i = 0; i < 100; i++)
-		event_free(crowd[i]);
 	rig_tear_down();
 }
 

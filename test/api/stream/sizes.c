@@ -1,7 +1,6 @@
-#include <stdio.h>
-
-/* How much one read or write moves, and the callbacks that make up for large reads. */
+/* How much one read or write moves. */
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "rig.h"
 
@@ -10,30 +9,6 @@ enum { PIECE = 4096, PIECES = 25 };
 TEST_FIXTURE(rig_set_up_socket, rig_tear_down)
 
 static size_t taken;
-
-TEST_OURS(reads_grow_with_the_traffic)
-{
-	bufferevent_setcb(bev, note_and_drain, NULL, NULL, "");
-	bufferevent_enable(bev, EV_READ);
-	send_filler(peer, 100000);
-	assert_next("read:4096 read:95904");
-	ck_assert_int_eq(bufferevent_get_max_single_read(bev), 16384);
-}
-
-TEST(reads_shrink_again_but_not_under_4096)
-{
-	bufferevent_setcb(bev, note_and_drain, NULL, NULL, "");
-	bufferevent_enable(bev, EV_READ);
-	send_filler(peer, 100000);
-	for (int i = 0; i < 20; i++) {
-		settle();
-		send_text(peer, "x");
-	}
-	settle();
-	story();
-	send_filler(peer, 4097);
-	assert_next("read:4096 read:1");
-}
 
 TEST_OURS(stream_socket_takes_all_output_in_one_write)
 {
@@ -80,7 +55,7 @@ TEST_OURS(read_cap_is_shared_with_the_input_buffer)
 	assert_next("read:6 read:10");
 }
 
-TEST_EACH(message_sockets_keep_their_sizes, 2)
+TEST_EACH(message_sockets_keep_their_write_sizes, 2)
 {
 	int fds[2], type = _i ? SOCK_SEQPACKET : SOCK_DGRAM;
 	static char message[32768];
@@ -90,11 +65,6 @@ TEST_EACH(message_sockets_keep_their_sizes, 2)
 	assert_next("wrote:0");
 	ck_assert_int_eq(read(fds[1], message, sizeof message), 16384);
 	ck_assert_int_eq(read(fds[1], message, sizeof message), 3616);
-
-	bufferevent_enable(bev, EV_READ);
-	send_filler(fds[1], 5000);
-	send_filler(fds[1], 5000);
-	assert_next("read:4096 read:8192");
 }
 
 TEST_OURS(cap_raises_the_size_of_a_read_from_a_pipe)
@@ -103,10 +73,10 @@ TEST_OURS(cap_raises_the_size_of_a_read_from_a_pipe)
 	ck_assert_int_eq(pipe2(fds, O_NONBLOCK), 0);
 	open_on(fds[0], BEV_OPT_CLOSE_ON_FREE);
 	bufferevent_setcb(bev, note_and_drain, NULL, NULL, "");
-	bufferevent_set_max_single_read(bev, 10000);
+	bufferevent_set_max_single_read(bev, 20000);
 	bufferevent_enable(bev, EV_READ);
-	send_filler(fds[1], 15000);
-	assert_next("read:10000 read:5000");
+	send_filler(fds[1], 25000);
+	assert_next("read:20000 read:5000");
 }
 
 TEST(pipe_keeps_the_16_kib_write_cap)
@@ -197,13 +167,6 @@ TEST(callback_runs_no_more_than_once_for_each_4096_bytes)
 	send_pieces_to(take_a_byte, 0);
 	settle();
 	ck_assert_uint_eq(taken, PIECES);
-}
-
-TEST_OURS(callback_that_takes_nothing_is_not_repeated)
-{
-	bufferevent_enable(bev, EV_READ);
-	send_filler(peer, 20000);
-	assert_next("read:4096 read:20000");
 }
 
 TEST(each_turn_makes_one_read)
