@@ -96,7 +96,7 @@ EVENT2_EXPORT_SYMBOL int evdns_base_get_nameserver_addr(struct evdns_base *base,
 #define EVENTAIL_HAVE_DNS_NAMESERVER_FD 1
 
 /** The UDP socket that talks to server `idx`, or -1. It stays the resolver's, which from
- * now on keeps to that socket, and so to one source port. */
+ * now on keeps to that socket. It is connected if there are several servers. */
 EVENT2_EXPORT_SYMBOL int evdns_base_get_nameserver_fd(struct evdns_base *base, int idx);
 
 /** Removes every server. Unfinished lookups wait, without timing out, for new ones. Returns 0. */
@@ -171,13 +171,15 @@ EVENT2_EXPORT_SYMBOL void evdns_base_search_ndots_set(struct evdns_base *base, c
 #define DNS_CNAME_CALLBACK 0x80
 
 /** Receives the outcome of a lookup, from the loop. On success `addresses` holds `count` items of
- * `type`, 32 at most, until the call returns. On failure `type` and `count` are 0, and `ttl` is 0
- * or the seconds for which the server says that the name or record is absent. */
+ * `type` until the call returns: 32 at most, unless the program asked for EDNS or TCP. On failure
+ * `type` and `count` are 0, and `ttl` is 0 or the seconds for which the server says that the name
+ * or record is absent. */
 typedef void (*evdns_callback_type)(int result, char type, int count, int ttl, void *addresses,
                                     void *arg);
 
 /** Starts a lookup of IPv4 addresses, with DNS_QUERY_ `flags`. Returns NULL, and never calls back,
- * if memory ran out or DNS cannot carry `name`. Hosts files play no part. */
+ * if memory ran out or if `name` is over 255 bytes, has a label over 63, or is empty and would be
+ * searched. Any other name that DNS cannot carry gets DNS_ERR_FORMAT. Hosts files play no part. */
 EVENT2_EXPORT_SYMBOL struct evdns_request *evdns_base_resolve_ipv4(struct evdns_base *base,
                                                                    const char *name, int flags,
                                                                    evdns_callback_type callback,

@@ -1,7 +1,6 @@
 /* Making and freeing a resolver. */
 #include "dns/base.h"
 
-#include "dns/channel.h"
 #include "dns/getaddrinfo.h"
 #include "dns/hosts.h"
 #include "dns/log.h"
@@ -37,12 +36,10 @@ leave_loop(struct evdns_base *dns, bool fail_requests)
 	dns->abandoning = false;
 	et_unlock(dns->lock);
 
-	et_dns_forget_event(&dns->end_of_burst);
 	et_dns_deadlines_stop(&dns->reply_timeouts);
 	et_dns_deadlines_stop(&dns->probe_timeouts);
 	et_dns_deadlines_stop(&dns->idle_timeouts);
 	et_dns_deadlines_stop(&dns->skew_timeouts);
-	et_dns_deadlines_stop(&dns->sweeps);
 }
 
 static void
@@ -51,7 +48,6 @@ on_loop_freed(struct et_farewell *farewell)
 	struct evdns_base *dns = ET_CONTAINER_OF(farewell, struct evdns_base, farewell);
 	leave_loop(dns, false);
 	dns->events = NULL;
-	dns->burst_tick = 0;
 }
 
 void
@@ -85,7 +81,6 @@ evdns_base_new(struct event_base *event_base, int initialize_nameservers)
 	et_dns_deadlines_init(&dns->probe_timeouts, dns->lock, et_dns_on_probe_due);
 	et_dns_deadlines_init(&dns->idle_timeouts, dns->lock, et_dns_on_connection_idle);
 	et_dns_deadlines_init(&dns->skew_timeouts, dns->lock, et_dns_on_skew_timeout);
-	et_dns_deadlines_init(&dns->sweeps, dns->lock, et_dns_on_sweep_due);
 	et_dns_adopt_loop(dns, event_base);
 
 	if ((dns->flags & EVDNS_BASE_INITIALIZE_NAMESERVERS) &&

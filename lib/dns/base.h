@@ -37,15 +37,11 @@ struct evdns_base {
 	struct et_dns_table by_id; /* The queries in flight. */
 	struct et_random_pool random;
 
-	struct et_dns_inbox *inbox;
-	bool batching;      /* Datagrams are held back, since more will follow. */
-	int64_t burst_tick; /* 0, or the clock when a burst's queries last left. The loop's alone.
-	                     */
-	struct event end_of_burst; /* Queued behind the results of replies that came together. */
+	uint8_t *inbox; /* For one datagram. */
+	size_t inbox_room;
 	int64_t next_mismatch_warning;
 
-	struct et_dns_deadlines reply_timeouts, probe_timeouts, idle_timeouts, skew_timeouts,
-		sweeps;
+	struct et_dns_deadlines reply_timeouts, probe_timeouts, idle_timeouts, skew_timeouts;
 
 	struct et_dns_table hosts;
 	struct et_dns_cache cache;

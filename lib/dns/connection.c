@@ -46,7 +46,7 @@ read_connection(struct et_dns_nameserver *server)
 	if (!et_dns_tcp_receive(&server->tcp))
 		return false;
 	while ((next = et_dns_tcp_peek(&server->tcp, &message, &len)) == ET_DONE) {
-		et_dns_on_reply(server, NULL, message, len);
+		et_dns_on_reply(server, ET_DNS_TCP, message, len);
 		et_dns_tcp_consume(&server->tcp, len);
 	}
 	return next == ET_NEED_MORE;
@@ -67,7 +67,7 @@ on_tcp_ready(evutil_socket_t fd, short what, void *arg)
 
 /* The UDP events say when the loop must stay alive, so these are internal. */
 static bool
-open_connection(struct et_dns_nameserver *server)
+open_connection(struct et_dns_nameserver *server, bool was_asked_for)
 {
 	struct et_dns_socket *socket = &server->tcp.socket;
 	struct et_dns_peer source = server->source;
@@ -75,6 +75,9 @@ open_connection(struct et_dns_nameserver *server)
 	int fd;
 	if (et_dns_open_socket(server, SOCK_STREAM, &source, &fd) != ET_DNS_ADDED)
 		return false;
+	/* Tor's sandbox does not allow the option, and a retry after truncation can do without. */
+	if (was_asked_for)
+		et_dns_tcp_no_delay(fd);
 	if (!et_dns_tcp_open(&server->tcp, server->dns->events, fd, on_tcp_ready, server))
 		return false;
 
@@ -92,7 +95,7 @@ void
 et_dns_send_over_tcp(struct et_dns_query *query, const uint8_t *message, size_t len)
 {
 	struct et_dns_nameserver *server = query->server;
-	if (!et_dns_tcp_is_open(&server->tcp) && !open_connection(server))
+	if (!et_dns_tcp_is_open(&server->tcp) && !open_connection(server, !query->was_truncated))
 		return;
 	et_dns_deadline_clear(&query->dns->idle_timeouts, &server->idle_timeout);
 	TAILQ_INSERT_TAIL(&server->on_connection, query, connection_link);

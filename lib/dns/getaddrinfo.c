@@ -1,13 +1,17 @@
-/* A host's addresses: from a literal, the hosts files, the cache, or an A and an AAAA query. */
+/* A host's addresses: from a literal, the hosts files, the cache, or an A and an AAAA query.
+ *
+ * Each query walks the search list by itself, since some servers drop AAAA queries. The result
+ * holds only the earliest name that gave addresses: a later one is another host. */
 #include "dns/getaddrinfo.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include <event2/dns_compat.h>
 
 #include "dns/hosts.h"
 #include "dns/log.h"
-#include "dns/transport.h"
+#include "dns/nameserver.h"
 #include "sys/alloc.h"
 
 enum { DEFAULT_CACHE_SIZE = 1024 };
@@ -76,9 +80,7 @@ deliver(void *arg, bool abandoned)
 	et_unlock(request->dns->lock);
 
 	if (!abandoned) {
-		et_dns_before_result(request->dns);
 		call_back(&request->caller, request->result, request->addresses);
-		et_dns_after_result(request->dns);
 	} else {
 		set_cancelled(request);
 		if (request->caller.is_stream)
@@ -115,6 +117,22 @@ add_answer(struct et_dns_list *list, const struct et_dns_query *query)
 	}
 }
 
+static bool
+has_addresses(const struct et_dns_query *query)
+{
+	return query->answer->count > 0;
+}
+
+static unsigned
+earliest_step_with_addresses(const struct evdns_getaddrinfo_request *request)
+{
+	unsigned step = UINT_MAX;
+	for (unsigned i = 0; i < request->part_count; i++)
+		if (has_addresses(&request->parts[i].query))
+			step = ET_MIN(step, request->parts[i].query.step);
+	return step;
+}
+
 /* Any address makes a success, in place of the last part's error. */
 static void
 gather_addresses(struct evdns_getaddrinfo_request *request)
@@ -122,9 +140,10 @@ gather_addresses(struct evdns_getaddrinfo_request *request)
 	struct evdns_base *dns = request->dns;
 	struct et_dns_list list = { .wish = &request->wish };
 	struct et_dns_cache_value found = { .ttl_s = INT32_MAX, .learned = true };
+	unsigned step = earliest_step_with_addresses(request);
 	for (unsigned i = 0; i < request->part_count; i++) {
 		const struct et_dns_query *query = &request->parts[i].query;
-		if (query->state != ET_DNS_IDLE || query->answer->count == 0)
+		if (!has_addresses(query) || query->step != step)
 			continue;
 		add_answer(&list, query);
 		found.ttl_s = ET_MIN(found.ttl_s, query->answer->ttl);
@@ -153,10 +172,44 @@ finish(struct evdns_getaddrinfo_request *request)
 	stop_and_queue(request);
 }
 
+/* The part that is cut short never reaches its own timeout. If its server did not hear of that,
+ * a dead one would keep its turn, and delay every lookup. */
 void
 et_dns_on_skew_timeout(struct et_dns_deadline *timeout)
 {
-	finish(ET_CONTAINER_OF(timeout, struct evdns_getaddrinfo_request, skew_timeout));
+	struct evdns_getaddrinfo_request *request =
+		ET_CONTAINER_OF(timeout, struct evdns_getaddrinfo_request, skew_timeout);
+	for (unsigned i = 0; i < request->part_count; i++) {
+		const struct et_dns_query *query = &request->parts[i].query;
+		if (query->state == ET_DNS_IN_FLIGHT && query->step <= query->last_step &&
+		    !query->was_truncated && request->dns->servers_up > 1)
+			et_dns_server_timed_out(query->server, false);
+	}
+	finish(request);
+}
+
+/* Whether the first part to end is reason enough to stop waiting for the other before long. */
+static bool
+starts_skew(const struct et_dns_query *done, int result, const struct et_dns_query *other)
+{
+	/* Some servers deny a name that lacks only AAAA records, but A is asked of every one. */
+	if (done->question.type == ET_DNS_A)
+		return result == DNS_ERR_NONE || result == DNS_ERR_NOTEXIST;
+	return result == DNS_ERR_NONE && other->step >= done->step;
+}
+
+static void
+await_other_part(struct evdns_getaddrinfo_request *request, const struct et_dns_query *done,
+                 int result)
+{
+	struct evdns_base *dns = request->dns;
+	struct et_dns_query *other = &request->parts[done == &request->parts[0].query].query;
+	if (result == DNS_ERR_NONE)
+		other->last_step = done->step;
+	if (starts_skew(done, result, other))
+		et_dns_deadline_set(&dns->skew_timeouts, dns->events, &request->skew_timeout,
+		                    other->step > other->last_step ? 0
+		                                                   : dns->options.allowed_skew_ns);
 }
 
 static void
@@ -164,15 +217,15 @@ on_part_done(struct et_dns_query *query, int result)
 {
 	struct evdns_getaddrinfo_request *request =
 		ET_CONTAINER_OF(query, struct part, query)->request;
-	struct evdns_base *dns = request->dns;
 	request->result = result == DNS_ERR_NOTEXIST ? EVUTIL_EAI_NONAME : EVUTIL_EAI_FAIL;
-	request->parts_settled +=
+	bool is_verdict =
 		result == DNS_ERR_NONE || result == DNS_ERR_NOTEXIST || result == DNS_ERR_NODATA;
+	request->parts_settled +=
+		is_verdict && !query->skipped_a_name && !query->answer->is_doubtful;
 	if (++request->parts_done == request->part_count)
 		finish(request);
-	else if (result != DNS_ERR_SHUTDOWN)
-		et_dns_deadline_set(&dns->skew_timeouts, dns->events, &request->skew_timeout,
-		                    dns->options.allowed_skew_ns);
+	else
+		await_other_part(request, query, result);
 }
 
 void
@@ -189,17 +242,17 @@ evdns_getaddrinfo_cancel(struct evdns_getaddrinfo_request *request)
 	et_dns_release(dns);
 }
 
-/* The two queries leave together. */
-static void
-start_parts(struct evdns_getaddrinfo_request *request)
+static enum et_dns_name_check
+init_parts(struct evdns_getaddrinfo_request *request)
 {
-	struct evdns_base *dns = request->dns;
-	bool is_own_batch = request->part_count > 1 && !dns->batching;
-	dns->batching |= is_own_batch;
-	for (unsigned i = 0; i < request->part_count; i++)
-		et_dns_query_start(&request->parts[i].query, request->name);
-	if (is_own_batch)
-		et_dns_release_datagrams(dns);
+	enum et_dns_name_check check = ET_DNS_NAME_GOOD;
+	for (unsigned i = 0; i < request->part_count; i++) {
+		bool is_v4 = i == 0 && et_dns_wishes_for(&request->wish, AF_INET);
+		request->parts[i].request = request;
+		check = et_dns_query_init(&request->parts[i].query, request->dns, request->name,
+		                          is_v4 ? ET_DNS_A : ET_DNS_AAAA, 0, on_part_done);
+	}
+	return check;
 }
 
 static int
@@ -218,17 +271,18 @@ start_request(struct evdns_base *dns, struct et_span name, const struct et_dns_w
 		.name = { memcpy(&request->parts[count], name.data, name.len), name.len },
 		.part_count = count,
 	};
-	for (unsigned i = 0; i < count; i++) {
-		uint16_t type = i == 0 && et_dns_wishes_for(wish, AF_INET) ? ET_DNS_A : ET_DNS_AAAA;
-		request->parts[i].request = request;
-		if (!et_dns_query_init(&request->parts[i].query, dns, name, type, 0,
-		                       on_part_done)) {
-			et_free(request);
-			return EVUTIL_EAI_FAIL;
-		}
+	enum et_dns_name_check check = init_parts(request);
+	if (check == ET_DNS_NAME_FAILS_NOW) {
+		et_free(request);
+		return EVUTIL_EAI_FAIL;
 	}
 	et_dns_retain(dns);
-	start_parts(request);
+	for (unsigned i = 0; i < count; i++) {
+		if (check == ET_DNS_NAME_GOOD)
+			et_dns_query_start(&request->parts[i].query, request->name);
+		else
+			et_dns_query_fail(&request->parts[i].query, DNS_ERR_FORMAT);
+	}
 	*started = request;
 	return 0;
 }

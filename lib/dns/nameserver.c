@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "dns/channel.h"
 #include "dns/log.h"
 #include "dns/transport.h"
 #include "sys/alloc.h"
@@ -41,6 +40,21 @@ et_dns_pick_other_server(struct et_dns_nameserver *server)
 {
 	struct et_dns_nameserver *next = et_dns_pick_server(server->dns);
 	return next != server ? next : et_dns_pick_server(server->dns);
+}
+
+struct et_dns_nameserver *
+et_dns_pick_server_except(struct evdns_base *dns, uint64_t excluded)
+{
+	struct et_dns_nameserver *server, *fallback = NULL;
+	TAILQ_FOREACH(server, &dns->servers, link) {
+		if (server->bit & excluded)
+			continue;
+		if (!server->is_down)
+			return server;
+		if (fallback == NULL)
+			fallback = server;
+	}
+	return fallback;
 }
 
 static void
@@ -151,7 +165,7 @@ add_locked(struct evdns_base *dns, const struct et_dns_peer *address)
 	if (!is_loopback(address))
 		server->source = dns->options.bind_to;
 	TAILQ_INIT(&server->on_connection);
-	enum et_dns_added result = et_dns_channels_open(server);
+	enum et_dns_added result = et_dns_channel_open(server);
 	if (result != ET_DNS_ADDED) {
 		et_free(server);
 		return result;
@@ -159,6 +173,8 @@ add_locked(struct evdns_base *dns, const struct et_dns_peer *address)
 	TAILQ_INSERT_TAIL(&dns->servers, server, link);
 	dns->server_count++;
 	dns->servers_up++;
+	et_dns_channel_connect(TAILQ_FIRST(&dns->servers));
+	et_dns_channel_connect(server);
 	return ET_DNS_ADDED;
 }
 
@@ -240,9 +256,9 @@ evdns_base_get_nameserver_fd(struct evdns_base *dns, int idx)
 {
 	et_lock(dns->lock);
 	struct et_dns_nameserver *server = server_at(dns, idx);
-	int fd = server ? server->channels->udp.socket.fd : -1;
+	int fd = server ? server->channel.udp.socket.fd : -1;
 	if (server != NULL)
-		server->keeps_socket = true; /* The program may set options on it. */
+		server->channel.is_kept = true;
 	et_unlock(dns->lock);
 	return fd;
 }

@@ -2,20 +2,11 @@
 #ifndef ET_DNS_NAMESERVER_H
 #define ET_DNS_NAMESERVER_H
 
+#include "dns/channel.h"
 #include "dns/query.h"
 #include "dns/tcp.h"
 
 enum { ET_DNS_PEER_TEXT_SIZE = INET6_ADDRSTRLEN + sizeof "[]:65535" };
-
-/* What the calls that add a server return. */
-enum et_dns_added {
-	ET_DNS_ADD_NO_MEMORY = -1,
-	ET_DNS_ADDED,
-	ET_DNS_ADD_NO_SOCKET,
-	ET_DNS_ADD_CANNOT_BIND,
-	ET_DNS_ADD_DUPLICATE,
-	ET_DNS_ADD_MALFORMED,
-};
 
 struct et_dns_nameserver {
 	struct evdns_base *dns;
@@ -25,10 +16,7 @@ struct et_dns_nameserver {
 	struct et_dns_peer address;
 	struct et_dns_peer source; /* To bind to, unless its size is 0. */
 
-	struct et_dns_channel *channels; /* The current one, then any that still await replies. */
-	struct et_dns_deadline sweep_due;
-	bool keeps_socket;               /* The current channel is never replaced. */
-	int receive_buffer, send_buffer; /* The options, as they were when it was added. */
+	struct et_dns_channel channel;
 
 	struct et_dns_tcp tcp;
 	struct et_dns_queries on_connection;
@@ -47,6 +35,9 @@ struct et_dns_nameserver *et_dns_pick_server(struct evdns_base *dns);
 
 /* The same, but `server` only if there is no choice. */
 struct et_dns_nameserver *et_dns_pick_other_server(struct et_dns_nameserver *server);
+
+/* One whose `bit` is not in `excluded`, and that is up if any such is. NULL if there is none. */
+struct et_dns_nameserver *et_dns_pick_server_except(struct evdns_base *dns, uint64_t excluded);
 
 void et_dns_server_answered(struct et_dns_nameserver *server);
 void et_dns_server_timed_out(struct et_dns_nameserver *server, bool was_last_attempt);

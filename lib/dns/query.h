@@ -17,16 +17,19 @@ struct et_dns_query {
 	enum { ET_DNS_IDLE, ET_DNS_WAITING, ET_DNS_IN_FLIGHT } state;
 	TAILQ_ENTRY(et_dns_query) link;
 	struct et_dns_search search;
-	bool is_probe; /* It has one attempt, at `server`, and takes no turn. */
+	unsigned step;       /* How many names it has tried before the current one. */
+	unsigned last_step;  /* Its owner may lower this, to end the search early. */
+	bool skipped_a_name; /* After SERVFAIL, so nothing shows that the name does not exist. */
+	bool is_probe;       /* It has one attempt, at `server`, and takes no turn. */
 
 	/* In flight */
 	struct et_dns_entry id;
 	struct et_dns_deadline timeout;
 	struct et_dns_nameserver *server; /* The one last asked. */
 	uint64_t servers_asked;           /* The `bit` of each. */
-	uint64_t channels_used;           /* Likewise. */
+	uint64_t servers_unreachable;     /* Likewise. */
 	int attempts;
-	bool over_tcp, with_edns, was_truncated, was_refused;
+	bool over_tcp, with_edns, was_truncated, was_refused, got_servfail;
 
 	/* While it waits on the connection to `server` */
 	bool on_connection;
@@ -34,13 +37,20 @@ struct et_dns_query {
 	TAILQ_ENTRY(et_dns_query) connection_link;
 
 	struct et_dns_question question;
-	const struct et_dns_answer
-		*answer; /* It is large, so one that waits has only an empty one. */
+	const struct et_dns_answer *answer; /* An empty one until it has ended. */
 };
 
-/* Makes an idle query; the lock is not needed. False if DNS cannot carry the name. */
-bool et_dns_query_init(struct et_dns_query *query, struct evdns_base *dns, struct et_span name,
-                       uint16_t type, int flags, et_dns_done_fn *done);
+/* What a program's name is worth. The line between the last two is libevent's. */
+enum et_dns_name_check {
+	ET_DNS_NAME_GOOD,
+	ET_DNS_NAME_FAILS_LATER, /* DNS cannot carry it, which the callback is to report. */
+	ET_DNS_NAME_FAILS_NOW,
+};
+
+/* Makes an idle query, which may be started only if the name is good. */
+enum et_dns_name_check et_dns_query_init(struct et_dns_query *query, struct evdns_base *dns,
+                                         struct et_span name, uint16_t type, int flags,
+                                         et_dns_done_fn *done);
 
 /* Frees the answer of an idle query. A probe never has one. */
 void et_dns_query_release(struct et_dns_query *query);
@@ -62,11 +72,12 @@ void et_dns_start_waiting(struct evdns_base *dns);
 /* Puts the queries in flight, none of them a probe, back at the front of those that wait. */
 void et_dns_recall_queries(struct evdns_base *dns);
 
-struct et_dns_channel;
+enum et_dns_protocol { ET_DNS_UDP, ET_DNS_TCP };
 
-/* What may become of a query in flight. `channel` is NULL for a reply over TCP. */
-void et_dns_on_reply(struct et_dns_nameserver *from, const struct et_dns_channel *channel,
+/* What may become of a query in flight. */
+void et_dns_on_reply(struct et_dns_nameserver *from, enum et_dns_protocol protocol,
                      const uint8_t *message, size_t len);
+void et_dns_on_server_unreachable(struct et_dns_nameserver *server);
 void et_dns_on_reply_timeout(struct et_dns_deadline *timeout);
 void et_dns_on_connection_lost(struct et_dns_query *query, bool spends_attempt);
 

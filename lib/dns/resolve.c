@@ -1,5 +1,5 @@
 /* Lookups of one record type. */
-#include "dns/transport.h"
+#include "dns/query.h"
 #include "sys/alloc.h"
 
 struct evdns_request {
@@ -36,11 +36,8 @@ deliver(void *arg, bool abandoned)
 {
 	struct evdns_request *request = arg;
 	struct evdns_base *dns = request->query.dns;
-	if (!abandoned) {
-		et_dns_before_result(dns);
+	if (!abandoned)
 		ET_CALL_PROGRAM(request->callback, -1, call_back(request));
-		et_dns_after_result(dns);
-	}
 	et_dns_query_release(&request->query);
 	et_free(request);
 	et_dns_release(dns);
@@ -72,13 +69,17 @@ resolve(struct evdns_base *dns, const char *text, uint16_t type, int flags,
 	request->arg = arg;
 
 	et_lock(dns->lock);
-	if (et_dns_query_init(&request->query, dns, name, type, flags, on_query_done) &&
-	    et_dns_has_loop(dns)) {
-		et_dns_retain(dns);
-		et_dns_query_start(&request->query, name);
-	} else {
+	enum et_dns_name_check check =
+		et_dns_query_init(&request->query, dns, name, type, flags, on_query_done);
+	if (check == ET_DNS_NAME_FAILS_NOW || !et_dns_has_loop(dns)) {
 		et_free(request);
 		request = NULL;
+	} else {
+		et_dns_retain(dns);
+		if (check == ET_DNS_NAME_GOOD)
+			et_dns_query_start(&request->query, name);
+		else
+			et_dns_query_fail(&request->query, DNS_ERR_FORMAT);
 	}
 	et_unlock(dns->lock);
 	return request;

@@ -169,6 +169,7 @@ add_client(struct tcp_port *self, int fd, const struct sockaddr *address, size_t
 		return;
 	}
 	evutil_make_socket_nonblocking(fd); /* The listener may leave sockets blocking. */
+	et_dns_tcp_no_delay(fd);
 	if (!et_dns_tcp_open(&client->tcp, self->port.events, fd, on_client_ready, client)) {
 		et_free(client);
 		return;

@@ -5,13 +5,12 @@
 #include "dns/udp.h"
 #include "sys/alloc.h"
 
-enum { QUIET_AFTER = 64, QUIET_READS_PER_BATCH = 8 };
+enum { QUIET_AFTER = 64, QUIET_TURNS = 8 };
 
 struct udp_port {
 	struct evdns_server_port port;
 	struct et_dns_udp udp;
-	struct et_dns_inbox *inbox;
-	unsigned lone_reads; /* How many in a row have brought one query at most. */
+	unsigned lone_turns; /* How many in a row have brought one query at most. */
 	bool outbox_has_reference;
 };
 
@@ -30,49 +29,38 @@ update_outbox_reference(struct udp_port *self)
 	self->outbox_has_reference = self->udp.blocked;
 }
 
-/* A reply never waits for others to leave with: the program may _exit or exec at any moment. */
 static int
 send_reply(struct et_dns_request *request, const uint8_t *reply, size_t len)
 {
 	struct udp_port *self = udp_port_of(request->port);
-	int result = et_dns_udp_send(&self->udp, &request->peer, reply, len, false);
+	int result = et_dns_udp_send(&self->udp, &request->peer, reply, len);
 	update_outbox_reference(self);
 	return result;
 }
 
-static void
-serve_query(struct udp_port *self, const struct et_dns_datagram *query)
-{
-	if (self->port.closed)
-		return;
-	struct et_dns_request *request = et_dns_request_new(query->bytes, query->len, &query->peer);
-	if (request != NULL)
-		et_dns_port_deliver(&self->port, request);
-}
-
 /* While queries come one at a time, looking for a second is mostly waste. */
 static unsigned
-receive(struct udp_port *self)
+reads_to_try(const struct udp_port *self)
 {
-	bool expects_one =
-		self->lone_reads > QUIET_AFTER && self->lone_reads % QUIET_READS_PER_BATCH != 0;
-	unsigned count =
-		et_dns_udp_receive(&self->udp, self->inbox, expects_one ? 1 : ET_DNS_BATCH);
-	self->lone_reads = count > 1 ? 0 : self->lone_reads + 1;
-	return count;
+	bool expects_one = self->lone_turns > QUIET_AFTER && self->lone_turns % QUIET_TURNS != 0;
+	return expects_one ? 1 : ET_DNS_READS_PER_TURN;
 }
 
 static void
 serve(struct udp_port *self)
 {
-	unsigned count = ET_DNS_BATCH;
-	for (int i = 0; i < ET_DNS_BATCHES_PER_TURN && count == ET_DNS_BATCH; i++) {
-		if (self->port.closed)
-			return;
-		count = receive(self);
-		for (unsigned j = 0; j < count; j++)
-			serve_query(self, &self->inbox->datagrams[j]);
+	uint8_t query[ET_DNS_DATAGRAM_ROOM];
+	struct et_dns_peer from;
+	unsigned count = 0;
+	for (unsigned most = reads_to_try(self); count < most && !self->port.closed; count++) {
+		ssize_t len = et_dns_udp_receive(&self->udp, query, sizeof query, &from);
+		if (len < 0)
+			break;
+		struct et_dns_request *request = et_dns_request_new(query, (size_t)len, &from);
+		if (request != NULL)
+			et_dns_port_deliver(&self->port, request);
 	}
+	self->lone_turns = count > 1 ? 0 : self->lone_turns + 1;
 }
 
 static void
@@ -121,17 +109,15 @@ destroy_port(struct evdns_server_port *port)
 	if (port->events != NULL)
 		et_dns_udp_detach(&self->udp);
 	close(self->udp.socket.fd);
-	et_free(self->inbox);
 	et_free(self);
 }
 
 static bool
 start(struct udp_port *self, int fd)
 {
-	if ((self->inbox = et_dns_inbox_new(ET_DNS_DATAGRAM_ROOM)) == NULL)
-		return false;
 	et_dns_udp_init(&self->udp, self->port.events, fd, on_ready, self);
-	self->udp.has_many_addresses = !self->udp.one_by_one && et_dns_ask_for_own_addresses(fd);
+	self->udp.has_many_addresses =
+		!et_base_classic_io(self->port.events) && et_dns_ask_for_own_addresses(fd);
 	et_lock(self->port.lock);
 	bool started = et_dns_udp_listen(&self->udp, true);
 	et_unlock(self->port.lock);
@@ -159,7 +145,6 @@ evdns_add_server_port_with_base(struct event_base *base, evutil_socket_t socket,
 		return &self->port;
 	}
 	et_lock_free(self->port.lock);
-	et_free(self->inbox);
 	et_free(self);
 	return NULL;
 }

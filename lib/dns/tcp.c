@@ -28,9 +28,14 @@ et_dns_tcp_open(struct et_dns_tcp *tcp, struct event_base *base, int fd, event_c
 		close(fd);
 		return false;
 	}
-	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	et_dns_socket_init(&tcp->socket, base, fd, ready, arg);
 	return true;
+}
+
+void
+et_dns_tcp_no_delay(int fd)
+{
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 }
 
 void
@@ -73,11 +78,18 @@ et_dns_tcp_send(struct et_dns_tcp *tcp, const uint8_t *message, size_t len)
 	return true;
 }
 
+/* Not evbuffer_read, since Tor's sandbox does not allow readv. */
 bool
 et_dns_tcp_receive(struct et_dns_tcp *tcp)
 {
-	int got = evbuffer_read(tcp->input, tcp->socket.fd, READ_SIZE);
-	return got > 0 || (got < 0 && et_dns_would_block(errno));
+	struct evbuffer_iovec room;
+	if (evbuffer_reserve_space(tcp->input, READ_SIZE, &room, 1) < 1)
+		return false;
+	ssize_t got = recv(tcp->socket.fd, room.iov_base, READ_SIZE, MSG_DONTWAIT);
+	if (got <= 0)
+		return got < 0 && et_dns_would_block(errno);
+	room.iov_len = (size_t)got;
+	return evbuffer_commit_space(tcp->input, &room, 1) == 0;
 }
 
 enum et_parse

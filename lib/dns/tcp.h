@@ -18,6 +18,9 @@ struct et_dns_tcp {
 bool et_dns_tcp_open(struct et_dns_tcp *tcp, struct event_base *base, int fd,
                      event_callback_fn ready, void *arg);
 
+/* Keeps a message from waiting for the one before it to be acknowledged. */
+void et_dns_tcp_no_delay(int fd);
+
 static inline bool
 et_dns_tcp_is_open(const struct et_dns_tcp *tcp)
 {

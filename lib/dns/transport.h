@@ -1,4 +1,4 @@
-/* How queries reach a nameserver: by its UDP channels, or by its TCP connection. */
+/* How queries reach a nameserver: by its UDP channel, or by its TCP connection. */
 #ifndef ET_DNS_TRANSPORT_H
 #define ET_DNS_TRANSPORT_H
 
@@ -17,17 +17,6 @@ void et_dns_set_active(struct evdns_base *dns, bool active);
 
 /* Sends a query to its server. If that fails, the query's timeout follows in due course. */
 void et_dns_transmit(struct et_dns_query *query);
-
-/* Call from the loop when replies have come together, and their results are queued. */
-void et_dns_begin_burst(struct evdns_base *dns);
-
-/* Ends `batching`, and sends what it held back. */
-void et_dns_release_datagrams(struct evdns_base *dns);
-
-/* Go around a result's callback, without the lock. In a burst, the queries that it starts wait for
- * those of the other results. */
-void et_dns_before_result(struct evdns_base *dns);
-void et_dns_after_result(struct evdns_base *dns);
 
 void et_dns_send_over_tcp(struct et_dns_query *query, const uint8_t *message, size_t len);
 

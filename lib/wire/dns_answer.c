@@ -9,7 +9,8 @@ struct reading {
 	struct et_dns_header header;
 	const struct et_dns_question *asked;
 	struct et_dns_answer *answer;
-	bool saw_alias, saw_soa;
+	size_t most_addresses;
+	bool takes_any_owner, saw_other_owner, saw_alias, saw_soa;
 	unsigned extended_rcode, alias_count;
 	struct et_dns_name aliases[ET_DNS_MAX_ALIASES + 1];
 };
@@ -24,21 +25,22 @@ limit_ttl(struct et_dns_answer *answer, uint32_t ttl)
 		answer->ttl = ttl;
 }
 
+/* Leaves `records` after the questions, or at the end if they cannot be read. */
 static bool
-echoes_question(struct reading *reply)
+is_about_question(struct reading *reply)
 {
 	struct et_dns_question echoed;
-	unsigned rcode = reply->answer->rcode;
-
-	/* A server that would not even read the query cannot echo it. Such a reply says nothing of
-	 * the name. */
-	if (reply->header.counts[ET_DNS_QUESTIONS] == 0)
-		return rcode == ET_DNS_FORMERR || rcode == ET_DNS_NOTIMP || rcode == ET_DNS_REFUSED;
-
-	return reply->header.counts[ET_DNS_QUESTIONS] == 1 &&
-	       et_dns_read_question(&reply->records, &echoed) &&
-	       echoed.type == reply->asked->type && echoed.class == reply->asked->class &&
-	       et_dns_same_name(&echoed.name, &reply->asked->name);
+	unsigned read = 0, count = reply->header.counts[ET_DNS_QUESTIONS];
+	bool matches = false;
+	for (; read < count && et_dns_read_question(&reply->records, &echoed); read++)
+		matches |= echoed.type == reply->asked->type &&
+		           echoed.class == reply->asked->class &&
+		           et_dns_same_name(&echoed.name, &reply->asked->name);
+	if (read < count)
+		reply->records.at = reply->records.len;
+	if (read > 0)
+		return matches;
+	return reply->answer->rcode != ET_DNS_NOERROR || reply->answer->truncated;
 }
 
 static bool
@@ -57,46 +59,42 @@ find_alias(struct reading *reply, const struct et_dns_name *name)
 	struct et_dns_reader in = reply->records;
 	struct et_dns_record record;
 	struct et_dns_name owner;
-	for (unsigned i = 0; i < reply->header.counts[ET_DNS_ANSWERS]; i++) {
-		if (!et_dns_read_record(&in, &record, &owner))
+	unsigned left = reply->header.counts[ET_DNS_ANSWERS];
+	while (left-- > 0 && et_dns_read_record(&in, &record, &owner)) {
+		if (record.type != ET_DNS_CNAME || record.class != reply->asked->class ||
+		    !et_dns_same_name(&owner, name))
+			continue;
+		if (!et_dns_read_target(&in, &record, &reply->aliases[reply->alias_count]))
 			return false;
-		if (record.type == ET_DNS_CNAME && record.class == reply->asked->class &&
-		    et_dns_same_name(&owner, name)) {
-			limit_ttl(reply->answer, record.ttl);
-			return et_dns_read_target(&in, &record,
-			                          &reply->aliases[reply->alias_count++]);
-		}
-	}
-	return true;
-}
-
-/* A chain that loops ends by passing the limit. */
-static bool
-follow_aliases(struct reading *reply)
-{
-	const struct et_dns_name *name = &reply->asked->name;
-	for (unsigned followed = 0; followed <= ET_DNS_MAX_ALIASES; followed++) {
-		if (!find_alias(reply, name))
-			return false;
-		if (reply->alias_count == followed) {
-			reply->answer->has_name =
-				followed > 0 && et_dns_name_to_text(name, reply->answer->name);
-			return true;
-		}
-		name = &reply->aliases[followed];
+		limit_ttl(reply->answer, record.ttl);
+		reply->alias_count++;
+		return true;
 	}
 	return false;
 }
 
+/* A chain that loops ends by passing the limit, and gives no name. */
+static void
+follow_aliases(struct reading *reply)
+{
+	const struct et_dns_name *name = &reply->asked->name;
+	while (reply->alias_count <= ET_DNS_MAX_ALIASES && find_alias(reply, name))
+		name = &reply->aliases[reply->alias_count - 1];
+	reply->answer->has_name = reply->alias_count > 0 &&
+	                          reply->alias_count <= ET_DNS_MAX_ALIASES &&
+	                          et_dns_name_to_text(name, reply->answer->name);
+}
+
 /* libevent's server packs several addresses into one record. */
 static bool
-take_addresses(struct et_dns_answer *answer, const struct et_dns_record *record)
+take_addresses(struct reading *reply, const struct et_dns_record *record)
 {
+	struct et_dns_answer *answer = reply->answer;
 	size_t size = et_dns_address_size(record->type), count = record->data_len / size;
 	if (record->data_len % size != 0)
 		return false;
-	if (count > ET_DNS_MAX_ADDRESSES - answer->count)
-		count = ET_DNS_MAX_ADDRESSES - answer->count;
+	if (count > reply->most_addresses - answer->count)
+		count = reply->most_addresses - answer->count;
 	if (count > 0)
 		limit_ttl(answer, record->ttl);
 	memcpy(answer->addresses + answer->count * size, record->data, count * size);
@@ -143,11 +141,14 @@ take_record(struct reading *reply, enum et_dns_section section, const struct et_
 	if (section != ET_DNS_ANSWERS || record->class != reply->asked->class)
 		return true;
 	reply->saw_alias |= record->type == ET_DNS_CNAME;
-	if (record->type != reply->asked->type || reply->answer->rcode != ET_DNS_NOERROR ||
-	    !is_name_or_alias(reply, owner))
+	if (record->type != reply->asked->type || reply->answer->rcode != ET_DNS_NOERROR)
 		return true;
+	if (!reply->takes_any_owner && !is_name_or_alias(reply, owner)) {
+		reply->saw_other_owner = true;
+		return true;
+	}
 	return record->type == ET_DNS_PTR ? take_pointer(reply, record)
-	                                  : take_addresses(reply->answer, record);
+	                                  : take_addresses(reply, record);
 }
 
 /* RFC 6891 section 6.1.3. Nothing else in the additional section matters, nor its form. */
@@ -177,43 +178,58 @@ take_records(struct reading *reply)
 	return true;
 }
 
-/* Most replies have no alias, and one pass is enough for them. */
-static bool
-read_records(struct reading *reply)
+static void
+start_again(struct reading *reply)
 {
 	reply->answer->ttl = INT32_MAX;
-	if (!take_records(reply))
-		return false;
-	if (!reply->saw_alias)
-		return true;
-	reply->answer->ttl = INT32_MAX;
 	reply->answer->count = 0;
-	reply->saw_soa = false;
-	return follow_aliases(reply) && take_records(reply);
+	reply->saw_soa = reply->saw_other_owner = false;
+}
+
+/* Most replies have no alias, and one pass is enough for them. Some forwarders drop or rewrite
+ * aliases and leave the target's name on its addresses, which takes the third. */
+static void
+read_records(struct reading *reply)
+{
+	struct et_dns_answer *answer = reply->answer;
+	start_again(reply);
+	answer->is_damaged = !take_records(reply);
+	if (reply->saw_alias) {
+		start_again(reply);
+		follow_aliases(reply);
+		answer->is_damaged = !take_records(reply);
+	}
+	if (answer->count == 0 && reply->saw_other_owner) {
+		reply->takes_any_owner = true;
+		answer->is_damaged = !take_records(reply);
+	}
+	answer->is_doubtful = answer->is_damaged || reply->takes_any_owner;
 }
 
 bool
 et_dns_read_answer(const uint8_t *message, size_t len, const struct et_dns_question *asked,
-                   struct et_dns_answer *answer)
+                   uint8_t *room, size_t most, struct et_dns_answer *answer)
 {
 	struct reading reply; /* An initializer would clear all of the aliases. */
 	reply.records = (struct et_dns_reader){ message, len, 0 };
 	reply.asked = asked;
 	reply.answer = answer;
-	reply.saw_alias = reply.saw_soa = false;
+	reply.most_addresses = most;
+	reply.takes_any_owner = reply.saw_alias = reply.saw_soa = false;
 	reply.extended_rcode = reply.alias_count = 0;
-	if (!et_dns_read_header(&reply.records, &reply.header) ||
-	    (reply.header.flags & (ET_DNS_QR | ET_DNS_OPCODE)) != ET_DNS_QR)
+	if (!et_dns_read_header(&reply.records, &reply.header) || !(reply.header.flags & ET_DNS_QR))
 		return false;
 
 	answer->rcode = reply.header.flags & ET_DNS_RCODE;
 	answer->truncated = reply.header.flags & ET_DNS_TC;
+	answer->addresses = room;
 	answer->count = 0;
-	answer->has_name = false;
-	bool has_verdict = answer->rcode == ET_DNS_NOERROR || answer->rcode == ET_DNS_NXDOMAIN;
-	if (!echoes_question(&reply) ||
-	    (has_verdict && !answer->truncated && !read_records(&reply)))
+	answer->has_name = answer->is_damaged = answer->is_doubtful = false;
+	if (!is_about_question(&reply))
 		return false;
+	bool has_verdict = answer->rcode == ET_DNS_NOERROR || answer->rcode == ET_DNS_NXDOMAIN;
+	if (has_verdict && !answer->truncated)
+		read_records(&reply);
 	if (reply.extended_rcode != 0)
 		*answer = (struct et_dns_answer){ .rcode = answer->rcode | reply.extended_rcode };
 	if (answer->count == 0 && !reply.saw_soa)

@@ -4,6 +4,8 @@
 #include "fuzz/fuzz.h"
 #include "wire/dns_answer.h"
 
+enum { MOST = 32 };
+
 static bool
 holds_name(const struct et_dns_record *record)
 {
@@ -43,7 +45,7 @@ static void
 check_limits(const struct et_dns_answer *answer, uint16_t type)
 {
 	struct et_dns_name name;
-	fuzz_check(answer->count <= (type == ET_DNS_PTR ? 1 : ET_DNS_MAX_ADDRESSES));
+	fuzz_check(answer->count <= (type == ET_DNS_PTR ? 1 : MOST));
 	fuzz_check(answer->count == 0 || (answer->rcode == ET_DNS_NOERROR && !answer->truncated));
 	fuzz_check(answer->ttl <= INT32_MAX);
 	fuzz_check(type != ET_DNS_PTR || answer->count == 0 || answer->has_name);
@@ -71,17 +73,18 @@ FUZZ_TARGET(dns_reply)
 	struct et_dns_header header;
 	struct et_dns_question asked;
 	struct et_dns_answer answer, again;
+	uint8_t room[MOST * 16], second_room[MOST * 16];
 	if (!et_dns_read_header(&in, &header) || !et_dns_read_question(&in, &asked) ||
 	    (asked.type != ET_DNS_A && asked.type != ET_DNS_AAAA && asked.type != ET_DNS_PTR))
 		return;
-	bool is_good = et_dns_read_answer(in.message, in.len, &asked, &answer);
+	bool is_good = et_dns_read_answer(in.message, in.len, &asked, room, MOST, &answer);
 	if (is_good)
 		check_limits(&answer, asked.type);
 	if (len == 0)
 		return;
-	fuzz_check(et_dns_read_answer(copy, len, &asked, &again) == is_good);
+	fuzz_check(et_dns_read_answer(copy, len, &asked, second_room, MOST, &again) == is_good);
 	if (is_good)
 		check_same(&answer, &again, asked.type);
 	asked.type = asked.type == ET_DNS_A ? ET_DNS_AAAA : ET_DNS_A;
-	fuzz_check(!et_dns_read_answer(in.message, in.len, &asked, &again));
+	fuzz_check(!et_dns_read_answer(in.message, in.len, &asked, second_room, MOST, &again));
 }

@@ -1,14 +1,11 @@
 /* When packets come together, none of those that they prompt may be lost or left behind. */
 #include "zone.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 
 #include <event2/thread.h>
-
-#include "support/faults.h"
 
 enum { BURST = 16, LONG_BURST = 60 };
 
@@ -190,17 +187,16 @@ TEST(queries_leave_though_a_callback_breaks_the_loop)
 }
 
 static void
-ask_slowly(int result, char type, int count, int ttl, void *addresses, void *unused)
+ask_and_count(int result, char type, int count, int ttl, void *addresses, void *unused)
 {
+	find_host("next.test", AF_UNSPEC, 0);
 	note("%d", count_datagrams(first.udp));
-	resolve("next.test", 0);
-	fake_time_advance_us(50 * 1000);
 }
 
-TEST(slow_callbacks_do_not_hold_back_earlier_queries)
+TEST(each_query_leaves_inside_the_call)
 {
-	answer_together(ask_slowly, BURST);
-	EXPECT("0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1");
+	answer_together(ask_and_count, BURST);
+	EXPECT("2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2");
 }
 
 static int asked;
@@ -221,76 +217,3 @@ TEST(queries_have_left_when_the_loop_exits)
 	ck_assert_int_gt(asked, 0);
 	ck_assert_int_eq(count_datagrams(first.udp), asked);
 }
-
-static void
-ask_and_look(evutil_socket_t fd, short what, void *unused)
-{
-	resolve("urgent.test", 0);
-	note("%d", count_datagrams(first.udp));
-	event_base_loopbreak(base);
-}
-
-static struct event *urgent;
-
-static void
-activate_urgent(int result, char type, int count, int ttl, void *addresses, void *unused)
-{
-	event_active(urgent, EV_TIMEOUT, 1);
-}
-
-TEST(query_from_a_more_urgent_event_does_not_wait_for_the_results)
-{
-	event_base_priority_init(base, 3);
-	urgent = event_new(base, -1, 0, ask_and_look, NULL);
-	event_priority_set(urgent, 0);
-	answer_together(activate_urgent, BURST);
-	event_base_dispatch(base);
-	ck_assert_str_eq(story(), "1");
-	event_free(urgent);
-}
-
-static void
-break_loop(evutil_socket_t fd, short what, void *unused)
-{
-	event_base_loopbreak(base);
-}
-
-static void
-ask_and_activate_urgent(int result, char type, int count, int ttl, void *addresses, void *unused)
-{
-	resolve("next.test", 0);
-	event_active(urgent, EV_TIMEOUT, 1);
-}
-
-TEST(query_has_left_when_a_more_urgent_event_breaks_the_loop)
-{
-	event_base_priority_init(base, 3);
-	urgent = event_new(base, -1, 0, break_loop, NULL);
-	event_priority_set(urgent, 0);
-	answer_together(ask_and_activate_urgent, BURST);
-	event_base_dispatch(base);
-	ck_assert_int_eq(count_datagrams(first.udp), 1);
-	event_free(urgent);
-}
-
-#if defined EVENT__HAVE_RECVMMSG && defined __GLIBC__
-
-/* As under a seccomp filter that answers with an error. */
-TEST_OURS(replies_are_read_where_recvmmsg_is_refused)
-{
-	answer_together(note_records, 3);
-	refuse_system_call("recvmmsg", ENOSYS);
-	EXPECT("192.0.2.1/60 192.0.2.1/60 192.0.2.1/60");
-	ck_assert(system_call_was_failed());
-}
-
-TEST_OURS(queries_are_served_where_recvmmsg_is_refused)
-{
-	send_queries(BURST);
-	refuse_system_call("recvmmsg", EPERM);
-	serve_with(serve_zone);
-	ck_assert_int_eq(count_datagrams(client), BURST);
-	ck_assert(system_call_was_failed());
-}
-
-#endif

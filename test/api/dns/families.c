@@ -39,3 +39,24 @@ TEST_EACH(family_is_left_out_if_only_the_other_leads_anywhere, COUNT(machines))
 	find_host("localhost", AF_UNSPEC, EVUTIL_AI_ADDRCONFIG);
 	EXPECT(machines[_i][2]);
 }
+
+static void
+have_ipv4_alone(void)
+{
+	inet_pton(AF_INET, "10.0.0.1", &v4.sin_addr);
+	v6.sin6_addr = in6addr_loopback;
+}
+
+TEST(family_that_is_asked_for_is_never_left_out)
+{
+	have_ipv4_alone();
+	find_host("::1", AF_INET6, EVUTIL_AI_ADDRCONFIG);
+	EXPECT("::1#80");
+}
+
+TEST_OURS(literal_is_never_left_out)
+{
+	have_ipv4_alone();
+	find_host("::1", AF_UNSPEC, EVUTIL_AI_ADDRCONFIG);
+	EXPECT("::1#80");
+}

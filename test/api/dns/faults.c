@@ -83,7 +83,6 @@ look_things_up(const struct sockaddr_in *server)
 	ask("big.test", &most, check_records);
 	await_results();
 
-	fake_time_advance_us(1100 * 1000); /* For a new socket. */
 	for (int i = 0; i < BURST; i++)
 		ask("host.test", &one, check_and_ask);
 	await_results();

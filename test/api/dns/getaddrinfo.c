@@ -94,9 +94,8 @@ TEST_EACH(only_the_family_wanted_is_asked_for, 2)
 	ck_assert(is_silent(first.udp));
 }
 
-TEST_OURS(addrconfig_leaves_at_least_one_family_and_every_literal)
+TEST(addrconfig_leaves_at_least_one_family)
 {
-	ck_assert_str_eq(at_once("::1", "1", HINTS(EVUTIL_AI_ADDRCONFIG, 0, SOCK_STREAM)), "::1#1");
 	find_host("host.test", AF_UNSPEC, EVUTIL_AI_ADDRCONFIG);
 	while (!is_silent(first.udp))
 		decline(&first, "host.test", DNS_ERR_NOTEXIST);

@@ -62,6 +62,35 @@ TEST(no_more_than_32_addresses_are_reported)
 	EXPECT("32");
 }
 
+static struct packet
+long_answer_to(struct packet query)
+{
+	struct packet reply = reply_to(&query, 0);
+	for (int i = 0; i < 200; i++)
+		put_answer(&reply, "h", A, 60, "192.0.2.1");
+	return reply;
+}
+
+TEST_OURS(every_address_is_reported_if_the_program_asked_for_edns)
+{
+	set_option("edns-udp-size", "4096");
+	evdns_base_resolve_ipv4(dns, "h", 0, note_count, NULL);
+	send_reply(&first, long_answer_to(take_query(&first, "h")));
+	EXPECT("200");
+}
+
+TEST_OURS_EACH(every_address_is_reported_over_tcp_only_if_the_program_asked_for_it, 2)
+{
+	listen(first.tcp, 1);
+	evdns_base_resolve_ipv4(dns, "h", _i ? DNS_QUERY_USEVC : 0, note_count, NULL);
+	if (_i == 0)
+		decline(&first, "h", TC);
+	int fd;
+	RUN_UNTIL((fd = accept4(first.tcp, NULL, NULL, SOCK_NONBLOCK)) >= 0);
+	send_framed(fd, long_answer_to(take_framed(fd)));
+	EXPECT(_i ? "200" : "32");
+}
+
 TEST(several_addresses_in_one_record_are_read)
 {
 	resolve("host.test", 0);
@@ -121,10 +150,25 @@ TEST(name_that_is_too_long_is_refused_at_once)
 	EXPECT("192.0.2.1/60");
 }
 
-TEST_OURS(name_with_an_empty_label_is_refused_at_once)
+static const char *const empty_labels[] = { "a..test", ".test", "a.." };
+
+TEST_EACH(name_with_an_empty_label_is_taken_and_called_back_later, COUNT(empty_labels))
 {
-	ck_assert_ptr_null(evdns_base_resolve_ipv4(dns, "a..test", 0, note_records, NULL));
-	ck_assert_ptr_null(evdns_base_resolve_ipv4(dns, ".test", 0, note_records, NULL));
+	resolve(empty_labels[_i], 0);
+	ck_assert_ptr_nonnull(find_host(empty_labels[_i], AF_UNSPEC, 0));
+	ck_assert_str_eq(story(), "");
+	run_for_ms(16000);
+	ck_assert_ptr_nonnull(strstr(story(), host_error(EVUTIL_EAI_FAIL)));
+}
+
+TEST_OURS(name_that_dns_cannot_carry_is_a_format_error_and_is_not_sent)
+{
+	char name[255] = "";
+	for (int i = 0; i < 254; i++)
+		name[i] = i % 10 == 5 ? '.' : 'a';
+	resolve(name, 0);
+	resolve("a..test", 0);
+	EXPECT("error-1/0 error-1/0");
 	ck_assert(is_silent(first.udp));
 }
 
@@ -208,19 +252,13 @@ follow_up(int result, char type, int count, int ttl, void *addresses, void *name
 	resolve(name, 0);
 }
 
-TEST_EACH(queries_from_a_burst_of_callbacks_arrive_whole_and_in_order, 2)
+TEST(queries_from_a_burst_of_callbacks_arrive_whole_and_in_order)
 {
 	struct packet queries[COUNT(follow_ups)];
 	for (int i = 0; i < COUNT(follow_ups); i++) {
 		evdns_base_resolve_ipv4(dns, "x.test", 0, follow_up, (void *)follow_ups[i]);
 		queries[i] = take_query(&first, "x.test");
 	}
-#ifdef SO_NO_CHECK
-	/* Without checksums, Linux refuses to split a run of datagrams. */
-	if (_i == 1 && !on_reference())
-		setsockopt(evdns_base_get_nameserver_fd(dns, 0), SOL_SOCKET, SO_NO_CHECK, &_i,
-		           sizeof _i);
-#endif
 	for (int i = 0; i < COUNT(follow_ups); i++)
 		send_reply(&first, answer_to(&queries[i], "192.0.2.1"));
 	for (int i = 0; i < COUNT(follow_ups); i++)

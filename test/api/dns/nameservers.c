@@ -63,15 +63,17 @@ TEST_OURS(socket_options_reach_servers_added_later)
 	set_option("so-rcvbuf", "5000");
 	set_option("bind-to", "127.0.0.9");
 	use_nameserver(&second.address);
-	ck_assert_int_eq(evdns_base_nameserver_ip_add(dns, "192.0.2.1"), 0); /* Never asked. */
+	struct sockaddr_in this_host = { .sin_family = AF_INET, .sin_port = htons(1) };
+	use_nameserver(&this_host); /* It is not taken for loopback, and is never asked. */
 
 	for (int i = 0; i < 3; i++) {
 		int fd = evdns_base_get_nameserver_fd(dns, i);
 		getsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, &(socklen_t){ sizeof size });
 		getsockname(fd, (void *)&bound, &(socklen_t){ sizeof bound });
-		note("%s,%s", size <= 10000 ? "small" : "usual", inet_ntoa(bound.sin_addr));
+		note("%s,%s", size <= 10000 ? "small" : "usual",
+		     bound.sin_addr.s_addr == inet_addr("127.0.0.9") ? "bound" : "free");
 	}
-	EXPECT("usual,0.0.0.0 small,0.0.0.0 small,127.0.0.9");
+	EXPECT("usual,free small,free small,bound");
 	ck_assert_int_eq(evdns_base_get_nameserver_fd(dns, 3), -1);
 }
 

@@ -10,7 +10,7 @@ note_log(int is_warning, const char *line)
 		note("%s", line);
 }
 
-TEST_OURS(ipv6_server_is_asked_and_named_in_brackets)
+TEST(ipv6_server_is_asked_and_named_in_brackets)
 {
 	struct sockaddr_in6 server = { .sin6_family = AF_INET6, .sin6_addr = in6addr_loopback };
 	int fd = socket(AF_INET6, SOCK_DGRAM | SOCK_NONBLOCK, 0);
@@ -66,13 +66,12 @@ TEST(source_port_that_is_taken_fails_the_adding)
 		2);
 }
 
-TEST_OURS(server_that_cannot_be_sent_to_is_down_at_once)
+TEST_OURS(server_that_cannot_be_sent_to_is_down_and_passed_over_at_once)
 {
+	use_nameserver(&second.address);
 	shutdown(evdns_base_get_nameserver_fd(dns, 0), SHUT_WR);
 	resolve("host.test", 0);
 	ck_assert_ptr_nonnull(strstr(logged(), "has failed: Broken pipe"));
-	use_nameserver(&second.address);
-	run_for_ms(5010);
 	answer(&second, "host.test", "192.0.2.1");
 	EXPECT("192.0.2.1/60");
 }

@@ -67,49 +67,145 @@ TEST_OURS_EACH(reply_to_another_question_is_ignored, 12)
 	expect_lookup_to_go_on();
 }
 
-TEST_OURS(bare_header_may_refuse_but_not_deny_the_name)
+static const struct {
+	unsigned flags;
+	const char *outcome;
+} bare_headers[] = {
+	{ DNS_ERR_FORMAT, "error-1/0" },
+	{ DNS_ERR_NOTEXIST, "error-3/0" },
+	{ DNS_ERR_REFUSED, "error-5/0" },
+	{ 9, "error-66/0" },
+	{ TC, "error-65/0" },
+};
+
+/* Its count of questions is 0, or is left at 1. */
+TEST_EACH(bare_header_may_carry_an_error, 2 * COUNT(bare_headers))
 {
-	reply = reply_to(&query, DNS_ERR_NOTEXIST);
+	set_option("ignore-tc", "");
+	reply = reply_to(&query, bare_headers[_i / 2].flags);
+	reply.len = HEADER_SIZE;
+	set16(&reply, QUESTIONS, _i % 2);
+	send_reply(&first, reply);
+	EXPECT(bare_headers[_i / 2].outcome);
+}
+
+TEST(bare_server_failure_is_retried_at_once)
+{
+	reply = reply_to(&query, DNS_ERR_SERVERFAILED);
 	reply.len = HEADER_SIZE;
 	set16(&reply, QUESTIONS, 0);
 	send_reply(&first, reply);
-	EXPECT("");
-	set16(&reply, FLAGS_AT, QR | DNS_ERR_REFUSED);
-	send_reply(&first, reply);
-	EXPECT("error-5/0");
+	answer(&first, "host.test", "192.0.2.1");
+	EXPECT("192.0.2.1/60");
 }
 
-TEST_OURS(reply_cut_short_anywhere_is_ignored)
+static void
+expect_end_without_blame(const char *outcome)
 {
-	while (reply.len-- > 0) {
+	send_reply(&first, reply);
+	EXPECT(outcome);
+	run_for_ms(60 * 1000);
+	ck_assert(is_silent(first.udp));
+	ck_assert_ptr_null(strstr(logged(), "has failed"));
+}
+
+TEST_OURS(reply_cut_before_the_end_of_its_question_is_ignored)
+{
+	for (reply.len = 0; reply.len < query.len; reply.len++) {
 		send_reply(&first, reply);
 		settle();
 	}
 	expect_lookup_to_go_on();
 }
 
-TEST_OURS(name_that_points_to_itself_is_ignored)
+TEST_EACH(reply_cut_in_its_only_answer_is_an_error, 24)
 {
-	set16(&reply, query.len, 0xc000 | query.len);
-	send_reply(&first, reply);
-	expect_lookup_to_go_on();
+	reply.len = query.len + _i;
+	expect_end_without_blame("error-66/0");
 }
 
-TEST_OURS(aliases_that_loop_are_ignored)
+TEST_EACH(reply_cut_after_its_answers_is_used, 2)
 {
+	reply = answer_to(&query, "192.0.2.1");
+	put_record(&reply, _i ? AUTHORITY : ADDITIONAL, "test", TXT, 1, "\2hi", 3);
+	reply.len -= 6;
+	expect_end_without_blame("192.0.2.1/60");
+}
+
+TEST_OURS(answers_before_a_cut_are_used)
+{
+	reply = answer_to(&query, "192.0.2.1");
+	put_answer(&reply, "host.test", A, 1, "192.0.2.66");
+	reply.len--;
+	expect_end_without_blame("192.0.2.1/60");
+}
+
+TEST(denial_with_a_malformed_body_stands)
+{
+	reply = reply_to(&query, DNS_ERR_NOTEXIST);
+	set16(&reply, AUTHORITY, 1);
+	expect_end_without_blame("error-3/0");
+}
+
+TEST(opcode_of_a_reply_does_not_matter)
+{
+	reply = answer_to(&query, "192.0.2.1");
+	reply.bytes[FLAGS_AT] |= 0x10;
+	expect_end_without_blame("192.0.2.1/60");
+}
+
+TEST_OURS(question_may_be_repeated)
+{
+	reply = reply_to(&query, 0);
+	put(&reply, query.bytes + HEADER_SIZE, query.len - HEADER_SIZE);
+	set16(&reply, QUESTIONS, 2);
+	put_answer(&reply, "host.test", A, 60, "192.0.2.1");
+	expect_end_without_blame("192.0.2.1/60");
+}
+
+TEST(name_that_points_to_itself_is_an_error)
+{
+	set16(&reply, query.len, 0xc000 | query.len);
+	expect_end_without_blame("error-66/0");
+}
+
+TEST(aliases_that_loop_give_no_data)
+{
+	reply = reply_to(&query, 0);
 	put_answer(&reply, "host.test", CNAME, 60, "b.test");
 	put_answer(&reply, "b.test", CNAME, 60, "host.test");
+	expect_end_without_blame("error-70/0");
+}
+
+TEST_EACH(addresses_of_another_name_serve_if_there_are_no_others, 2)
+{
+	reply = reply_to(&query, 0);
+	if (_i == 1)
+		put_answer(&reply, "host.test", CNAME, 60, "middle.test");
+	put_answer(&reply, "real.test", A, 60, "192.0.2.1");
+	expect_end_without_blame("192.0.2.1/60");
+}
+
+TEST_OURS_EACH(doubtful_answer_is_not_cached, 2)
+{
+	set_option("cache-size", "4");
+	find_host("www.test", AF_INET, 0);
+	query = take_query(&first, "www.test");
+	reply = reply_to(&query, 0);
+	put_answer(&reply, _i ? "www.test" : "real.test", A, 60, "192.0.2.1");
+	set16(&reply, AUTHORITY, _i);
 	send_reply(&first, reply);
-	expect_lookup_to_go_on();
+	EXPECT("192.0.2.1#80");
+	ck_assert_ptr_nonnull(find_host("www.test", AF_INET, 0));
 }
 
 TEST_OURS(addresses_of_other_names_are_left_out)
 {
-	reply = reply_to(&query, 0);
+	reply = answer_to(&query, "192.0.2.1");
 	put_answer(&reply, "victim.test", A, 1, "192.0.2.66");
 	put_answer(&reply, "stray.test", CNAME, 1, "victim.test");
 	send_reply(&first, reply);
-	EXPECT("error-70/0");
+	EXPECT("192.0.2.1/60");
 }
 
 TEST_OURS_EACH(aliases_are_followed_in_any_order_and_limit_the_ttl, 2)

@@ -72,6 +72,27 @@ TEST(any_error_moves_on_and_the_first_answer_ends_the_search)
 	ck_assert(is_silent(first.udp));
 }
 
+TEST(empty_name_is_refused_if_it_would_be_searched)
+{
+	ck_assert_ptr_null(evdns_base_resolve_ipv4(dns, "", 0, note_records, NULL));
+	ck_assert_ptr_null(find_host("", AF_UNSPEC, 0));
+	EXPECT(host_error(EVUTIL_EAI_FAIL));
+	ck_assert(is_silent(first.udp));
+	resolve("", DNS_QUERY_NO_SEARCH);
+	take_query(&first, "");
+}
+
+/* If no name is found, the one that failed may still exist. */
+TEST_OURS_EACH(server_failure_moves_on_and_is_not_held_against_the_server, 2)
+{
+	resolve("h", 0);
+	for (int i = 0; i < 6; i++)
+		decline(&first, i < 3 ? "h.a.test" : "h.b.test", DNS_ERR_SERVERFAILED);
+	_i ? decline(&first, "h", DNS_ERR_NOTEXIST) : answer(&first, "h", "192.0.2.1");
+	EXPECT(_i ? "error-67/0" : "192.0.2.1/60");
+	ck_assert_str_eq(logged(), "");
+}
+
 TEST(timeout_ends_the_search)
 {
 	set_option("attempts", "1");

@@ -188,7 +188,7 @@ TEST_OURS_EACH(long_reply_is_cut_between_records_at_the_size_that_the_client_tak
 	ck_assert_uint_eq(get16(&reply, ADDITIONAL), offered[_i] > 0);
 }
 
-TEST_OURS(programs_own_opt_record_is_the_only_one)
+TEST(programs_own_opt_record_is_the_only_one)
 {
 	struct packet query = query_for("h", A), expected = reply_to(&query, 0);
 	put_opt(&query, 4096, 0);
@@ -307,7 +307,7 @@ serve_and_close(struct evdns_server_request *new_request, void *unused)
 	port = NULL;
 }
 
-TEST_OURS(port_may_be_closed_from_its_callback)
+TEST(port_may_be_closed_from_its_callback)
 {
 	serve_with(serve_and_close);
 	send_packet(query_for("host.test", A));

@@ -209,14 +209,13 @@ churn(void *unused)
 	return NULL;
 }
 
-/* The sockets that this thread replaces are closed by the loop's. */
-TEST_OURS(other_thread_may_ask_and_reconfigure_while_sockets_are_replaced)
+TEST_OURS(other_thread_may_ask_and_reconfigure)
 {
 	pthread_t loop;
 	ck_assert_int_eq(evthread_use_pthreads(), 0);
 	set_up_both_ends();
 	pthread_create(&loop, NULL, run_loop, NULL);
-	for (int64_t until = clock_ms() + 1700; clock_ms() < until; started++) {
+	for (int64_t until = clock_ms() + 400; clock_ms() < until; started++) {
 		set_option("max-inflight", started % 2 ? "1" : "64");
 		set_option("edns-udp-size", started % 3 ? "512" : "4096");
 		evdns_base_search_add(dns, "corp.test");

@@ -155,7 +155,7 @@ TEST_EACH(whatever_fits_reads_back_as_it_was_spelled, 20)
 }
 
 static struct et_dns_question question;
-static uint8_t reply[1024];
+static uint8_t reply[1024], address[4];
 
 /* "a" is an alias of "b", and so on, and the last has an address. Returns the length. */
 static size_t
@@ -184,10 +184,12 @@ write_chain(int aliases)
 TEST(chain_may_have_sixteen_aliases)
 {
 	struct et_dns_answer answer;
-	ck_assert(et_dns_read_answer(reply, write_chain(16), &question, &answer));
+	ck_assert(et_dns_read_answer(reply, write_chain(16), &question, address, 1, &answer));
 	ck_assert(answer.count == 1 && answer.has_name);
 	ck_assert_str_eq(answer.name, "q");
-	ck_assert(!et_dns_read_answer(reply, write_chain(17), &question, &answer));
+	ck_assert(!answer.is_doubtful);
+	ck_assert(et_dns_read_answer(reply, write_chain(20), &question, address, 1, &answer));
+	ck_assert(answer.count == 1 && answer.is_doubtful && !answer.has_name);
 }
 
 TEST(damaged_replies_are_refused_or_read_within_bounds)
@@ -202,7 +204,7 @@ TEST(damaged_replies_are_refused_or_read_within_bounds)
 			reply[random_below(&seed, len)] =
 				telling[random_below(&seed, COUNT(telling))];
 		uint8_t *copy = memcpy(malloc(len), reply, len);
-		if (et_dns_read_answer(copy, len, &question, &answer)) {
+		if (et_dns_read_answer(copy, len, &question, address, 1, &answer)) {
 			read++;
 			unsound += answer.count > 1 || answer.ttl > INT32_MAX ||
 			           (answer.has_name && strlen(answer.name) >= len);
