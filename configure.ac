@@ -75,7 +75,7 @@ AC_SEARCH_LIBS([pthread_key_create], [pthread])
 AC_SEARCH_LIBS([dladdr], [dl])
 AC_CHECK_HEADERS([linux/futex.h linux/magic.h sys/single_threaded.h sys/epoll.h sys/eventfd.h
 	sys/inotify.h sys/sendfile.h sys/signalfd.h sys/timerfd.h])
-AC_CHECK_FUNCS([accept4 recvmmsg sendmmsg])
+AC_CHECK_FUNCS([accept4])
 m4_include([include/event-config.m4])
 AS_IF([test "$ac_cv_header_sys_queue_h" != yes],
 	[AC_MSG_ERROR([sys/queue.h was not found. musl has none: install bsd-compat-headers or its like.])])
