@@ -117,7 +117,8 @@ struct evrpc_base *evrpc_init(struct evhttp *server);
 EVENT2_EXPORT_SYMBOL
 void evrpc_free(struct evrpc_base *base);
 
-/** Serves procedure `name` with `void handler(EVRPC_STRUCT(name) *, void *arg)`. 0 or -1. */
+/** Serves procedure `name` with `void handler(EVRPC_STRUCT(name) *, void *arg)`. A name that is
+ * taken keeps its handler. 0, or -1 if memory runs out. */
 #define EVRPC_REGISTER(base, name, in, out, handler, arg)                                          \
 	evrpc_register_generic(                                                                    \
 		(base), #name, (void (*)(struct evrpc_req_generic *, void *))(handler), (arg),     \
@@ -191,8 +192,8 @@ void evrpc_pool_add_connection(struct evrpc_pool *pool, struct evhttp_connection
 EVENT2_EXPORT_SYMBOL
 void evrpc_pool_remove_connection(struct evrpc_pool *pool, struct evhttp_connection *connection);
 
-/** Limits the time from sending a later call to its reply, and sets the same timeout on each
- * connection. -1, the default, leaves only the connections' own. */
+/** Sets this timeout on each connection. If the pool has a base, it also limits the time from
+ * sending a later call to its reply. -1, the default, leaves only the connections' own. */
 EVENT2_EXPORT_SYMBOL
 void evrpc_pool_set_timeout(struct evrpc_pool *pool, int seconds);
 

@@ -16,7 +16,7 @@ struct evrpc_req_generic;
 #define EVRPC_STATUS_ERR_NONE 0
 /** Time ran out, or the connection failed before the whole response came. */
 #define EVRPC_STATUS_ERR_TIMEOUT 1
-/** The connection was refused, the status was not 200, or the reply could not be decoded. */
+/** The connection was refused, the status was not 2xx, or the reply could not be decoded. */
 #define EVRPC_STATUS_ERR_BADPAYLOAD 2
 /** Nothing was sent: an output hook terminated the call, or memory ran out. */
 #define EVRPC_STATUS_ERR_UNSTARTED 3

@@ -95,7 +95,7 @@ decode(void *arg, bool go_on)
 	struct evbuffer *body = evhttp_request_get_input_buffer(call->http_req);
 	if (!go_on)
 		finish(call, EVRPC_STATUS_ERR_HOOKABORTED);
-	else if (evhttp_request_get_response_code(call->http_req) != HTTP_OK ||
+	else if (evhttp_request_get_response_code(call->http_req) / 100 != 2 ||
 	         call->reply_unmarshal(call->reply, body) == -1)
 		finish(call, EVRPC_STATUS_ERR_BADPAYLOAD);
 	else
@@ -145,11 +145,13 @@ on_deadline(evutil_socket_t fd, short what, void *call)
 	give_up(call);
 }
 
+/* A pool with no base has only its connections' timeouts, as in libevent. */
 static bool
-set_deadline(struct evrpc_request_wrapper *call, struct event_base *base)
+set_deadline(struct evrpc_request_wrapper *call)
 {
+	struct event_base *base = et_base_or_current(call->pool->base);
 	struct timeval timeout = { call->pool->timeout, 0 };
-	if (timeout.tv_sec <= 0)
+	if (timeout.tv_sec <= 0 || base == NULL)
 		return true;
 	call->has_deadline = evtimer_assign(&call->deadline, base, on_deadline, call) == 0;
 	return call->has_deadline && evtimer_add(&call->deadline, &timeout) == 0;
@@ -183,7 +185,7 @@ send_request(void *arg, bool go_on)
 	call->member = member;
 	member->calls_sent++;
 	TAILQ_INSERT_TAIL(&pool->sent, call, link);
-	if (set_deadline(call, evhttp_connection_get_base(connection))) {
+	if (set_deadline(call)) {
 		call->must_free_http_req = false;
 		if (evhttp_make_request(connection, call->http_req, EVHTTP_REQ_POST, call->path) ==
 		    0)

@@ -178,7 +178,9 @@ evrpc_register_rpc(struct evrpc_base *base, struct evrpc *rpc,
 	procedure->rpc = rpc;
 	procedure->references = 1;
 	et_rpc_write_path(procedure->path, rpc->uri);
-	if (evhttp_set_cb(base->http, procedure->path, receive, procedure) != 0) {
+	/* A path that is taken gives -1, and keeps its handler. Only -2, no memory, is a failure.
+	 */
+	if (evhttp_set_cb(base->http, procedure->path, receive, procedure) == -2) {
 		et_free(procedure);
 		return -1;
 	}

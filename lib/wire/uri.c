@@ -102,12 +102,13 @@ skip_scheme(const char *at, const char *end)
 	return at < end && IS_LETTER(*at) ? skip_class(at, end, IN_SCHEME) : at;
 }
 
-/* "v", a version in hexadecimal, a dot and an address of some future kind. */
+/* "v", a version in hexadecimal, a dot and an address of some future kind, which libevent lets be
+ * empty. */
 static bool
 is_future_address(const char *at, const char *end)
 {
 	const char *dot = skip_class(at + 1, end, HEX);
-	return dot > at + 1 && starts_with(dot, end, ".") && dot + 1 < end &&
+	return dot > at + 1 && starts_with(dot, end, ".") &&
 	       skip_class(dot, end, IN_USERINFO) == end;
 }
 
@@ -115,7 +116,7 @@ static bool
 is_address_literal(const char *at, const char *end)
 {
 	struct in6_addr unused;
-	if (starts_with(at, end, "v") || starts_with(at, end, "V"))
+	if (starts_with(at, end, "v"))
 		return is_future_address(at, end);
 	return skip_class(at, end, IN_IPV6) == end && et_parse_ipv6(between(at, end), &unused);
 }

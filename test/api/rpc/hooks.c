@@ -102,7 +102,7 @@ TEST_EACH(paused_call_may_be_terminated, 4)
 	ck_assert_str_eq(story_after(1), strstr(terminated[_i], "t ") + 2);
 }
 
-TEST_OURS(paused_calls_resume_in_any_order_and_once_each)
+TEST(paused_calls_resume_in_any_order_and_once_each)
 {
 	void *calls[12];
 	add_at(0, "p");

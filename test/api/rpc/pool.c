@@ -75,11 +75,28 @@ TEST(call_times_out_and_the_next_one_starts)
 	let_a_call_time_out();
 }
 
+/* libevent aborts when both the pool and the connection have a base. */
 TEST_OURS(deadline_holds_whatever_the_connections_timeout)
 {
+	free_pool();
+	pool = evrpc_pool_new(base);
+	connection = new_connection();
+	evrpc_pool_add_connection(pool, connection);
 	evrpc_pool_set_timeout(pool, 99);
 	evhttp_connection_set_timeout(connection, 1000);
 	let_a_call_time_out();
+}
+
+TEST(pool_with_no_base_has_no_deadline)
+{
+	evrpc_pool_set_timeout(pool, 99);
+	evhttp_connection_set_timeout(connection, 1000);
+	fake_time_start();
+	call("hold");
+	RUN_UNTIL(held != NULL);
+	fake_time_advance_us(100000000);
+	run_one_turn();
+	ck_assert_str_eq(story(), "serve:hold");
 }
 
 static void
@@ -132,6 +149,21 @@ TEST(reply_that_does_not_decode_is_cleared)
 	evhttp_set_gencb(http, answer_by_hand, "+\1\2hijunk");
 	call("a");
 	ck_assert_str_eq(story_after(1), "bad(200)");
+}
+
+static void
+answer_202(struct evhttp_request *request, void *unused)
+{
+	evbuffer_add(evhttp_request_get_output_buffer(request), "\1\2hi", 4);
+	evhttp_send_reply(request, 202, NULL, NULL);
+}
+
+TEST(any_2xx_status_is_a_success)
+{
+	EVRPC_UNREGISTER(server, Echo);
+	evhttp_set_gencb(http, answer_202, NULL);
+	call("a");
+	ck_assert_str_eq(story_after(1), "ok:hi");
 }
 
 TEST_OURS(error_status_is_a_failure_even_if_the_body_decodes)

@@ -99,6 +99,10 @@ play(void)
 {
 	static enum place call_out = CALL_OUT, request_in = REQUEST_IN, reply_out = REPLY_OUT,
 			  reply_in = REPLY_IN;
+	evrpc_pool_free(pool);
+	pool = evrpc_pool_new(base); /* With a base, it has a deadline. */
+	connection = new_connection();
+	evrpc_pool_add_connection(pool, connection);
 	EVRPC_UNREGISTER(server, Echo);
 	EVRPC_REGISTER(server, Echo, words, words, on_request, NULL);
 	hooks[0] = evrpc_add_hook(pool, EVRPC_INPUT, on_hook, &reply_in);

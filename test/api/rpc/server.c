@@ -89,9 +89,13 @@ TEST(unregistered_procedure_is_not_found)
 	ck_assert_str_eq(story_after(1), "bad(404)");
 }
 
-TEST_OURS(name_cannot_be_registered_twice)
+TEST(name_registered_twice_keeps_its_first_handler)
 {
-	ck_assert_int_eq(EVRPC_REGISTER(server, Echo, words, node, finish_at_once, ""), -1);
+	ck_assert_int_eq(EVRPC_REGISTER(server, Echo, words, node, finish_at_once, ""), 0);
+	call("a");
+	ck_assert_str_eq(story_after(1), "serve:a ok:a");
+	if (on_reference()) /* It would abort in evrpc_free. */
+		server = NULL;
 }
 
 TEST_OURS_EACH(held_call_outlives_its_procedure_and_its_server, 2)

@@ -9,10 +9,10 @@
 
 TEST_FIXTURE(watch_memory, NULL)
 
-TEST_OURS(parsed_uri_is_one_block)
+TEST(parsed_uri_comes_from_the_programs_allocator_and_goes_back)
 {
 	struct evhttp_uri *uri = evhttp_uri_parse("s://u@h:1/p?q#f");
-	ck_assert_int_eq(live_blocks(), 1);
+	ck_assert_int_gt(live_blocks(), 0);
 	evhttp_uri_free(uri);
 	ck_assert_int_eq(live_blocks(), 0);
 }
