@@ -14,12 +14,19 @@
 #include "http/upgrade.h"
 #include "http/websocket_handshake.h"
 #include "http/websocket_reader.h"
+#include "stream/pace.h"
 #include "sys/alloc.h"
 #include "sys/lock.h"
 #include "sys/log.h"
 
 /* With more than this unsent, reading waits for the peer to catch up. */
 enum { MOST_UNSENT = 16 << 20 };
+
+/* A turn serves one session until it has used this much input, or queued this much output. */
+enum { TURN_INPUT = 4096, TURN_OUTPUT = 64 * 1024 };
+
+/* The most that is read in the hope that the next message is as long as the last. */
+enum { LONGEST_GUESS = 64 * 1024 };
 
 static const struct timeval close_patience = { 10, 0 };
 
@@ -40,6 +47,7 @@ struct evws_connection {
 	struct et_ws_reader reader;
 	ws_on_msg_cb on_message;
 	void *message_arg;
+	size_t last_message_len;
 	enum phase phase;
 	bool threadsafe;
 	bool paused;
@@ -184,22 +192,48 @@ obey(struct evws_connection *ws, const struct et_ws_payload *control)
 	}
 }
 
+/* How much was waiting when the session's turn began. */
+struct turn {
+	size_t input, output;
+};
+
+/* Leaves the rest of the input for the next turn, if this one has had its share. Input that has
+ * ended gets no more read callbacks, so all of it is served. */
+static bool
+yield_turn(struct evws_connection *ws, const struct turn *turn)
+{
+	size_t left = evbuffer_get_length(ws->http.bev->input);
+	bool had_share =
+		turn->input >= left + TURN_INPUT || unsent(ws) >= turn->output + TURN_OUTPUT;
+	return had_share && !ws->input_ended && et_stream_read_again(ws->http.bev);
+}
+
+static void
+expect_more(struct evws_connection *ws)
+{
+	size_t guess = ET_MIN(ws->last_message_len + ET_WS_LONGEST_HEAD, LONGEST_GUESS);
+	et_stream_expect(ws->http.bev, ws->reader.in_frame ? ws->reader.frame.length : guess);
+}
+
 /* Deals with control frames on the way. False if there is no message to deliver now. */
 static bool
-next_message(struct evws_connection *ws, struct et_ws_payload *message)
+next_message(struct evws_connection *ws, const struct turn *turn, struct et_ws_payload *message)
 {
 	struct evbuffer *input = ws->http.bev->input;
 	while (ws->phase == OPEN) {
-		pause_reading(ws, evbuffer_get_length(input) > 0 && unsent(ws) > MOST_UNSENT);
-		if (ws->paused)
+		bool has_input = evbuffer_get_length(input) > 0;
+		pause_reading(ws, has_input && unsent(ws) > MOST_UNSENT);
+		if (ws->paused || (has_input && yield_turn(ws, turn)))
 			break;
 		*message = (struct et_ws_payload){ 0 };
 		enum et_ws_code fault = et_ws_read(&ws->reader, input, message);
 		if (fault) {
 			close_locked(ws, fault);
 		} else if (message->opcode == ET_WS_CONTINUATION) {
+			expect_more(ws);
 			break;
 		} else if (message->opcode < ET_WS_CLOSE) {
+			ws->last_message_len = message->len;
 			return true;
 		} else {
 			obey(ws, message);
@@ -269,7 +303,8 @@ deliver_all(struct evws_connection *ws)
 {
 	struct bufferevent *bev = ws->http.bev;
 	bufferevent_lock(bev);
-	for (struct et_ws_payload message; next_message(ws, &message);) {
+	const struct turn turn = { evbuffer_get_length(bev->input), unsent(ws) };
+	for (struct et_ws_payload message; next_message(ws, &turn, &message);) {
 		bufferevent_unlock(bev);
 		const unsigned char *data = (const void *)(message.data ? message.data : "");
 		if (ws->on_message != NULL)

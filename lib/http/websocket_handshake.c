@@ -43,8 +43,7 @@ asks_for_websocket(const struct evhttp_request *req)
 {
 	const struct evkeyvalq *headers = req->input_headers;
 	return req->type == EVHTTP_REQ_GET && req->major == 1 && req->minor >= 1 &&
-	       only_value(headers, "host") != NULL && lists(headers, "upgrade", "websocket") &&
-	       lists(headers, "connection", "upgrade");
+	       lists(headers, "upgrade", "websocket") && lists(headers, "connection", "upgrade");
 }
 
 static bool
@@ -62,8 +61,6 @@ choose_subprotocol(struct evhttp_request *req)
 	struct et_span list = et_span_of(offered ? offered : ""), first;
 	if (evhttp_find_header(req->output_headers, key) || !et_http_take_item(&list, &first))
 		return 0;
-	if (!et_http_is_token(first))
-		return HTTP_BADREQUEST;
 	return et_header_append(req->output_headers, et_span_of(key), first) ? HTTP_INTERNAL : 0;
 }
 
@@ -71,13 +68,13 @@ int
 et_ws_prepare_answer(struct evhttp_request *req)
 {
 	const char *key = only_value(req->input_headers, "sec-websocket-key");
-	const char *version = only_value(req->input_headers, "sec-websocket-version");
+	const char *version = evhttp_find_header(req->input_headers, "Sec-WebSocket-Version");
 	char accept[ET_WS_ACCEPT_SIZE];
-	if (!asks_for_websocket(req) || !version || !key || !et_ws_accept_key(key, accept))
+	if (!asks_for_websocket(req) || !key || !et_ws_accept_key(key, accept))
 		return HTTP_BADREQUEST;
 	if (!set_header(req, "Upgrade", "websocket") || !set_header(req, "Connection", "Upgrade"))
 		return HTTP_INTERNAL;
-	if (strcmp(version, "13") != 0)
+	if (version != NULL && strcmp(version, "13") != 0)
 		return set_header(req, "Sec-WebSocket-Version", "13") ? UPGRADE_REQUIRED
 		                                                      : HTTP_INTERNAL;
 	if (!set_header(req, "Sec-WebSocket-Accept", accept))

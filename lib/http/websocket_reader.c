@@ -35,7 +35,8 @@ begin_frame(struct et_ws_reader *reader, struct evbuffer *input)
 	return ET_WS_NO_CODE;
 }
 
-/* Room follows the bytes that came, not the length that the peer claims. */
+/* Room follows the bytes that came, not the length that the peer claims. It grows by a fifth, so
+ * that a message takes little more than its size however it is cut up. */
 static bool
 make_room(struct et_ws_payload *payload, const struct et_ws_head *frame, size_t more)
 {
@@ -43,7 +44,7 @@ make_room(struct et_ws_payload *payload, const struct et_ws_head *frame, size_t 
 	if (needed <= payload->room)
 		return true;
 	size_t most = frame->final ? payload->len + (size_t)frame->length : LONGEST_MESSAGE;
-	size_t room = ET_MIN(2 * needed, most);
+	size_t room = ET_MIN(needed + needed / 5, most);
 	char *data = payload->data ? et_realloc(payload->data, room, 1) : et_malloc(room);
 	if (data == NULL)
 		return false;
@@ -60,7 +61,8 @@ read_piece(struct et_ws_reader *reader, struct evbuffer *input)
 	if (evbuffer_peek(input, -1, NULL, &front, 1) < 1)
 		return ET_WS_INTERNAL_ERROR;
 	size_t len = ET_MIN(front.iov_len, (size_t)reader->frame.length);
-	if (!make_room(payload, &reader->frame, len))
+	size_t arrived = ET_MIN(evbuffer_get_length(input), (size_t)reader->frame.length);
+	if (!make_room(payload, &reader->frame, arrived))
 		return ET_WS_INTERNAL_ERROR;
 
 	char *clear = payload->data + payload->len;
@@ -108,10 +110,14 @@ et_ws_reader_reuse(struct et_ws_reader *reader, const struct et_ws_payload *mess
 void
 et_ws_reader_trim(struct et_ws_reader *reader)
 {
-	if (reader->message.opcode != ET_WS_CONTINUATION)
+	struct et_ws_payload *message = &reader->message;
+	char *data = message->len > 0 ? et_realloc(message->data, message->len, 1) : NULL;
+	if (message->len == 0)
+		et_free(message->data);
+	else if (data == NULL)
 		return;
-	et_free(reader->message.data);
-	reader->message = (struct et_ws_payload){ 0 };
+	message->data = data;
+	message->room = message->len;
 }
 
 void

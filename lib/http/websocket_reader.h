@@ -30,7 +30,7 @@ enum et_ws_code et_ws_read(struct et_ws_reader *reader, struct evbuffer *input,
 /* Takes back the block of the message that was just handed over, for the next one to fill. */
 void et_ws_reader_reuse(struct et_ws_reader *reader, const struct et_ws_payload *message);
 
-/* Frees such a block, unless a message has begun in it. */
+/* Frees what the next message has not used of such a block. */
 void et_ws_reader_trim(struct et_ws_reader *reader);
 
 void et_ws_reader_clear(struct et_ws_reader *reader);

@@ -41,7 +41,7 @@ et_ws_take_head(struct et_span *in, struct et_ws_head *head)
 	uint64_t length = extension ? 0 : mark;
 	for (size_t i = 0; i < extension; i++)
 		length = length << 8 | bytes[2 + i];
-	if (length > INT64_MAX || extension != extension_for(length))
+	if (length > INT64_MAX)
 		return ET_MALFORMED;
 
 	head->length = length;

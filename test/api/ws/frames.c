@@ -28,6 +28,7 @@ static const struct exchange {
 	{ BYTES("\x88\x80" NO_MASK), BYTES("\x88\x00"), "closed" },
 	{ BYTES("\x88\x84" NO_MASK "\x0f\xa0ok"), BYTES("\x88\x02\x0f\xa0"), "closed" },
 	{ BYTES("\x01\x81" NO_MASK "x" BYE), BYTES(NORMAL), "closed" },
+	{ BYTES("\x81\xfe\0\x01" NO_MASK "x" BYE), BYTES("\x81\x01x" NORMAL), "text:x closed" },
 
 	{ BYTES("\x81\x01x"), PROTOCOL_ERROR },        /* Unmasked. */
 	{ BYTES("\xc1\x80" NO_MASK), PROTOCOL_ERROR }, /* Reserved bits and opcodes. */
@@ -38,8 +39,7 @@ static const struct exchange {
 	{ BYTES("\x89\xfe\x00\x7e"), PROTOCOL_ERROR },
 	{ BYTES("\x80\x80" NO_MASK), PROTOCOL_ERROR }, /* Fragments out of order. */
 	{ BYTES("\x01\x80" NO_MASK "\x81\x80" NO_MASK), PROTOCOL_ERROR },
-	{ BYTES("\x82\xfe\x00\x01" NO_MASK), PROTOCOL_ERROR }, /* Ill-formed lengths. */
-	{ BYTES("\x82\xff\x80\0\0\0\0\0\0\0" NO_MASK), PROTOCOL_ERROR },
+	{ BYTES("\x82\xff\x80\0\0\0\0\0\0\0" NO_MASK), PROTOCOL_ERROR }, /* A negative length. */
 	{ BYTES("\x88\x81" NO_MASK "\x03"), PROTOCOL_ERROR }, /* Half a code, 999 and 1005. */
 	{ BYTES("\x88\x82" NO_MASK "\x03\xe7"), PROTOCOL_ERROR },
 	{ BYTES("\x88\x82" NO_MASK "\x03\xed"), PROTOCOL_ERROR },

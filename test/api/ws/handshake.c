@@ -26,18 +26,23 @@ TEST_OURS(tokens_may_be_in_lists_and_in_any_case)
 	assert_has(head, " 101 ");
 }
 
+TEST_OURS(a_host_and_a_version_are_not_needed_and_a_subprotocol_may_be_any_text)
+{
+	const char *head =
+		ASK("GET / HTTP/1.1\r\n" UPGRADE KEY "Sec-WebSocket-Protocol: a/b\r\n\r\n");
+	assert_has(head, " 101 ");
+	assert_has(head, "\nSec-WebSocket-Protocol: a/b\r\n");
+}
+
 static const struct bytes bad_requests[] = {
 	BYTES("POST / HTTP/1.1\r\nHost: h\r\nContent-Length: 0\r\n" UPGRADE KEY VERSION_13 "\r\n"),
 	BYTES("GET / HTTP/1.0\r\nHost: h\r\n" UPGRADE KEY VERSION_13 "\r\n"),
-	BYTES("GET / HTTP/1.1\r\n" UPGRADE KEY VERSION_13 "\r\n"),
 	BYTES(GET "Upgrade: h2c\r\nConnection: Upgrade\r\n" KEY VERSION_13 "\r\n"),
 	BYTES(GET "Upgrade: websocket\r\nConnection: no-upgrade\r\n" KEY VERSION_13 "\r\n"),
 	BYTES(GET UPGRADE VERSION_13 "\r\n"),
-	BYTES(GET UPGRADE KEY "\r\n"),
 	BYTES(HANDSHAKE KEY "\r\n"),
 	BYTES(GET UPGRADE VERSION_13 "Sec-WebSocket-Key: c2hvcnQ=\r\n\r\n"),
 	BYTES(GET UPGRADE VERSION_13 "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==x\r\n\r\n"),
-	BYTES(HANDSHAKE "Sec-WebSocket-Protocol: not a token\r\n\r\n"),
 };
 
 TEST_OURS_EACH(a_bad_handshake_gets_400, COUNT(bad_requests))

@@ -144,6 +144,30 @@ TEST_OURS(empty_fragments_and_a_claimed_length_take_no_memory)
 	scene_tear_down();
 }
 
+/* As one frame in small packets, or as a fragment in each packet. */
+TEST_OURS_EACH(a_message_takes_at_most_a_quarter_more_than_its_size, 2)
+{
+	enum { PACKET = 1200, PACKETS = 600, SLACK = 16384 };
+	watch_memory();
+	start(false);
+	long before = live_bytes(), worst = 0;
+	if (_i)
+		SEND("\x02\x80" NO_MASK);
+	else
+		SEND(LONGEST_FROM_CLIENT);
+	for (long sent = PACKET; sent <= (long)PACKET * PACKETS; sent += PACKET) {
+		if (_i)
+			SEND("\x00\xfe\x04\xb0" NO_MASK);
+		send_bytes((struct bytes){ zeros, PACKET });
+		event_base_loop(base, EVLOOP_NONBLOCK);
+		long excess = live_bytes() - before - sent - sent / 4;
+		worst = excess > worst ? excess : worst;
+	}
+	ck_assert_int_gt(live_bytes() - before, PACKET * PACKETS / 2);
+	ck_assert_int_lt(worst, SLACK);
+	scene_tear_down();
+}
+
 TEST_OURS_EACH(a_large_message_leaves_no_memory_behind_and_spoils_no_later_one, 2)
 {
 	watch_memory();
@@ -157,6 +181,7 @@ TEST_OURS_EACH(a_large_message_leaves_no_memory_behind_and_spoils_no_later_one, 
 	ck_assert_uint_eq(receive(inbox, LONGEST), LONGEST);
 	fake_time_start();
 	run_for_ms(200);
+	ck_assert_int_lt(live_bytes() - before, 16384);
 	if (_i) {
 		SEND("\x80\x81" NO_MASK "y");
 		EXPECT("\x81\x02xy");
