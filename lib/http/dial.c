@@ -108,7 +108,7 @@ et_http_can_bind(const struct evhttp_connection *conn)
 {
 	if (!binds(&conn->dialer))
 		return true;
-	evutil_socket_t fd = open_socket(&conn->dialer, conn->dialer.family);
+	evutil_socket_t fd = open_socket(&conn->dialer, AF_UNSPEC);
 	if (fd >= 0)
 		evutil_closesocket(fd);
 	return fd >= 0;

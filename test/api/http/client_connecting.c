@@ -249,6 +249,37 @@ TEST(a_failed_lookup_is_not_retried)
 }
 END_TEST
 
+static void
+note_dns_error(struct evhttp_request *req, void *unused)
+{
+	int error = bufferevent_socket_get_dns_error(evhttp_connection_get_bufferevent(conn));
+	note("%s", error == EVUTIL_EAI_NONAME ? "no such name" : evutil_gai_strerror(error));
+}
+
+TEST(the_lookups_error_is_kept_until_the_next_lookup)
+{
+	connect_by_name("none.test");
+	make(evhttp_request_new(note_dns_error, NULL), EVHTTP_REQ_GET, "/");
+	EXPECT_STORY("no such name");
+	get();
+	ck_assert_int_eq(bufferevent_socket_get_dns_error(evhttp_connection_get_bufferevent(conn)),
+	                 0);
+	EXPECT_STORY("error:EOF done:NULL");
+}
+END_TEST
+
+TEST_EACH(a_retry_reuses_the_address_on_request, 2)
+{
+	reserve_port();
+	connect_by_name("one.test");
+	evhttp_connection_set_flags(conn, _i ? EVHTTP_CON_REUSE_CONNECTED_ADDR : 0);
+	evhttp_connection_set_retries(conn, 2);
+	get();
+	seconds_until("done:0:");
+	ck_assert_int_eq(lookups, _i ? 1 : 3);
+}
+END_TEST
+
 TEST_EACH(the_address_that_worked_is_reused_on_request, 2)
 {
 	connect_by_name("one.test");
@@ -320,11 +351,13 @@ TEST_OURS(a_connect_timeout_may_be_lifted_meanwhile)
 }
 END_TEST
 
-TEST_OURS(a_local_address_of_another_family_is_refused)
+TEST(a_local_address_of_another_family_fails_the_request)
 {
 	evhttp_connection_set_family(conn, AF_INET);
 	evhttp_connection_set_local_address(conn, "::1");
-	ck_assert_int_eq(evhttp_make_request(conn, new_request(), EVHTTP_REQ_GET, "/"), -1);
-	ck_assert_ptr_nonnull(strstr(logged(), "cannot bind to ::1"));
+	/* It is -1 on a host that has no such address. */
+	if (evhttp_make_request(conn, new_request(), EVHTTP_REQ_GET, "/") == 0)
+		EXPECT_STORY("error:EOF done:NULL");
+	ck_assert_int_eq(accept(listener, NULL, NULL), -1);
 }
 END_TEST

@@ -241,18 +241,18 @@ post_at_length(size_t size)
 	return pick_up();
 }
 
-TEST(an_early_success_does_not_cut_the_upload_short)
+TEST_EACH(an_early_success_or_redirect_does_not_cut_the_upload_short, 2)
 {
 	int fd = post_at_length(20000000);
-	send_text(fd, OK);
+	send_text(fd, _i ? "HTTP/1.1 303 See\r\nContent-Length: 2\r\n\r\nok" : OK);
 	EXPECT_STORY("");
 	size_t whole = strlen("POST / HTTP/1.1\r\nContent-Length: 20000000\r\n\r\n") + 20000000;
 	ck_assert_uint_eq(swallow(fd, whole), whole);
-	EXPECT_STORY("done:200:ok");
+	EXPECT_STORY(_i ? "done:303:ok" : "done:200:ok");
 }
 END_TEST
 
-TEST_OURS(an_answer_is_read_after_a_write_error_on_request)
+TEST(an_answer_is_read_after_a_write_error_on_request)
 {
 	ck_assert_int_eq(evhttp_connection_set_flags(conn, EVHTTP_CON_LINGERING_CLOSE), 1);
 	ck_assert_int_eq(evhttp_connection_set_flags(conn, EVHTTP_CON_READ_ON_WRITE_ERROR), 0);
@@ -261,6 +261,50 @@ TEST_OURS(an_answer_is_read_after_a_write_error_on_request)
 	send_text(fd, "HTTP/1.1 413 No\r\nContent-Length: 0\r\n\r\n");
 	reset(fd);
 	EXPECT_STORY("done:413: close");
+}
+END_TEST
+
+static const struct {
+	const char *response, *story;
+} harmless[] = {
+	{ STATUS "Allow-Things : a\r\nContent-Length: 2\r\n\r\nok", "done:200:ok" },
+	{ STATUS "Script Warning: no module\r\nContent-Length: 2\r\n\r\nok", "done:200:ok" },
+	{ STATUS "X/y[0]\xe9\x01z: a\r\nContent-Length: 2\r\n\r\nok", "done:200:ok" },
+	{ "HTTP/1.1 404.1 Not Found\r\nContent-Length: 2\r\n\r\nok", "done:404:ok" },
+	{ "HTTP/1.1 200OK\r\nContent-Length: 2\r\n\r\nok", "done:200:ok" },
+	{ "HTTP/1.1 200\tOK\r\nContent-Length: 2\r\n\r\nok", "done:200:ok" },
+	{ "HTTP/1.1 -1 Failed\r\nContent-Length: 2\r\n\r\nok", "done:-1:ok" },
+	{ "HTTP/01.10 200 OK\r\nContent-Length: 2\r\n\r\nok", "done:200:ok" },
+	{ CHUNKED "\r\n1\r\no\r\n\r\n\r\n1\r\nk\r\n\r\n0\r\n\r\n", "done:200:ok" },
+	{ CHUNKED "   2 \r\nok\r\n0\r\nOdd trailer: 1\r\n\r\n", "done:200:ok" },
+};
+
+TEST_EACH(an_odd_but_harmless_response_is_taken, COUNT(harmless))
+{
+	get();
+	answer(harmless[_i].response);
+	EXPECT_STORY(harmless[_i].story);
+}
+END_TEST
+
+TEST_EACH(a_close_that_was_not_announced_follows_the_response, 2)
+{
+	get();
+	close(answer(
+		_i ? "HTTP/1.0 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n"
+		   : "HTTP/1.0 200 OK\r\nContent-Length: 2\r\n\r\nok"));
+	EXPECT_STORY("done:200:ok close");
+}
+END_TEST
+
+TEST_OURS(a_framing_header_with_a_blank_before_its_colon_counts)
+{
+	struct evhttp_request *req = get();
+	evhttp_request_own(req);
+	answer(STATUS "Transfer-Encoding : chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n");
+	EXPECT_STORY("done:200:ok");
+	ck_assert_str_eq(list_of(req->input_headers), "Transfer-Encoding=chunked;");
+	evhttp_request_free(req);
 }
 END_TEST
 
@@ -294,11 +338,22 @@ TEST_EACH(a_fault_fails_the_first_request_alone, COUNT(faults))
 }
 END_TEST
 
-TEST_OURS_EACH(bad_framing_is_called_invalid, 3)
+static const char *const doubtful[] = {
+	CHUNKED "zz\r\n",
+	CHUNKED "0x2\r\nok\r\n0\r\n\r\n",
+	CHUNKED "0\r\nNo colon\r\n\r\n",
+	STATUS "Content-Length: 1\r\nContent-Length: 2\r\n\r\nab",
+	STATUS "Content-Length: 1\r\nContent-Length\t: 2\r\n\r\nab",
+	STATUS "Content-Length: 5\r\nTransfer-Encoding : chunked\r\n\r\n0\r\n\r\n",
+	STATUS "Content-Length: 5\r\n\vTransfer-Encoding\v: chunked\r\n\r\n0\r\n\r\n",
+	STATUS ": no name\r\nContent-Length: 0\r\n\r\n",
+	STATUS "A\rB: 1\r\nContent-Length: 0\r\n\r\n",
+};
+
+TEST_OURS_EACH(bad_framing_is_called_invalid, COUNT(doubtful))
 {
 	get();
-	answer((const char *[]){ CHUNKED "zz\r\n", CHUNKED "0\r\nNo colon\r\n\r\n",
-	                         STATUS "Content-Length: 1\r\nContent-Length: 2\r\n\r\nab" }[_i]);
+	answer(doubtful[_i]);
 	EXPECT_STORY("close error:INVALID done:NULL");
 }
 END_TEST

@@ -1,6 +1,10 @@
 #include <stdlib.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "scene.h"
+#include "support/interpose.h"
 
 static struct evkeyvalq list = TAILQ_HEAD_INITIALIZER(list);
 
@@ -88,3 +92,27 @@ TEST(headers_of_changing_sizes_keep_their_text)
 	ck_assert_int_eq(differences, 0);
 }
 END_TEST
+
+#ifdef __GLIBC__
+static int size_questions;
+
+INTERPOSE(size_t, malloc_usable_size, void *block)
+{
+	size_questions++;
+	return LIBC(malloc_usable_size)(block);
+}
+
+/* A program may replace malloc and not this call, whose answers are then nonsense. */
+TEST(the_allocator_is_not_asked_how_large_a_block_is)
+{
+	size_questions = 0;
+	for (int round = 0; round < 4; round++) {
+		struct evhttp_request *req = evhttp_request_new(NULL, NULL);
+		evhttp_add_header(req->output_headers, "Cookie", "short");
+		req->uri = strdup("/");
+		evhttp_request_free(req);
+	}
+	ck_assert_int_eq(size_questions, 0);
+}
+END_TEST
+#endif
