@@ -9,6 +9,7 @@ noinst_LTLIBRARIES += %D%/libbuffer.la
 %C%_libbuffer_la_SOURCES += %D%/format.c %D%/format.h
 %C%_libbuffer_la_SOURCES += %D%/lines.c
 %C%_libbuffer_la_SOURCES += %D%/move.c
+%C%_libbuffer_la_SOURCES += %D%/pack.c %D%/pack.h
 %C%_libbuffer_la_SOURCES += %D%/pullup.c
 %C%_libbuffer_la_SOURCES += %D%/queue.c %D%/queue.h
 %C%_libbuffer_la_SOURCES += %D%/read.c

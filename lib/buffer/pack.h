@@ -1,0 +1,13 @@
+/* Collecting a message in memory that follows its length. */
+#ifndef ET_BUFFER_PACK_H
+#define ET_BUFFER_PACK_H
+
+#include <event2/buffer.h>
+
+#include "sys/compiler.h"
+
+/* Moves `len` bytes, which `from` must hold. However the calls cut the bytes up, `to` takes at most
+ * 1.25 times its length, plus 4 KiB. 0, or -1 with only some of them moved. */
+ET_PRIVATE_EXPORT int et_buffer_pack(struct evbuffer *from, struct evbuffer *to, size_t len);
+
+#endif
