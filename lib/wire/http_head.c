@@ -1,7 +1,5 @@
 #include "wire/http_head.h"
 
-enum { VERSION_LENGTH = sizeof "HTTP/1.1" - 1 };
-
 /* RFC 9110 §5.6.2, sixteen bytes to a row. */
 static const char token_bytes[256] = "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
 				     "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0"
@@ -132,34 +130,6 @@ et_http_take_line(struct et_span *in, struct et_span *line)
 	return ET_DONE;
 }
 
-static bool
-parse_version(const char text[static VERSION_LENGTH], struct et_http_version *version)
-{
-	if (memcmp(text, "HTTP/", 5) != 0 || (text[5] != '0' && text[5] != '1') || text[6] != '.' ||
-	    !is_digit(text[7]))
-		return false;
-	*version = (struct et_http_version){ (char)(text[5] - '0'), (char)(text[7] - '0') };
-	return true;
-}
-
-/* The target is all that lies between the method and the version: deployed clients leave spaces in
- * it. */
-bool
-et_http_parse_request_line(struct et_span line, struct et_http_request_line *request)
-{
-	while (line.len > 0 && line.data[line.len - 1] == ' ')
-		line.len--;
-	size_t method_len = token_length(line);
-	if (method_len == 0 || line.len - method_len < strlen(" / ") + VERSION_LENGTH)
-		return false;
-
-	const char *target = line.data + method_len + 1;
-	const char *version = line.data + line.len - VERSION_LENGTH;
-	request->method = (struct et_span){ line.data, method_len };
-	request->target = (struct et_span){ target, (size_t)(version - 1 - target) };
-	return target[-1] == ' ' && version[-1] == ' ' && parse_version(version, &request->version);
-}
-
 /* Takes the digits that `text` starts with. False if there are none, or they come to over `most`.
  */
 static bool
@@ -182,15 +152,50 @@ take_prefix(struct et_span *text, const char *prefix)
 	return true;
 }
 
+static inline bool
+take_version(struct et_span *text, struct et_http_version *version)
+{
+	int64_t major, minor;
+	if (!take_prefix(text, "HTTP/"))
+		return false;
+	take_prefix(text, "+");
+	if (!take_number(text, 1, &major) || !take_prefix(text, "."))
+		return false;
+	take_prefix(text, "+");
+	if (!take_number(text, INT8_MAX, &minor))
+		return false;
+	*version = (struct et_http_version){ (char)major, (char)minor };
+	return true;
+}
+
+/* The target is all that lies between the first space and the last: deployed clients leave spaces
+ * in it. Any word will do for a method, since the server refuses those that it does not know. */
+bool
+et_http_parse_request_line(struct et_span line, struct et_http_request_line *request)
+{
+	while (line.len > 0 && line.data[line.len - 1] == ' ')
+		line.len--;
+	size_t first = 0, after_last = line.len;
+	while (first < line.len && line.data[first] != ' ')
+		first++;
+	while (after_last > first && line.data[after_last - 1] != ' ')
+		after_last--;
+	if (first == 0 || after_last - first < strlen(" / "))
+		return false;
+
+	request->method = (struct et_span){ line.data, first };
+	request->target = (struct et_span){ line.data + first + 1, after_last - first - 2 };
+	struct et_span version = after(line, after_last);
+	return take_version(&version, &request->version) && version.len == 0;
+}
+
 /* The code is the number that its word starts with: IIS sends "404.1", and a server built on
  * libevent sends whatever int its program chose. */
 bool
 et_http_parse_status_line(struct et_span line, struct et_http_status_line *status)
 {
-	int64_t major, minor, code;
-	if (!take_prefix(&line, "HTTP/") || !take_number(&line, 1, &major) ||
-	    !take_prefix(&line, ".") || !take_number(&line, INT8_MAX, &minor) ||
-	    !take_prefix(&line, " "))
+	int64_t code;
+	if (!take_version(&line, &status->version) || !take_prefix(&line, " "))
 		return false;
 
 	const char *space = memchr(line.data, ' ', line.len);
@@ -199,7 +204,6 @@ et_http_parse_status_line(struct et_span line, struct et_http_status_line *statu
 	bool negative = !take_prefix(&word, "+") && take_prefix(&word, "-");
 	if (!take_number(&word, INT32_MAX, &code) || code == 0)
 		return false;
-	status->version = (struct et_http_version){ (char)major, (char)minor };
 	status->code = (int)(negative ? -code : code);
 	status->reason = after(line, word_len + (space != NULL));
 	return true;
