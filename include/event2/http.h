@@ -1,8 +1,8 @@
 /** @file
  * An HTTP/1.1 server and client, with helpers for headers, URIs and queries.
  *
- * Nothing here is thread-safe: call it from the thread that runs the base. Another thread may read
- * and fill the headers and buffers of a request that a handler holds. */
+ * Call it from the thread that runs the base. Another thread may read and fill the headers and
+ * buffers of a request that a handler holds, and may reply if the bufferevent is thread-safe. */
 #ifndef EVENT2_HTTP_H_INCLUDED_
 #define EVENT2_HTTP_H_INCLUDED_
 
@@ -330,7 +330,11 @@ int evhttp_remove_server_alias(struct evhttp *http, const char *alias);
 
 /** @name Replying
  * A NULL `reason` picks the usual phrase. The call that ends a reply hands the request back to the
- * library, which frees it when the reply is written or the client has gone. @{ */
+ * library, which frees it when the reply is written or the client has gone.
+ *
+ * Any thread may make these calls if evhttp_set_bevcb gave the connection a bufferevent with
+ * BEV_OPT_THREADSAFE. The request may then be freed before the call that ends its reply returns.
+ * @{ */
 
 /** Replies with the request's output headers, and a body made of its output buffer and then `body`.
  * `body` may be NULL; it is emptied and stays the caller's. */
@@ -338,7 +342,8 @@ EVENT2_EXPORT_SYMBOL
 void evhttp_send_reply(struct evhttp_request *req, int code, const char *reason,
                        struct evbuffer *body);
 
-/** Replies with a short error page in place of any headers and body set so far, then closes. */
+/** Replies with the output buffer and a short error page, then closes. Output headers are dropped.
+ */
 EVENT2_EXPORT_SYMBOL
 void evhttp_send_error(struct evhttp_request *req, int code, const char *reason);
 

@@ -31,11 +31,14 @@ et_http_connection_new(const struct et_http_role *role, struct event_base *base,
 void
 et_http_let_go(struct evhttp_connection *conn)
 {
-	if (--conn->holds > 0 || !conn->freed)
-		return;
-	et_free(conn->address);
-	et_free(conn->dialer.local_address);
-	et_free(conn);
+	struct et_http_lock *lock = conn->lock;
+	if (--conn->holds == 0 && conn->freed) {
+		et_http_lock_free(lock);
+		et_free(conn->address);
+		et_free(conn->dialer.local_address);
+		et_free(conn);
+	}
+	et_http_unlock(lock);
 }
 
 void
@@ -44,7 +47,7 @@ et_http_announce_close(struct evhttp_connection *conn)
 	bool owed = conn->open;
 	conn->open = false;
 	if (owed && conn->close_cb != NULL)
-		ET_CALL_PROGRAM(conn->close_cb, -1, conn->close_cb(conn, conn->close_arg));
+		ET_HTTP_CALL_PROGRAM(conn, conn->close_cb, conn->close_cb(conn, conn->close_arg));
 }
 
 void
@@ -70,10 +73,13 @@ static void
 timer_expired(evutil_socket_t fd, short what, void *arg)
 {
 	struct evhttp_connection *conn = arg;
-	void (*on_timer)(struct evhttp_connection *) = conn->on_timer;
-	et_http_clear_timer(conn);
 	et_http_hold(conn);
-	on_timer(conn);
+	void (*on_timer)(struct evhttp_connection *) = conn->on_timer;
+	/* A worker may have cleared it or set it again while this waited for the lock. */
+	if (on_timer != NULL && !evtimer_pending(&conn->timer, NULL)) {
+		et_http_clear_timer(conn);
+		on_timer(conn);
+	}
 	et_http_let_go(conn);
 }
 
@@ -96,7 +102,7 @@ et_http_clear_timer(struct evhttp_connection *conn)
 	if (conn->on_timer == NULL)
 		return;
 	conn->on_timer = NULL;
-	event_del(&conn->timer);
+	event_del_noblock(&conn->timer);
 	event_debug_unassign(&conn->timer);
 }
 

@@ -90,6 +90,7 @@ struct evhttp_connection {
 	struct et_request_queue requests; /* The first is the one on the wire. */
 	struct et_http_reader reader;
 	struct et_http_caps caps;
+	struct et_http_lock *lock;
 	unsigned holds;
 	bool freed;
 	bool open;      /* The close callback is owed. */
@@ -123,10 +124,12 @@ struct evhttp_connection *et_http_connection_new(const struct et_http_role *role
                                                  struct event_base *base, struct bufferevent *bev,
                                                  const char *address, ev_uint16_t port);
 
-/* A held connection stays readable after evhttp_connection_free, with `freed` set. */
+/* A held connection is locked, and stays readable after evhttp_connection_free, with `freed` set.
+ */
 static inline void
 et_http_hold(struct evhttp_connection *conn)
 {
+	et_http_lock(conn->lock, ET_HTTP_LOOP_THREAD);
 	conn->holds++;
 }
 

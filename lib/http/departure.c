@@ -63,7 +63,7 @@ tell_client_is_gone(struct evhttp_connection *conn, struct evhttp_request *req, 
 	conn->peer_done = true;
 	conn->incoming.broken |= (what & BEV_EVENT_ERROR) != 0;
 	bufferevent_disable(conn->bev, EV_READ);
-	ET_CALL_PROGRAM(gone_cb, -1, gone_cb(req, whole->gone_arg));
+	ET_HTTP_CALL_PROGRAM(conn, gone_cb, gone_cb(req, whole->gone_arg));
 }
 
 static void
@@ -156,9 +156,9 @@ et_http_watch_client(struct evhttp_connection *conn)
 		et_http_probe_if_deaf(conn);
 }
 
-int
-eventail_http_set_gone_cb(struct evhttp_request *req, void (*cb)(struct evhttp_request *, void *),
-                          void *arg)
+static int
+set_gone_cb_locked(struct evhttp_request *req, void (*cb)(struct evhttp_request *, void *),
+                   void *arg)
 {
 	struct evhttp_connection *conn = et_http_serving(req);
 	if (conn == NULL || conn->incoming.server == NULL || conn->incoming.reply == ET_REPLY_ENDED)
@@ -176,4 +176,14 @@ eventail_http_set_gone_cb(struct evhttp_request *req, void (*cb)(struct evhttp_r
 		et_http_clear_timer(conn);
 	}
 	return 0;
+}
+
+int
+eventail_http_set_gone_cb(struct evhttp_request *req, void (*cb)(struct evhttp_request *, void *),
+                          void *arg)
+{
+	struct et_http_lock *lock = et_request_lock(req);
+	int result = set_gone_cb_locked(req, cb, arg);
+	et_http_unlock(lock);
+	return result;
 }

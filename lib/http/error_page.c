@@ -6,21 +6,21 @@
 #include "sys/alloc.h"
 
 /* Writes a page around text that has been escaped, and gives a negative result on failure. */
-typedef int page_writer(struct evhttp_request *req, const char *escaped);
+typedef int page_writer(struct evbuffer *page, int code, const char *escaped);
 
 static int
-write_status_page(struct evhttp_request *req, const char *reason)
+write_status_page(struct evbuffer *page, int code, const char *reason)
 {
-	return evbuffer_add_printf(req->output_buffer,
+	return evbuffer_add_printf(page,
 	                           "<HTML><HEAD>\n<TITLE>%d %s</TITLE>\n</HEAD><BODY>\n"
 	                           "<H1>%s</H1>\n</BODY></HTML>\n",
-	                           req->response_code, reason, reason);
+	                           code, reason, reason);
 }
 
 static int
-write_not_found_page(struct evhttp_request *req, const char *target)
+write_not_found_page(struct evbuffer *page, int code, const char *target)
 {
-	return evbuffer_add_printf(req->output_buffer,
+	return evbuffer_add_printf(page,
 	                           "<html><head><title>404 Not Found</title></head>"
 	                           "<body><h1>Not Found</h1><p>The requested URL %s was "
 	                           "not found on this server.</p></body></html>\n",
@@ -28,21 +28,37 @@ write_not_found_page(struct evhttp_request *req, const char *target)
 }
 
 static bool
-program_writes_page(struct evhttp *http, struct evhttp_request *req)
+program_writes_page(struct evhttp *http, struct evhttp_request *req, struct evbuffer *page)
 {
 	return http->error_page_cb != NULL &&
-	       http->error_page_cb(req, req->output_buffer, req->response_code,
-	                           req->response_code_line, http->error_page_arg) >= 0 &&
-	       evbuffer_get_length(req->output_buffer) > 0;
+	       http->error_page_cb(req, page, req->response_code, req->response_code_line,
+	                           http->error_page_arg) >= 0 &&
+	       evbuffer_get_length(page) > 0;
 }
 
 static bool
-write_stock_page(struct evhttp_request *req, page_writer *write, const char *text)
+write_stock_page(struct evbuffer *page, page_writer *write, int code, const char *text)
 {
-	evbuffer_drain(req->output_buffer, SIZE_MAX);
+	evbuffer_drain(page, SIZE_MAX);
 	char *escaped = evhttp_htmlescape(text);
-	bool written = escaped != NULL && write(req, escaped) >= 0;
+	bool written = escaped != NULL && write(page, code, escaped) >= 0;
 	et_free(escaped);
+	return written;
+}
+
+/* The stock page quotes `subject`, or else the reason. */
+static bool
+append_page(struct evhttp *http, struct evhttp_request *req, page_writer *write,
+            const char *subject)
+{
+	struct evbuffer *page = evbuffer_new();
+	if (page == NULL)
+		return false;
+	bool written = program_writes_page(http, req, page) ||
+	               write_stock_page(page, write, req->response_code,
+	                                subject ? subject : req->response_code_line);
+	written = written && evbuffer_add_buffer(req->output_buffer, page) == 0;
+	evbuffer_free(page);
 	return written;
 }
 
@@ -55,7 +71,6 @@ add_page_headers(struct evkeyvalq *headers)
 	       et_header_append_text(headers, "Connection", "close") == 0;
 }
 
-/* The stock page quotes `subject`, or else the reason. */
 static void
 send_page(struct evhttp_request *req, int code, const char *reason, page_writer *write,
           const char *subject)
@@ -66,12 +81,10 @@ send_page(struct evhttp_request *req, int code, const char *reason, page_writer 
 	et_http_set_status(conn, req, code, reason);
 	req->major = req->minor = 1;
 	evhttp_clear_headers(req->output_headers);
-	evbuffer_drain(req->output_buffer, SIZE_MAX);
 
 	et_request_pin(req);
-	bool written = !conn->incoming.broken &&
-	               (program_writes_page(conn->incoming.server, req) ||
-	                write_stock_page(req, write, subject ? subject : req->response_code_line));
+	bool written =
+		!conn->incoming.broken && append_page(conn->incoming.server, req, write, subject);
 	if (et_http_serving(req) != NULL && conn->incoming.reply < ET_REPLY_STREAMING) {
 		conn->incoming.broken |= !written || !add_page_headers(req->output_headers);
 		conn->last_use = true;
@@ -83,7 +96,9 @@ send_page(struct evhttp_request *req, int code, const char *reason, page_writer 
 void
 evhttp_send_error(struct evhttp_request *req, int code, const char *reason)
 {
+	struct et_http_lock *lock = et_request_lock(req);
 	send_page(req, code, reason, write_status_page, NULL);
+	et_http_unlock(lock);
 }
 
 void

@@ -245,8 +245,6 @@ is_connection(const char *key)
 void
 et_header_heed_edits(struct et_header_facts *facts, const struct evkeyvalq *headers)
 {
-	if (facts->close)
-		return;
 	struct et_header_facts now = { 0 };
 	const struct evkeyval *header;
 	TAILQ_FOREACH(header, headers, next) {
@@ -254,5 +252,5 @@ et_header_heed_edits(struct et_header_facts *facts, const struct evkeyvalq *head
 			note_connection(&now, header->value);
 	}
 	facts->close = now.close;
-	facts->keep_alive &= now.keep_alive;
+	facts->keep_alive = now.keep_alive;
 }

@@ -50,8 +50,7 @@ struct et_header_facts {
 
 struct et_header_facts et_header_survey(const struct evkeyvalq *headers);
 
-/* Programs edit the Connection header of a message that they received. That may end the connection,
- * but cannot keep one that the peer is done with. */
+/* Programs edit the Connection header of a message that they received. */
 void et_header_heed_edits(struct et_header_facts *facts, const struct evkeyvalq *headers);
 
 #endif

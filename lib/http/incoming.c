@@ -1,5 +1,5 @@
 /* A server's connection. It reads a request, hands it to the program, waits until the reply is
- * written, and only then looks at the next one. */
+ * written, and only then looks at the next one. That also sets its pace: one handler a turn. */
 #include "http/server.h"
 
 #include <event2/buffer.h>
@@ -61,7 +61,8 @@ static void
 stop_waiting(struct evhttp_connection *conn)
 {
 	struct et_http_incoming *in = &conn->incoming;
-	leave_queue(conn);
+	if (!et_http_on_worker(conn->lock)) /* Otherwise close_first_overdue finds it there. */
+		leave_queue(conn);
 	if (!in->waiting)
 		return;
 	in->waiting = in->deadline_runs = false;
@@ -84,6 +85,7 @@ add_request(struct evhttp_connection *conn)
 	req->flags = EVHTTP_REQ_OWN_CONNECTION;
 	req->userdone = true;
 	req->evcon = conn;
+	et_request_of(req)->lock = et_http_lock_share(conn->lock);
 	et_request_enqueue(req, &conn->requests);
 	return req;
 }
@@ -103,8 +105,12 @@ await_request(struct evhttp_connection *conn)
 	et_http_want_input(conn);
 
 	struct evhttp_request *req;
-	if (http->new_request_cb != NULL && (req = add_request(conn)) != NULL &&
-	    http->new_request_cb(req, http->new_request_arg) < 0)
+	if (http->new_request_cb == NULL || (req = add_request(conn)) == NULL)
+		return;
+	bool wanted;
+	ET_HTTP_CALL_PROGRAM(conn, http->new_request_cb,
+	                     wanted = http->new_request_cb(req, http->new_request_arg) >= 0);
+	if (!wanted)
 		evhttp_connection_free(conn);
 }
 
@@ -118,25 +124,31 @@ waits_for_client(const struct evhttp_connection *conn)
 	       (conn->incoming.reply == ET_REPLY_NOT_DUE && (conn->bev->enabled & EV_READ));
 }
 
-static struct evhttp_connection *
-first_overdue(struct et_connection_list *queue, int64_t after_ms)
+/* Says whether it closed one. */
+static bool
+close_first_overdue(struct et_connection_list *queue, int64_t after_ms)
 {
-	struct evhttp_connection *first;
-	while ((first = TAILQ_FIRST(queue)) != NULL && !waits_for_client(first))
-		leave_queue(first);
 	int64_t latest_ns = et_clock_ns(ET_CLOCK_COARSE) - after_ms * ET_NS_PER_MS;
-	return first != NULL && first->incoming.queued_at_ns <= latest_ns ? first : NULL;
+	struct evhttp_connection *first;
+	while ((first = TAILQ_FIRST(queue)) != NULL && first->incoming.queued_at_ns <= latest_ns) {
+		et_http_hold(first);
+		bool overdue = waits_for_client(first);
+		if (overdue)
+			fail(first, EVREQ_HTTP_TIMEOUT);
+		else
+			leave_queue(first);
+		et_http_let_go(first);
+		if (overdue)
+			return true;
+	}
+	return false;
 }
 
 void
 et_http_close_idlest(struct evhttp *http)
 {
-	struct evhttp_connection *idlest = first_overdue(&http->waiting, IDLE_AFTER_MS);
-	if (idlest == NULL && (idlest = first_overdue(&http->uploading, SILENT_AFTER_MS)) == NULL)
-		return;
-	et_http_hold(idlest);
-	fail(idlest, EVREQ_HTTP_TIMEOUT);
-	et_http_let_go(idlest);
+	if (!close_first_overdue(&http->waiting, IDLE_AFTER_MS))
+		close_first_overdue(&http->uploading, SILENT_AFTER_MS);
 }
 
 /* Giving up on a request */
@@ -156,9 +168,9 @@ report_failure(struct evhttp_connection *conn, struct evhttp_request *req,
 		et_request_detach(req);
 
 	if (tells_errors && req->error_cb != NULL)
-		ET_CALL_PROGRAM(req->error_cb, -1, req->error_cb(error, req->cb_arg));
+		ET_HTTP_CALL_PROGRAM(conn, req->error_cb, req->error_cb(error, req->cb_arg));
 	if (whole->gone_cb != NULL && !ended && !whole->freed)
-		ET_CALL_PROGRAM(whole->gone_cb, -1, whole->gone_cb(req, whole->gone_arg));
+		ET_HTTP_CALL_PROGRAM(conn, whole->gone_cb, whole->gone_cb(req, whole->gone_arg));
 	et_request_unpin(req);
 }
 
@@ -189,6 +201,7 @@ refuse(struct evhttp_connection *conn, enum evhttp_request_error error, int code
 		return;
 	req = TAILQ_FIRST(&conn->requests);
 	req->type = type;
+	evbuffer_drain(req->output_buffer, SIZE_MAX);
 	evhttp_send_error(req, code, NULL);
 }
 
@@ -285,7 +298,7 @@ hand_over(struct evhttp_connection *conn, struct evhttp_request *req,
 	bev->enabled &= ~EV_READ;
 	if (conn->incoming.reply == ET_REPLY_STREAMING || et_request_of(req)->gone_cb != NULL)
 		et_http_watch_client(conn);
-	ET_CALL_PROGRAM(handler.call, -1, handler.call(req, handler.arg));
+	ET_HTTP_CALL_PROGRAM(conn, handler.call, handler.call(req, handler.arg));
 	if (!conn->freed && !(bev->enabled & EV_READ))
 		bufferevent_disable(bev, EV_READ);
 }
@@ -334,8 +347,8 @@ et_http_finish_exchange(struct evhttp_connection *conn)
 	et_request_dequeue(req);
 	et_request_pin(req);
 	if (req->on_complete_cb != NULL)
-		ET_CALL_PROGRAM(req->on_complete_cb, -1,
-		                req->on_complete_cb(req, req->on_complete_cb_arg));
+		ET_HTTP_CALL_PROGRAM(conn, req->on_complete_cb,
+		                     req->on_complete_cb(req, req->on_complete_cb_arg));
 	bool ends_body =
 		conn->last_use && !conn->incoming.is_bare_socket && close_ends_body(conn, req);
 	et_request_free(req);
@@ -363,8 +376,9 @@ drained(struct evhttp_connection *conn)
 			readable(conn);
 	} else if (in->drained_cb != NULL) {
 		void (*drained_cb)(struct evhttp_connection *, void *) = in->drained_cb;
+		void *arg = in->drained_arg;
 		in->drained_cb = NULL;
-		ET_CALL_PROGRAM(drained_cb, -1, drained_cb(conn, in->drained_arg));
+		ET_HTTP_CALL_PROGRAM(conn, drained_cb, drained_cb(conn, arg));
 	}
 }
 
@@ -457,14 +471,17 @@ et_http_serve(struct evhttp *http, struct bufferevent *bev, evutil_socket_t fd,
 	ev_uint16_t port = name_peer(peer, peer_size, name);
 	struct evhttp_connection *conn = NULL;
 	bufferevent_disable(bev, EV_WRITE);
-	if (bufferevent_setfd(bev, fd) == 0)
+	struct et_http_lock *lock;
+	if (et_http_lock_new(bev, &lock) == 0 && bufferevent_setfd(bev, fd) == 0)
 		conn = et_http_connection_new(&server_role, http->base, bev, name, port);
 	if (conn == NULL) {
 		if (bufferevent_getfd(bev) != fd)
 			evutil_closesocket(fd);
+		et_http_lock_free(lock);
 		et_http_free_transport(bev);
 		return;
 	}
+	conn->lock = lock;
 	conn->peer_size = ET_MIN(peer_size, (socklen_t)sizeof conn->peer);
 	memcpy(&conn->peer, peer, conn->peer_size);
 	conn->incoming.is_bare_socket = is_bare_socket;

@@ -4,6 +4,7 @@
 #include <event2/buffer.h>
 #include <limits.h>
 
+#include "buffer/pack.h"
 #include "http/connection.h"
 #include "sys/alloc.h"
 #include "wire/http_chunk.h"
@@ -12,7 +13,8 @@
 enum {
 	HEADER_OVERHEAD = 96, /* About what a header's three blocks take beyond its text. */
 	LONGEST_CHUNK_LINE = 8192,
-	SMALL_PIECE = 512,
+	CHUNKS_AHEAD = 16,
+	MOST_BYTES_AHEAD = 64 * 1024,
 };
 
 static bool
@@ -96,7 +98,7 @@ take_chunk_size(struct evhttp_connection *conn, struct evhttp_request *req, stru
 		return ET_STEP_MALFORMED;
 	conn->reader.chunk_has_cr = et_http_line_has_cr(line);
 	req->ntoread = size;
-	conn->reader.chunk_lines_length += line.len;
+	conn->reader.chunk_size = size;
 	conn->reader.phase = size > 0 ? ET_READ_CHUNK : ET_READ_TRAILERS;
 	return body_fits(conn, req, size) ? ET_STEP_GO_ON : ET_STEP_TOO_LARGE;
 }
@@ -165,29 +167,20 @@ read_lines(struct evhttp_connection *conn, struct evhttp_request *req, struct ev
 	return step;
 }
 
+/* Whether the body stays in the request for now, rather than go straight to a chunk callback. */
 static bool
-copy_piece(struct evbuffer *input, struct evbuffer *body, size_t len)
+collects_body(const struct et_http_reader *reader, const struct evhttp_request *req)
 {
-	char bytes[SMALL_PIECE];
-	for (size_t part; len > 0; len -= part) {
-		part = ET_MIN(len, sizeof bytes);
-		if (evbuffer_remove(input, bytes, part) != (int)part ||
-		    evbuffer_add(body, bytes, part) != 0)
-			return false;
-	}
-	return true;
+	return req->chunk_cb == NULL || reader->whole_chunks;
 }
 
-/* A piece that is moved keeps its whole extent alive, which no limit counts. So a body is copied if
- * it trickles in, or if there is less of it than of chunk lines. */
 static bool
-take_piece(const struct et_http_reader *reader, struct evbuffer *input, struct evbuffer *body,
+take_piece(const struct et_http_reader *reader, struct evhttp_request *req, struct evbuffer *input,
            size_t len)
 {
-	bool sparse = len <= SMALL_PIECE || reader->chunk_lines_length > reader->body_length + len;
-	if (sparse && evbuffer_get_length(body) > 0)
-		return copy_piece(input, body, len);
-	return evbuffer_remove_buffer(input, body, len) == (int)len;
+	if (collects_body(reader, req))
+		return et_buffer_pack(input, req->input_buffer, len) == 0;
+	return evbuffer_remove_buffer(input, req->input_buffer, len) == (int)len;
 }
 
 static size_t
@@ -208,7 +201,7 @@ read_body(struct evhttp_connection *conn, struct evhttp_request *req, struct evb
 		return to_eof && conn->peer_done ? ET_STEP_COMPLETE : ET_STEP_STARVED;
 	if (!body_fits(conn, req, len))
 		return ET_STEP_TOO_LARGE;
-	if (!take_piece(reader, input, req->input_buffer, len))
+	if (!take_piece(reader, req, input, len))
 		return ET_STEP_NO_MEMORY;
 
 	reader->body_length += len;
@@ -249,6 +242,37 @@ et_http_read(struct evhttp_connection *conn, struct evhttp_request *req)
 			step = read_body(conn, req, input);
 	}
 	return step;
+}
+
+/* Where a chunked body ends is unknown, so a read may go on for some more chunks like the last. But
+ * a chunk callback runs for each, and gets no more of them in a turn than in libevent. */
+static uint64_t
+bytes_after_chunk(const struct et_http_reader *reader, const struct evhttp_request *req)
+{
+	if (req->chunk_cb != NULL)
+		return 0;
+	return ET_MIN(reader->chunk_size, MOST_BYTES_AHEAD / CHUNKS_AHEAD) * CHUNKS_AHEAD;
+}
+
+size_t
+et_http_bytes_expected(const struct et_http_reader *reader, const struct evhttp_request *req)
+{
+	if (!collects_body(reader, req) && reader->phase != ET_READ_EXCESS)
+		return 0;
+	size_t due = (size_t)ET_MIN((uint64_t)req->ntoread, INT_MAX);
+	switch (reader->phase) {
+	case ET_READ_BODY:
+	case ET_READ_TO_EOF:
+	case ET_READ_EXCESS:
+		return due;
+	case ET_READ_CHUNK:
+		return due + bytes_after_chunk(reader, req);
+	case ET_READ_CHUNK_SIZE:
+	case ET_READ_CHUNK_END:
+		return bytes_after_chunk(reader, req);
+	default:
+		return 0;
+	}
 }
 
 enum et_read_step

@@ -37,7 +37,7 @@ struct et_http_reader {
 	bool whole_chunks; /* A chunk callback gets no part of a chunk. */
 	bool chunk_has_cr; /* The latest size line ended in CRLF. */
 	struct et_header_facts facts; /* From ET_STEP_HEAD on. */
-	uint64_t head_cost, body_length, chunk_lines_length;
+	uint64_t head_cost, body_length, chunk_size;
 	struct et_header_fold fold;
 };
 
@@ -49,6 +49,11 @@ et_http_begin_message(struct et_http_reader *reader)
 
 /* Goes on with the message until there is something to tell. */
 enum et_read_step et_http_read(struct evhttp_connection *conn, struct evhttp_request *req);
+
+/* How many bytes a starved reader could take from one read with no program the wiser. 0 if only the
+ * usual few. */
+size_t et_http_bytes_expected(const struct et_http_reader *reader,
+                              const struct evhttp_request *req);
 
 /* Expects the body that the headers announce. If they announce none, the reader is in `otherwise`.
  * Gives ET_STEP_GO_ON, or the fault. */

@@ -11,15 +11,26 @@
 #include "sys/log.h"
 
 static const char *
-current_date(struct evhttp *http)
+current_date(void)
 {
+	static _Thread_local struct {
+		time_t second;
+		char text[32];
+	} date = { .second = -1 };
 	time_t now = time(NULL);
-	if (now != http->date_second) {
+	if (now != date.second) {
 		struct tm parts;
-		evutil_date_rfc1123(http->date, sizeof http->date, gmtime_r(&now, &parts));
-		http->date_second = now;
+		evutil_date_rfc1123(date.text, sizeof date.text, gmtime_r(&now, &parts));
+		date.second = now;
 	}
-	return http->date;
+	return date.text;
+}
+
+/* Another status is to follow this one. */
+static bool
+is_interim(const struct evhttp_request *req)
+{
+	return req->response_code / 100 == 1 && !et_response_opens_tunnel(req);
 }
 
 static bool
@@ -38,18 +49,20 @@ may_persist(const struct evhttp_request *req, const struct et_header_facts *aske
 	       !(asks_to_close(req, asked) || asks_to_close(req, given));
 }
 
-/* Removes framing headers that the status or version forbids (RFC 9110 §8.6, RFC 9112 §6.1). */
+/* Removes framing headers that would have the client wait for a body that is dropped, or look for
+ * chunks in a stream that has none (RFC 9110 §8.6, RFC 9112 §6.1). */
 static void
-remove_forbidden_framing(struct evhttp_request *req, struct et_header_facts *given, bool streamed)
+remove_false_framing(struct evhttp_request *req, struct et_header_facts *given, bool streamed)
 {
-	bool never_framed = req->response_code / 100 == 1 || req->response_code == HTTP_NOCONTENT ||
-	                    et_response_opens_tunnel(req);
-	if (given->has_length && never_framed) {
+	bool drops_body = (is_interim(req) || req->response_code == HTTP_NOCONTENT) &&
+	                  !et_response_opens_tunnel(req) &&
+	                  evbuffer_get_length(req->output_buffer) > 0;
+	if (given->has_length && drops_body) {
 		et_header_remove_all(req->output_headers, "Content-Length");
 		given->has_length = false;
 	}
 	if (given->has_coding &&
-	    (never_framed || (streamed && (given->has_length || !et_request_is_1_1(req))))) {
+	    (drops_body || (streamed && (given->has_length || !et_request_is_1_1(req))))) {
 		et_header_remove_all(req->output_headers, "Transfer-Encoding");
 		given->has_coding = given->chunked = false;
 	}
@@ -93,7 +106,7 @@ add_automatic_headers(struct evhttp_connection *conn, struct evhttp_request *req
 	if (req->chunked && !given->chunked)
 		err |= et_header_append_text(headers, "Transfer-Encoding", "chunked");
 	if (is_1_1 && !given->has_date)
-		err |= et_header_append_text(headers, "Date", current_date(http));
+		err |= et_header_append_text(headers, "Date", current_date());
 	if (!is_1_1 && !conn->last_use && !given->keep_alive)
 		err |= et_header_append_text(headers, "Connection", "keep-alive");
 	if (has_body && !streamed && !given->has_length && !given->has_coding &&
@@ -120,21 +133,18 @@ write_piece(struct evhttp_connection *conn, struct evbuffer *piece)
 static int
 write_start(struct evhttp_connection *conn, struct evhttp_request *req, bool streamed)
 {
-	/* Its first line has not come, or names a version that we must not claim (RFC 9110 §6.2).
-	 */
-	if ((req->major == 0 && req->minor == 0) || et_request_is_1_1(req))
+	if (req->major == 0 && req->minor == 0) /* Its first line has not come. */
 		req->major = req->minor = 1;
 	et_header_heed_edits(&conn->reader.facts, req->input_headers);
 	struct et_header_facts given = et_header_survey(req->output_headers);
-	remove_forbidden_framing(req, &given, streamed);
+	remove_false_framing(req, &given, streamed);
 	choose_framing(conn, req, &given, streamed);
 	if (add_automatic_headers(conn, req, &given, streamed) ||
 	    et_http_write_response_head(conn, req))
 		return -ENOMEM;
 
-	/* What follows a successful CONNECT is the start of the tunnel, and no body. */
-	bool tunnel = req->type == EVHTTP_REQ_CONNECT && req->response_code / 100 == 2;
-	if (conn->incoming.framing == ET_BODY_NONE && !tunnel)
+	/* What follows a 101 or a successful CONNECT is the start of the tunnel, and no body. */
+	if (conn->incoming.framing == ET_BODY_NONE && !et_response_opens_tunnel(req))
 		return evbuffer_drain(req->output_buffer, SIZE_MAX) ? -ENOMEM : 0;
 	return write_piece(conn, req->output_buffer);
 }
@@ -212,11 +222,22 @@ open_for_end(struct evhttp_request *req)
 	return conn;
 }
 
+/* Whether no final status has been sent. An interim one is forgotten. */
+static bool
+takes_a_status(struct evhttp_connection *conn, const struct evhttp_request *req)
+{
+	struct et_http_incoming *in = &conn->incoming;
+	if (in->reply == ET_REPLY_STREAMING && in->framing == ET_BODY_NONE && is_interim(req))
+		in->reply =
+			conn->reader.phase == ET_READ_NOTHING ? ET_REPLY_HELD : ET_REPLY_NOT_DUE;
+	return in->reply != ET_REPLY_STREAMING;
+}
+
 struct evhttp_connection *
 et_http_ready_for_whole(struct evhttp_request *req)
 {
 	struct evhttp_connection *conn = open_for_end(req);
-	if (conn == NULL || conn->incoming.reply != ET_REPLY_STREAMING)
+	if (conn == NULL || takes_a_status(conn, req))
 		return conn;
 	/* It is too late for another status, but the client must not take the body for whole. */
 	conn->incoming.broken = true;
@@ -228,27 +249,31 @@ void
 evhttp_send_reply(struct evhttp_request *req, int code, const char *reason, struct evbuffer *body)
 {
 	bool moved = body == NULL || evbuffer_add_buffer(req->output_buffer, body) == 0;
+	struct et_http_lock *lock = et_request_lock(req);
 	struct evhttp_connection *conn = et_http_ready_for_whole(req);
-	if (conn == NULL)
-		return;
-	conn->incoming.broken |= !moved;
-	et_http_set_status(conn, req, code, reason);
-	et_http_send_whole(conn, req);
+	if (conn != NULL) {
+		conn->incoming.broken |= !moved;
+		et_http_set_status(conn, req, code, reason);
+		et_http_send_whole(conn, req);
+	}
+	et_http_unlock(lock);
 }
 
 void
 evhttp_send_reply_start(struct evhttp_request *req, int code, const char *reason)
 {
+	struct et_http_lock *lock = et_request_lock(req);
 	struct evhttp_connection *conn = open_for_reply(req);
-	if (conn == NULL || conn->incoming.reply == ET_REPLY_STREAMING)
-		return;
-	et_http_set_status(conn, req, code, reason);
-	et_http_begin_stream(conn, req);
+	if (conn != NULL && takes_a_status(conn, req)) {
+		et_http_set_status(conn, req, code, reason);
+		et_http_begin_stream(conn, req);
+	}
+	et_http_unlock(lock);
 }
 
-void
-evhttp_send_reply_chunk_with_cb(struct evhttp_request *req, struct evbuffer *piece,
-                                void (*cb)(struct evhttp_connection *, void *), void *arg)
+static void
+send_chunk_locked(struct evhttp_request *req, struct evbuffer *piece,
+                  void (*cb)(struct evhttp_connection *, void *), void *arg)
 {
 	struct evhttp_connection *conn = open_for_reply(req);
 	if (conn == NULL || conn->incoming.broken || conn->incoming.framing == ET_BODY_NONE ||
@@ -264,6 +289,15 @@ evhttp_send_reply_chunk_with_cb(struct evhttp_request *req, struct evbuffer *pie
 }
 
 void
+evhttp_send_reply_chunk_with_cb(struct evhttp_request *req, struct evbuffer *piece,
+                                void (*cb)(struct evhttp_connection *, void *), void *arg)
+{
+	struct et_http_lock *lock = et_request_lock(req);
+	send_chunk_locked(req, piece, cb, arg);
+	et_http_unlock(lock);
+}
+
+void
 evhttp_send_reply_chunk(struct evhttp_request *req, struct evbuffer *piece)
 {
 	evhttp_send_reply_chunk_with_cb(req, piece, NULL, NULL);
@@ -272,6 +306,10 @@ evhttp_send_reply_chunk(struct evhttp_request *req, struct evbuffer *piece)
 static void
 finish_now(struct evhttp_connection *conn)
 {
+	if (et_http_on_worker(conn->lock)) {
+		et_http_report_drained_later(conn);
+		return;
+	}
 	et_http_hold(conn);
 	et_http_finish_exchange(conn);
 	if (!conn->freed) /* The next handler must not run inside this call. */
@@ -279,8 +317,8 @@ finish_now(struct evhttp_connection *conn)
 	et_http_let_go(conn);
 }
 
-void
-evhttp_send_reply_end(struct evhttp_request *req)
+static void
+end_locked(struct evhttp_request *req)
 {
 	struct evhttp_connection *conn = open_for_end(req);
 	if (conn == NULL)
@@ -304,4 +342,12 @@ evhttp_send_reply_end(struct evhttp_request *req)
 		et_http_break(conn);
 	else if (in->framing != ET_BODY_CHUNKED && !et_http_has_unsent(conn))
 		finish_now(conn);
+}
+
+void
+evhttp_send_reply_end(struct evhttp_request *req)
+{
+	struct et_http_lock *lock = et_request_lock(req);
+	end_locked(req);
+	et_http_unlock(lock);
 }

@@ -23,6 +23,7 @@ destroy(struct evhttp_request *req)
 	et_free(req->remote_host);
 	et_free(req->host_cache);
 	et_free(req->response_code_line);
+	et_http_lock_free(et_request_of(req)->lock);
 	et_cache_give(ET_SHELF_REQUESTS, et_request_of(req), CACHED_REQUESTS);
 }
 
@@ -105,24 +106,28 @@ et_request_release(struct evhttp_request *req)
 void
 evhttp_cancel_request(struct evhttp_request *req)
 {
+	struct et_http_lock *lock = et_request_lock(req);
 	struct evhttp_connection *conn = et_http_serving(req);
 	if (conn == NULL) {
 		et_request_release(req);
-		return;
+	} else {
+		et_http_hold(conn);
+		conn->role->fail(conn, EVREQ_HTTP_REQUEST_CANCEL);
+		et_http_let_go(conn);
 	}
-	et_http_hold(conn);
-	conn->role->fail(conn, EVREQ_HTTP_REQUEST_CANCEL);
-	et_http_let_go(conn);
+	et_http_unlock(lock);
 }
 
 void
 evhttp_request_free(struct evhttp_request *req)
 {
+	struct et_http_lock *lock = et_request_lock(req);
 	req->flags &= ~EVHTTP_USER_OWNED;
 	req->error_cb = NULL;
 	/* A reply that is on its way is the library's to free. */
 	if (et_http_serving(req) == NULL || req->evcon->incoming.reply != ET_REPLY_ENDED)
 		evhttp_cancel_request(req);
+	et_http_unlock(lock);
 }
 
 int
@@ -206,7 +211,10 @@ evhttp_request_set_on_complete_cb(struct evhttp_request *req,
 struct evhttp_connection *
 evhttp_request_get_connection(struct evhttp_request *req)
 {
-	return req->evcon;
+	struct et_http_lock *lock = et_request_lock(req);
+	struct evhttp_connection *conn = req->evcon;
+	et_http_unlock(lock);
+	return conn;
 }
 
 const char *

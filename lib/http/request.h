@@ -3,6 +3,7 @@
 #define ET_HTTP_REQUEST_H
 
 #include "http/headers.h"
+#include "http/lock.h"
 
 #include <event2/http.h>
 #include <event2/http_struct.h>
@@ -13,6 +14,7 @@ struct et_request {
 	struct evhttp_request visible;
 	struct evkeyvalq input_headers, output_headers;
 	struct et_request_queue *queue; /* The one that it is in, if any. */
+	struct et_http_lock *lock;      /* Its connection's, for life. */
 	unsigned pins;                  /* Not in `flags`, which a worker thread may be using. */
 	bool freed;                     /* While pinned. */
 	bool told_gone;
@@ -24,6 +26,13 @@ static inline struct et_request *
 et_request_of(struct evhttp_request *req)
 {
 	return ET_CONTAINER_OF(req, struct et_request, visible);
+}
+
+/* For a call that any thread may make. Pass the result to et_http_unlock. */
+static inline struct et_http_lock *
+et_request_lock(struct evhttp_request *req)
+{
+	return et_http_lock(et_request_of(req)->lock, ET_HTTP_ANY_THREAD);
 }
 
 static inline bool

@@ -25,7 +25,6 @@ evhttp_new(struct event_base *base)
 		.allowed_methods = EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_HEAD |
 		                   EVHTTP_REQ_PUT | EVHTTP_REQ_DELETE,
 		.content_type = "text/html; charset=ISO-8859-1",
-		.date_second = -1,
 	};
 	return http;
 }

@@ -56,9 +56,6 @@ struct evhttp {
 	void *new_request_arg;
 	int (*error_page_cb)(struct evhttp_request *, struct evbuffer *, int, const char *, void *);
 	void *error_page_arg;
-
-	time_t date_second;
-	char date[32];
 };
 
 /* incoming.c */

@@ -4,6 +4,8 @@
 #include <event2/buffer.h>
 #include <eventail.h>
 
+#include "stream/pace.h"
+
 enum {
 	READ_AHEAD = 64 * 1024,
 	LATER = BEV_TRIG_DEFER_CALLBACKS | BEV_TRIG_IGNORE_WATERMARKS,
@@ -41,7 +43,7 @@ bottom_changed(struct evbuffer *output, const struct evbuffer_cb_info *change, v
 	if (change->n_deleted > 0)
 		restart_read_timeout(conn);
 	if (evbuffer_get_length(output) == 0)
-		bufferevent_trigger(conn->bev, EV_WRITE, LATER);
+		et_http_report_drained_later(conn);
 }
 
 /* A filter calls back when it has handed output down, and closing then would lose it. */
@@ -56,12 +58,17 @@ watch_bottom(struct evhttp_connection *conn)
 		conn->role->fail(conn, EVREQ_HTTP_BUFFER_ERROR);
 }
 
+/* A layer may call these three from inside a worker's reply, and they then wait for the loop. */
+
 static void
 on_read(struct bufferevent *bev, void *arg)
 {
 	struct evhttp_connection *conn = arg;
 	et_http_hold(conn);
-	conn->role->readable(conn);
+	if (et_http_on_worker(conn->lock))
+		et_http_read_later(conn);
+	else
+		conn->role->readable(conn);
 	et_http_let_go(conn);
 }
 
@@ -69,12 +76,12 @@ static void
 on_write(struct bufferevent *bev, void *arg)
 {
 	struct evhttp_connection *conn = arg;
+	et_http_hold(conn);
 	if (conn->appending) {
 		conn->drained_while_appending = true;
-		return;
-	}
-	et_http_hold(conn);
-	if (et_http_has_unsent(conn)) {
+	} else if (et_http_on_worker(conn->lock)) {
+		et_http_report_drained_later(conn);
+	} else if (et_http_has_unsent(conn)) {
 		watch_bottom(conn);
 	} else {
 		restart_read_timeout(conn);
@@ -87,14 +94,14 @@ static void
 on_event(struct bufferevent *bev, short what, void *arg)
 {
 	struct evhttp_connection *conn = arg;
-	/* A peer that is being written to owes nothing yet; the write timeout covers that time. */
-	if (what == (BEV_EVENT_READING | BEV_EVENT_TIMEOUT) &&
-	    evbuffer_get_length(bev->output) > 0) {
-		bufferevent_enable(bev, EV_READ);
-		return;
-	}
 	et_http_hold(conn);
-	conn->role->event(conn, what);
+	/* A peer that is being written to owes nothing yet; the write timeout covers that time. */
+	if (what == (BEV_EVENT_READING | BEV_EVENT_TIMEOUT) && evbuffer_get_length(bev->output) > 0)
+		bufferevent_enable(bev, EV_READ);
+	else if (et_http_on_worker(conn->lock))
+		bufferevent_trigger_event(bev, what, LATER);
+	else
+		conn->role->event(conn, what);
 	et_http_let_go(conn);
 }
 
@@ -135,7 +142,7 @@ et_http_end_output(struct evhttp_connection *conn)
 	    bufferevent_enable(conn->bev, EV_WRITE) != 0)
 		bufferevent_trigger_event(conn->bev, BEV_EVENT_WRITING | BEV_EVENT_ERROR, LATER);
 	if (conn->drained_while_appending)
-		bufferevent_trigger(conn->bev, EV_WRITE, LATER);
+		et_http_report_drained_later(conn);
 	conn->appending = conn->drained_while_appending = false;
 }
 
@@ -165,6 +172,12 @@ et_http_read_later(struct evhttp_connection *conn)
 	bufferevent_trigger(conn->bev, EV_READ, LATER);
 }
 
+void
+et_http_report_drained_later(struct evhttp_connection *conn)
+{
+	bufferevent_trigger(conn->bev, EV_WRITE, LATER);
+}
+
 bool
 et_http_fail_on(struct evhttp_connection *conn, enum et_read_step step)
 {
@@ -183,7 +196,7 @@ et_http_show_head(struct evhttp_connection *conn, struct evhttp_request *req)
 	if (req->header_cb == NULL)
 		return true;
 	bool wanted;
-	ET_CALL_PROGRAM(req->header_cb, -1, wanted = req->header_cb(req, req->cb_arg) >= 0);
+	ET_HTTP_CALL_PROGRAM(conn, req->header_cb, wanted = req->header_cb(req, req->cb_arg) >= 0);
 	if (et_http_serving(req) == NULL || conn->reader.phase == ET_READ_NOTHING)
 		return false;
 	if (!wanted)
@@ -192,8 +205,11 @@ et_http_show_head(struct evhttp_connection *conn, struct evhttp_request *req)
 }
 
 static void
-starve(struct evhttp_connection *conn)
+starve(struct evhttp_connection *conn, const struct evhttp_request *req)
 {
+	size_t expected = et_http_bytes_expected(&conn->reader, req);
+	if (expected > 0)
+		et_stream_expect(conn->bev, expected);
 	if (conn->peer_done) {
 		conn->role->fail(conn, EVREQ_HTTP_EOF);
 	} else if (conn->throttled) {
@@ -212,10 +228,10 @@ act_on(struct evhttp_connection *conn, struct evhttp_request *req, enum et_read_
 		conn->reader.phase = ET_READ_NOTHING;
 		conn->role->complete(conn, req);
 	} else if (step == ET_STEP_PIECE) {
-		ET_CALL_PROGRAM(req->chunk_cb, -1, req->chunk_cb(req, req->cb_arg));
+		ET_HTTP_CALL_PROGRAM(conn, req->chunk_cb, req->chunk_cb(req, req->cb_arg));
 		evbuffer_drain(req->input_buffer, SIZE_MAX);
 	} else if (step == ET_STEP_STARVED) {
-		starve(conn);
+		starve(conn, req);
 	} else {
 		et_http_fail_on(conn, step);
 	}
@@ -239,10 +255,9 @@ et_http_pump(struct evhttp_connection *conn)
 	conn->pumping = false;
 }
 
-int
-eventail_http_pause_body(struct evhttp_request *req)
+static int
+pause_locked(struct evhttp_connection *conn)
 {
-	struct evhttp_connection *conn = et_http_serving(req);
 	if (conn == NULL || conn->reader.phase <= ET_READ_FIELDS)
 		return -1;
 	conn->paused = true;
@@ -253,17 +268,26 @@ eventail_http_pause_body(struct evhttp_request *req)
 }
 
 int
+eventail_http_pause_body(struct evhttp_request *req)
+{
+	struct et_http_lock *lock = et_request_lock(req);
+	int result = pause_locked(et_http_serving(req));
+	et_http_unlock(lock);
+	return result;
+}
+
+int
 eventail_http_resume_body(struct evhttp_request *req)
 {
+	struct et_http_lock *lock = et_request_lock(req);
 	struct evhttp_connection *conn = et_http_serving(req);
-	if (conn == NULL)
-		return -1;
-	if (conn->paused) {
+	if (conn != NULL && conn->paused) {
 		conn->paused = false;
 		et_http_want_input(conn);
 		et_http_read_later(conn);
 	}
-	return 0;
+	et_http_unlock(lock);
+	return conn != NULL ? 0 : -1;
 }
 
 void
@@ -286,6 +310,7 @@ static void
 withdraw_callbacks(struct evhttp_connection *conn)
 {
 	bufferevent_setcb(conn->bev, NULL, NULL, NULL, NULL);
+	et_stream_expect(conn->bev, 0);
 	if (conn->bottom_watch != NULL)
 		evbuffer_remove_cb_entry(et_http_bottom_of(conn->bev)->output, conn->bottom_watch);
 	conn->bottom_watch = NULL;

@@ -34,6 +34,9 @@ bool et_http_throttle(struct evhttp_connection *conn);
 /* Has the loop call the role's `readable`. */
 void et_http_read_later(struct evhttp_connection *conn);
 
+/* Has the loop call the role's `drained`, if all is sent by then. */
+void et_http_report_drained_later(struct evhttp_connection *conn);
+
 /* Reads all that it can of the first request's message, and tells the program and the role. */
 void et_http_pump(struct evhttp_connection *conn);
 

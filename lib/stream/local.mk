@@ -8,3 +8,4 @@ noinst_LTLIBRARIES += %D%/libstream.la
 	%D%/tls_state.h %D%/tls_wire.c %D%/tls_wire.h
 %C%_libstream_la_SOURCES += %D%/tls_steps.c
 %C%_libstream_la_SOURCES += %D%/close.c %D%/close.h
+%C%_libstream_la_SOURCES += %D%/lock.c %D%/lock.h

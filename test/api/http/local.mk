@@ -7,6 +7,7 @@ check_PROGRAMS += %D%/check
 %C%_check_SOURCES += %D%/later_names.c %D%/server_closing.c %D%/splitting.c %D%/callbacks.c \
 	%D%/faults.c
 %C%_check_SOURCES += %D%/client_sandbox.c %D%/private_calls.c
+%C%_check_SOURCES += %D%/pace.c %D%/workers.c
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_check_CFLAGS = $(TEST_CFLAGS) $(OPENSSL_CFLAGS)
 %C%_check_LDFLAGS = $(TEST_LINKING)

@@ -48,6 +48,15 @@ TEST(bare_line_feeds_folds_and_spaces_are_accepted)
 }
 END_TEST
 
+TEST(oddities_that_move_no_boundary_are_accepted)
+{
+	EXPECT(ask("GET / HTTP/+01.01\r\n\r\n"), OK);
+	ask_and_hold("GET / HTTP/1.1\r\n[a]@\xe9\"/: 1\r\n\r\n");
+	ck_assert_str_eq(list_of(held->input_headers), "[a]@\xe9\"/=1;");
+	EXPECT_REFUSAL(ask("GET/IT / HTTP/1.1\r\n\r\n"), 501);
+}
+END_TEST
+
 TEST_OURS(a_tab_before_a_value_is_dropped)
 {
 	ask_and_hold("GET / HTTP/1.1\r\nA:\t 1\r\n\r\n");
@@ -140,8 +149,6 @@ static const struct {
 	BYTES(POST "A b: 1\r\n\r\n"),
 	BYTES(POST "Host: a\r\nHost: b\r\n\r\n"),
 	BYTES("GET /a\0b HTTP/1.1\r\n\r\n"),
-	BYTES("GET / HTTP/+1.1\r\n\r\n"),
-	BYTES("GET / HTTP/1.10\r\n\r\n"),
 	BYTES(CHUNKED_POST "0x2\r\nhi\r\n0\r\n\r\n"),
 	BYTES(CHUNKED_POST "+2\r\nhi\r\n0\r\n\r\n"),
 	BYTES(CHUNKED_POST " 2\r\nhi\r\n0\r\n\r\n"),

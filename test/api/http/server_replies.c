@@ -105,7 +105,7 @@ static const struct {
 	  200 },
 	{ GET, "HTTP/1.1 304 X\r\nContent-Length: 4\r\nDate: D\r\n\r\n", 304 },
 	{ GET, "HTTP/1.1 204 X\r\nDate: D\r\n\r\n", 204 },
-	{ GET, "HTTP/1.1 101 X\r\nDate: D\r\n\r\n", 101 },
+	{ GET, "HTTP/1.1 102 X\r\nDate: D\r\n\r\n", 102 },
 };
 
 TEST_OURS_EACH(a_body_is_dropped_where_none_is_allowed, COUNT(bodiless))
@@ -115,6 +115,51 @@ TEST_OURS_EACH(a_body_is_dropped_where_none_is_allowed, COUNT(bodiless))
 	evhttp_add_header(held->output_headers, "Content-Length", "4");
 	evhttp_send_reply(held, bodiless[_i].code, "X", NULL);
 	EXPECT(fd, bodiless[_i].reply);
+}
+END_TEST
+
+TEST(a_status_with_no_body_keeps_the_programs_length)
+{
+	int fd = ask_and_hold(GET);
+	evhttp_add_header(held->output_headers, "Content-Length", "0");
+	evhttp_send_reply(held, HTTP_NOCONTENT, "X", NULL);
+	EXPECT(fd, "HTTP/1.1 204 X\r\nContent-Length: 0\r\nDate: D\r\n\r\n");
+}
+END_TEST
+
+TEST(a_switch_of_protocols_is_followed_by_the_output_buffer)
+{
+	int fd = ask_and_hold(GET);
+	evhttp_add_header(held->output_headers, "Content-Length", "2");
+	evbuffer_add(held->output_buffer, "hi", 2);
+	evhttp_send_reply(held, HTTP_SWITCH_PROTOCOLS, "X", NULL);
+	EXPECT(fd, "HTTP/1.1 101 X\r\nContent-Length: 2\r\nDate: D\r\n\r\nhi");
+}
+END_TEST
+
+TEST_EACH(an_interim_status_may_be_started_before_the_final_one, 2)
+{
+	int fd = ask_and_hold(GET);
+	evhttp_send_reply_start(held, HTTP_EARLYHINTS, "X");
+	EXPECT(fd, "HTTP/1.1 103 X\r\nDate: D\r\n\r\n");
+	evhttp_clear_headers(held->output_headers);
+	if (_i) {
+		evhttp_send_reply_start(held, HTTP_OK, NULL);
+		evhttp_send_reply_end(held);
+	} else {
+		reply_ok(held);
+	}
+	EXPECT(fd, _i ? STREAM_HEAD "0\r\n\r\n" : OK);
+	EXPECT_STORY("complete");
+}
+END_TEST
+
+TEST(an_errors_page_follows_the_output_buffer)
+{
+	int fd = ask_and_hold(GET);
+	evbuffer_add(held->output_buffer, "why", 3);
+	evhttp_send_error(held, 403, "No");
+	ck_assert_ptr_nonnull(strstr(hear(fd, CLOSED), "Content-Length: 79\r\n\r\nwhy<HTML>"));
 }
 END_TEST
 
@@ -385,18 +430,24 @@ TEST(a_handler_may_close_by_editing_the_input_headers)
 }
 END_TEST
 
-TEST_OURS(no_edit_keeps_a_connection_that_the_client_is_done_with)
+TEST(a_handler_may_keep_a_connection_by_editing_the_input_headers)
 {
 	int fd = ask_and_hold("GET / HTTP/1.1\r\nConnection: close\r\n\r\n");
 	evhttp_clear_headers(held->input_headers);
 	reply_ok(held);
-	ck_assert_str_eq(refusal(fd), "200");
+	EXPECT(fd, OK);
+
+	fd = ask_and_hold(GET_1_0);
+	evhttp_add_header(held->input_headers, "Connection", "keep-alive");
+	reply_ok(held);
+	EXPECT(fd, "HTTP/1.0 200 OK\r\nConnection: keep-alive\r\nContent-Length: 2\r\n\r\nok");
 }
 END_TEST
 
-TEST_OURS(a_later_version_is_answered_as_1_1)
+TEST(a_reply_repeats_a_later_version)
 {
-	EXPECT(ask("GET / HTTP/1.9\r\n\r\n"), OK);
+	EXPECT(ask("GET / HTTP/1.10\r\n\r\n"),
+	       "HTTP/1.10 200 OK\r\nDate: D\r\nContent-Length: 2\r\n\r\nok");
 }
 END_TEST
 
