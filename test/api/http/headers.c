@@ -96,10 +96,10 @@ END_TEST
 #ifdef __GLIBC__
 static int size_questions;
 
-INTERPOSE(size_t, malloc_usable_size, void *block)
+INTERPOSE(size_t, malloc_usable_size, void *ptr)
 {
 	size_questions++;
-	return LIBC(malloc_usable_size)(block);
+	return LIBC(malloc_usable_size)(ptr);
 }
 
 /* A program may replace malloc and not this call, whose answers are then nonsense. */

@@ -71,7 +71,7 @@ TEST_OURS_EACH(a_turn_ends_once_64_kib_are_queued_and_the_end_of_input_waits, 2)
 
 TEST_OURS(a_frames_body_is_read_in_large_reads)
 {
-	memcpy(bytes, "\x82\xfe\x80\x00", 4);
+	memcpy(bytes, (const unsigned char[]){ 0x82, 0xfe, 0x80, 0 }, 4);
 	ck_assert_int_eq(send(client, bytes, 8 + 0x8000, 0), 8 + 0x8000);
 	int turns = 0;
 	for (; messages == 0; turns++)
