@@ -13,6 +13,9 @@
 #include "sys/log.h"
 #include "wire/http_head.h"
 
+/* How long a response that may have no body waits for the first byte of one. */
+static const struct timeval body_wait = { 0, 100000 };
+
 static void fail(struct evhttp_connection *conn, enum evhttp_request_error error);
 
 /* Sending */
@@ -307,13 +310,50 @@ skip_interim_response(struct evhttp_connection *conn, struct evhttp_request *req
 		fail(conn, EVREQ_HTTP_BUFFER_ERROR);
 }
 
+static bool
+no_body_has_come(const struct evhttp_connection *conn)
+{
+	return conn->reader.phase == ET_READ_TO_EOF && conn->reader.body_length == 0 &&
+	       evbuffer_get_length(conn->bev->input) == 0;
+}
+
+static void
+stop_waiting_for_body(struct evhttp_connection *conn)
+{
+	if (!no_body_has_come(conn))
+		return;
+	if (conn->paused) {
+		et_http_set_timer(conn, &body_wait, stop_waiting_for_body);
+		return;
+	}
+	conn->client.server_omits_length = true;
+	conn->reader.phase = ET_READ_FINISHED;
+	et_http_pump(conn);
+}
+
+/* A body with no length runs to the close. But if a Connection header says that no close is coming,
+ * libevent takes the body for empty, and some servers mean just that. So it is empty unless it
+ * begins promptly, and a server that has left one empty is not waited for again. */
+static void
+allow_for_no_body(struct evhttp_connection *conn, const struct evhttp_request *req)
+{
+	if (!no_body_has_come(conn) || conn->reader.facts.close ||
+	    evhttp_find_header(req->input_headers, "Connection") == NULL)
+		return;
+	if (conn->client.server_omits_length)
+		conn->reader.phase = ET_READ_FINISHED;
+	else
+		et_http_set_timer(conn, &body_wait, stop_waiting_for_body);
+}
+
 static void
 head(struct evhttp_connection *conn, struct evhttp_request *req)
 {
 	if (req->response_code / 100 == 1 && req->response_code != HTTP_SWITCH_PROTOCOLS)
 		skip_interim_response(conn, req);
-	else if (et_http_show_head(conn, req) && et_response_has_body(req))
-		et_http_fail_on(conn, et_http_begin_body(conn, req, ET_READ_TO_EOF));
+	else if (et_http_show_head(conn, req) && et_response_has_body(req) &&
+	         !et_http_fail_on(conn, et_http_begin_body(conn, req, ET_READ_TO_EOF)))
+		allow_for_no_body(conn, req);
 }
 
 /* A server may answer early and still want the rest of the request, unless it has refused it or

@@ -66,6 +66,7 @@ struct et_http_client {
 	int flags;
 	unsigned reporting; /* How many outcomes are being told to the program. */
 	bool frees_itself, withholds_body;
+	bool server_omits_length; /* When it keeps the socket and has no body to send. */
 };
 
 struct et_http_dialer {

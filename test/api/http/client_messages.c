@@ -173,6 +173,37 @@ TEST_OURS(that_holds_for_any_connection_header_and_the_next_request_reconnects)
 }
 END_TEST
 
+TEST_EACH(a_kept_socket_with_no_length_and_no_body_completes, 2)
+{
+	const char *response =
+		_i ? STATUS "Connection: other\r\n\r\n" : STATUS "Connection: keep-alive\r\n\r\n";
+	get();
+	int fd = answer(response);
+	EXPECT_STORY("done:200:");
+	fake_time_start();
+	get();
+	EXPECT(fd, GET);
+	int64_t start = clock_ms();
+	send_text(fd, response);
+	EXPECT_STORY("done:200:");
+	ck_assert_int_lt(clock_ms() - start, 50);
+}
+END_TEST
+
+TEST_OURS(a_body_with_no_length_that_begins_promptly_may_then_take_its_time)
+{
+	fake_time_start();
+	get();
+	int fd = answer(STATUS "Connection: keep-alive\r\n\r\n");
+	run_for_ms(50);
+	send_text(fd, "a");
+	run_for_ms(5000);
+	send_text(fd, "ll");
+	close(fd);
+	EXPECT_STORY("done:200:all close");
+}
+END_TEST
+
 TEST_OURS_EACH(the_socket_is_kept_only_if_the_server_offers_that, 2)
 {
 	get();
