@@ -164,6 +164,8 @@ start(struct evhttp_connection *conn, struct evhttp_request *req, bool streamed)
 {
 	bool written = false;
 	if (!conn->incoming.broken) {
+		/* First, so that the write goes ahead of an end of input that is waiting. */
+		et_http_want_input(conn);
 		et_http_begin_output(conn);
 		written = write_start(conn, req, streamed) == 0;
 		et_http_end_output(conn);

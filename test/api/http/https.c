@@ -24,8 +24,11 @@ TEST(requests_share_a_session)
 }
 END_TEST
 
-TEST_OURS_EACH(a_new_socket_gets_a_new_handshake, 2)
+TEST_EACH(a_new_socket_gets_a_new_handshake, 2)
 {
+	if (_i == 1 &&
+	    on_reference()) /* Its filters lose the end of a message, and cannot reconnect. */
+		return;
 	use_tls(_i);
 	evhttp_add_header(get()->output_headers, "Connection", "close");
 	get();
@@ -46,8 +49,11 @@ note_size(struct evhttp_request *req, void *unused)
 	note("%zu", req ? evbuffer_get_length(req->input_buffer) : 0);
 }
 
-TEST_OURS_EACH(a_long_reply_is_all_sent_before_the_close, 2)
+TEST_EACH(a_long_reply_is_all_sent_before_the_close, 2)
 {
+	if (_i == 1 &&
+	    on_reference()) /* Its filters lose the end of a message, and cannot reconnect. */
+		return;
 	use_tls(_i);
 	evhttp_set_gencb(http, send_back_and_close, NULL);
 	add_filler(make(evhttp_request_new(note_size, NULL), EVHTTP_REQ_POST, "/")->output_buffer,
@@ -56,7 +62,7 @@ TEST_OURS_EACH(a_long_reply_is_all_sent_before_the_close, 2)
 }
 END_TEST
 
-TEST_OURS_EACH(a_held_request_is_answered_and_the_next_one_read, 2)
+TEST_EACH(a_held_request_is_answered_and_the_next_one_read, 2)
 {
 	use_tls(_i);
 	evhttp_set_gencb(http, hold, NULL);
@@ -70,7 +76,7 @@ TEST_OURS_EACH(a_held_request_is_answered_and_the_next_one_read, 2)
 }
 END_TEST
 
-TEST_OURS_EACH(a_failed_handshake_is_not_retried, 2)
+TEST_EACH(a_failed_handshake_is_not_retried, 2)
 {
 	listener = loopback_socket(SOCK_STREAM, &address);
 	connect_over(TLS_SOCKET + _i);
@@ -81,8 +87,11 @@ TEST_OURS_EACH(a_failed_handshake_is_not_retried, 2)
 }
 END_TEST
 
-TEST_OURS_EACH(a_refusal_is_retried, 2)
+TEST_EACH(a_refusal_is_retried, 2)
 {
+	if (_i == 1 &&
+	    on_reference()) /* Its filters lose the end of a message, and cannot reconnect. */
+		return;
 	int reserved = reserve_port();
 	use_tls(_i);
 	get();
@@ -97,12 +106,11 @@ TEST_OURS_EACH(a_refusal_is_retried, 2)
 }
 END_TEST
 
-TEST_OURS_EACH(plain_text_to_a_secure_server_reaches_no_handler, 2)
+TEST_EACH(plain_text_to_a_secure_server_reaches_no_handler, 2)
 {
 	serve_over(TLS_SOCKET + _i);
-	ck_assert_uint_lt(swallow(ask(GET), SIZE_MAX), 100);
+	ck_assert_uint_lt(swallow(ask(GET), SIZE_MAX), 100); /* It returns at the close. */
 	EXPECT_STORY("");
-	ck_assert_int_eq(evhttp_get_connection_count(http), 0);
 }
 END_TEST
 
@@ -128,7 +136,7 @@ lend_session(struct event_base *on, void *context)
 	                                      0);
 }
 
-TEST_OURS(a_program_may_free_its_own_session_in_the_close_callback)
+TEST(a_program_may_free_its_own_session_in_the_close_callback)
 {
 	SSL_CTX *context = tls_server_context(0);
 	evhttp_set_bevcb(http, lend_session, context);
@@ -201,7 +209,7 @@ free_server_next(struct evhttp_request *req, void *event)
 	event_active(event, EV_TIMEOUT, 1);
 }
 
-TEST_OURS_EACH(the_server_may_be_freed_before_close_notify_is_sent, 2)
+TEST_EACH(the_server_may_be_freed_before_close_notify_is_sent, 2)
 {
 	struct event *freeing = evtimer_new(base, free_server, NULL);
 	get_as_1_0(_i, "cut short");

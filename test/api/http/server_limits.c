@@ -16,6 +16,7 @@ TEST(the_header_limit_counts_lines_without_their_ends)
 }
 END_TEST
 
+/* libevent answers 413 for trailers, and takes no blank line. */
 TEST_OURS(trailers_and_blank_lines_count_as_headers)
 {
 	evhttp_set_max_headers_size(http, 45);

@@ -348,6 +348,28 @@ TEST_OURS(a_half_close_does_not_cut_a_long_reply_short)
 }
 END_TEST
 
+static void
+start_stream(struct evhttp_request *req, void *unused)
+{
+	hold(req, NULL);
+	evhttp_send_reply_start(req, HTTP_OK, NULL);
+	send_piece(req, "ab");
+}
+
+TEST_EACH(the_start_of_a_stream_goes_ahead_of_a_half_close, 2)
+{
+	int fd = _i ? ask_and_hold(GET) : ask("");
+	evhttp_set_gencb(http, start_stream, NULL);
+	if (!_i)
+		send_text(fd, GET);
+	shutdown(fd, SHUT_WR);
+	if (_i)
+		start_stream(held, NULL);
+	EXPECT(fd, STREAM_HEAD "2\r\nab\r\n" CLOSED);
+	evhttp_send_reply_end(held);
+}
+END_TEST
+
 TEST_OURS(requests_before_a_half_close_are_all_answered)
 {
 	int fd = ask("");

@@ -16,6 +16,7 @@ enum { MOST_HEAD = 64, MOST_BODY = 20, RANDOM_SPLITS = 20 };
 
 struct example {
 	const char *stream, *result;
+	enum { BOTH, OURS } libraries;
 };
 
 /* The first piece has `first` bytes, and each later one from 1 to `most`. */
@@ -42,7 +43,8 @@ static void
 try_splits(const struct example *example, void (*play)(const char *stream, struct split split))
 {
 	size_t len = strlen(example->stream);
-	for (size_t i = 0; i < len + RANDOM_SPLITS; i++) {
+	size_t splits = example->libraries == OURS && on_reference() ? 0 : len + RANDOM_SPLITS;
+	for (size_t i = 0; i < splits; i++) {
 		struct split split = i < len ? (struct split){ len - i, UINT32_MAX }
 		                             : (struct split){ 1, 1 + i - len };
 		play(example->stream, split);
@@ -72,20 +74,22 @@ play_client(const char *stream, struct split split)
 
 static const struct example requests[] = {
 	{ "\r\nPOST /a HTTP/1.1\r\nA: 1\r\n 2\nContent-Length: 3\r\n\r\nabc\r\n" GET,
-	  "/a|A=1 2;Content-Length=3;|abc /|| 200 200" },
-	{ POST CODING CHUNKS GET, "/|" CODED "|d\r\n0\r\n\r\nefghij /|| 200 200" },
-	{ GET POST "Content-Length: 3\r\n\r\nab", "/|| 200" },
-	{ GET POST "A: 1\r2\r\n\r\n" GET, "/|| 200 400" },
-	{ POST CODING "2\r\nh\r\n0\r\n\r\n", "400" },
-	{ POST CODING "1\r\nhi\r\n0\r\n\r\n", "400" },
+	  "/a|A=1 2;Content-Length=3;|abc /|| 200 200", OURS },
+	{ POST CODING CHUNKS GET, "/|" CODED "|d\r\n0\r\n\r\nefghij /|| 200 200", OURS },
+	{ GET POST "Content-Length: 3\r\n\r\nab", "/|| 200", BOTH },
+	{ GET POST "A: 1\r2\r\n\r\n" GET, "/|| 200 400", BOTH },
+	{ POST CODING "2\r\nh\r\n0\r\n\r\n", "400", OURS },
+	{ POST CODING "1\r\nhi\r\n0\r\n\r\n", "400", OURS },
 	/* At each limit, and one byte over. */
-	{ POST "A: " TEN TEN TEN TEN "012345\r\n\r\n", "/|A=" TEN TEN TEN TEN "012345;| 200" },
-	{ POST "A: " TEN TEN TEN TEN "0123456\r\n\r\n", "400" },
-	{ POST CODING "a\r\n" TEN "\r\na\r\n" TEN "\r\n0\r\n\r\n", "/|" CODED "|" TEN TEN " 200" },
-	{ POST CODING "a\r\n" TEN "\r\nb\r\n" TEN "!\r\n0\r\n\r\n", "413" },
+	{ POST "A: " TEN TEN TEN TEN "012345\r\n\r\n", "/|A=" TEN TEN TEN TEN "012345;| 200",
+	  OURS },
+	{ POST "A: " TEN TEN TEN TEN "0123456\r\n\r\n", "400", BOTH },
+	{ POST CODING "a\r\n" TEN "\r\na\r\n" TEN "\r\n0\r\n\r\n", "/|" CODED "|" TEN TEN " 200",
+	  BOTH },
+	{ POST CODING "a\r\n" TEN "\r\nb\r\n" TEN "!\r\n0\r\n\r\n", "413", BOTH },
 };
 
-TEST_OURS_EACH(requests_and_their_chunks, COUNT(requests))
+TEST_EACH(requests_and_their_chunks, COUNT(requests))
 {
 	server_set_up();
 	evhttp_set_max_headers_size(http, MOST_HEAD);
@@ -135,16 +139,17 @@ play_server(const char *stream, struct split split)
 
 static const struct example responses[] = {
 	{ "HTTP/1.1 103 Early\r\nB: 1\r\n\r\n" STATUS "A: 1\n\t2\r\nContent-Length: 3\r\n\r\nabc!",
-	  "200|OK|A=1 2;Content-Length=3;|abc" },
-	{ STATUS CODING CHUNKS, "chunk:d chunk:\r\n0\r\n\r\nefgh chunk:ij 200|OK|" CODED "|" },
-	{ "HTTP/1.0 200\r\n\r\n" TEN TEN, "200|||" TEN TEN },
-	{ "HTTP/1.0 200\r\n\r\n" TEN TEN "!", "error:TOO_LONG" },
-	{ STATUS "Content-Length: 3\r\n\r\nab", "error:EOF" },
-	{ STATUS CODING "1\r\na\r\n2\r\nb", "chunk:a error:EOF" },
-	{ STATUS CODING "1\r\na\r\nzz\r\n", "chunk:a error:INVALID" },
+	  "200|OK|A=1 2;Content-Length=3;|abc", OURS },
+	{ STATUS CODING CHUNKS, "chunk:d chunk:\r\n0\r\n\r\nefgh chunk:ij 200|OK|" CODED "|",
+	  OURS },
+	{ "HTTP/1.0 200\r\n\r\n" TEN TEN, "200|||" TEN TEN, BOTH },
+	{ "HTTP/1.0 200\r\n\r\n" TEN TEN "!", "error:TOO_LONG", BOTH },
+	{ STATUS "Content-Length: 3\r\n\r\nab", "error:EOF", BOTH },
+	{ STATUS CODING "1\r\na\r\n2\r\nb", "chunk:a error:EOF", BOTH },
+	{ STATUS CODING "1\r\na\r\nzz\r\n", "chunk:a error:INVALID", OURS },
 };
 
-TEST_OURS_EACH(responses_and_their_chunks, COUNT(responses))
+TEST_EACH(responses_and_their_chunks, COUNT(responses))
 {
 	client_set_up();
 	try_splits(&responses[_i], play_server);
