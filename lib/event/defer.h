@@ -74,9 +74,15 @@ ET_PRIVATE_EXPORT void et_base_release_fd(struct event_base *base, evutil_socket
  * after that, it waits for the kernel as usual, unless this was called again meanwhile. 0 or -1. */
 int et_event_add_optimistic(struct event *ev, const struct timeval *timeout);
 
-/* The read event of its descriptor has just been added, and so goes first. An ordinary event needs
- * no telling. */
-void et_event_follow_read(struct event *ev);
+/* What holds back such an event until it is deleted. These are bits of its flags. */
+enum et_write_hold {
+	ET_AFTER_POLL = 0x100, /* It is never tried before the poll. */
+	ET_FOLLOWS_READ =
+		0x200, /* Nor before its descriptor's read event, which was added later. */
+};
+
+/* An event that waits for the kernel needs no holding, and is left as it is. */
+void et_event_hold_write(struct event *ev, enum et_write_hold hold);
 
 /* Input that is no longer in the kernel, but must be served at the same pace. Zeroed at first. */
 struct et_leftover {

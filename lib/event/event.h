@@ -30,9 +30,6 @@ enum et_kind {
 
 enum { EV_IO = EV_READ | EV_WRITE | EV_CLOSED, EVLIST_ADDED = EVLIST_INSERTED | EVLIST_TIMEOUT };
 
-/* In the ev_state of an ET_OPTIMISTIC event: its descriptor's read event was added after it. */
-enum { ET_FOLLOWS_READ = 0x100 };
-
 static inline bool
 et_is_event(const struct event_callback *callback)
 {

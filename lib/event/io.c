@@ -156,7 +156,7 @@ et_io_remove(struct event_base *base, struct event *ev)
 {
 	if (ev->ev_kind == ET_OPTIMISTIC || ev->ev_fd < 0) {
 		LIST_REMOVE(ev, ev_link);
-		ev->ev_state &= ~ET_FOLLOWS_READ;
+		ev->ev_state &= ~(ET_AFTER_POLL | ET_FOLLOWS_READ);
 		ev->ev_kind = ev->ev_kind == ET_OPTIMISTIC ? ET_PERSISTENT : ev->ev_kind;
 		return;
 	}

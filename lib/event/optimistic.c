@@ -8,7 +8,7 @@
  * The try runs where the kernel's report would have: among the next poll's reports, ahead of that
  * turn's timers. Of two events on one descriptor the one added last goes first, so a write leads
  * the reports unless it is marked ET_FOLLOWS_READ. If the poll would have nothing to do but sleep,
- * dispatch.c runs the tries before it instead. */
+ * dispatch.c runs the tries before it instead, unless one is marked ET_AFTER_POLL. */
 #include "event/active.h"
 #include "event/io.h"
 
@@ -22,11 +22,11 @@ et_optimistic_insert(struct event_base *base, struct event *ev)
 }
 
 void
-et_event_follow_read(struct event *ev)
+et_event_hold_write(struct event *ev, enum et_write_hold hold)
 {
 	et_base_lock(ev->ev_base);
 	if (ev->ev_kind == ET_OPTIMISTIC)
-		ev->ev_state |= ET_FOLLOWS_READ;
+		ev->ev_state |= hold;
 	et_base_unlock(ev->ev_base);
 }
 
@@ -35,7 +35,8 @@ et_optimistic_may_go_early(const struct event_base *base)
 {
 	const struct event *ev;
 	LIST_FOREACH(ev, &base->to_try, ev_link) {
-		if (ev->ev_priority > base->most_urgent_added || ev->ev_state & ET_FOLLOWS_READ)
+		if (ev->ev_priority > base->most_urgent_added ||
+		    ev->ev_state & (ET_AFTER_POLL | ET_FOLLOWS_READ))
 			return false;
 	}
 	return true;

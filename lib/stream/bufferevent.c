@@ -4,7 +4,7 @@
 
 #include <event2/bufferevent_compat.h>
 
-#include "stream/stream.h"
+#include "stream/descriptor.h"
 
 static inline struct et_stream *
 enter(struct bufferevent *bev)
@@ -21,6 +21,7 @@ bufferevent_setcb(struct bufferevent *bev, bufferevent_data_cb readcb, buffereve
 	bev->writecb = writecb;
 	bev->errorcb = eventcb;
 	bev->cbarg = cbarg;
+	et_descriptor_hide_early_write(stream);
 	et_stream_leave(stream);
 }
 
@@ -151,6 +152,8 @@ bufferevent_setwatermark(struct bufferevent *bev, short directions, size_t low, 
 	if (directions & EV_READ) {
 		bev->wm_read = (struct event_watermark){ low, high };
 		et_stream_check_mark(stream);
+		if (stream->flow[ET_READ].watching && et_stream_timeout(stream, ET_READ) != NULL)
+			et_stream_restart(stream, ET_READ);
 	}
 	et_stream_leave(stream);
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -29,6 +30,14 @@ ask_kind(evutil_socket_t fd)
 		return ET_FD_MESSAGES;
 	bool is_unix = get_option(fd, SOL_SOCKET, SO_DOMAIN, &value) && value == AF_UNIX;
 	return is_unix ? ET_FD_STREAM : ET_FD_OTHER_STREAM;
+}
+
+static bool
+is_datagram_socket(const struct et_stream *stream)
+{
+	int type;
+	return get_option(et_descriptor_fd(stream), SOL_SOCKET, SO_TYPE, &type) &&
+	       type == SOCK_DGRAM;
 }
 
 void
@@ -98,6 +107,9 @@ et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t limit)
 			? read_message(stream, buf, limit)
 			: et_buffer_read(buf, et_descriptor_fd(stream), limit,
 	                                 calls_to_use(stream));
+	/* That is news of a datagram sent earlier. The socket is as good as before. */
+	if (et_unlikely(count == -ECONNREFUSED) && is_datagram_socket(stream))
+		return -EAGAIN;
 	if (count <= 0)
 		return sort_failure(stream, count);
 	et_stream_charge(stream, ET_READ, count);
@@ -141,7 +153,10 @@ static int
 try_before_next_poll(struct et_stream *stream)
 {
 	stream->descriptor.will_try = true;
-	return et_event_add_optimistic(&stream->bev.ev_write, et_stream_timeout(stream, ET_WRITE));
+	if (et_event_add_optimistic(&stream->bev.ev_write, et_stream_timeout(stream, ET_WRITE)) < 0)
+		return -1;
+	et_descriptor_hide_early_write(stream);
+	return 0;
 }
 
 ssize_t
@@ -213,7 +228,8 @@ write_now(struct et_stream *stream)
 	/* With nothing to write, only the kernel can tell a program that there is room. */
 	if (descriptor->unpolled && et_buffer_length(&stream->output) == 0 && !flow->needed &&
 	    !flow->backlog && descriptor->sent_ahead == 0 &&
-	    (stream->bev.writecb || et_stream_timeout(stream, ET_WRITE)))
+	    (stream->bev.writecb || et_stream_timeout(stream, ET_WRITE)) &&
+	    poll(&(struct pollfd){ .fd = et_descriptor_fd(stream), .events = POLLOUT }, 1, 0) < 1)
 		return;
 	descriptor->announce_room = false;
 	stream->bev.be_ops->move[ET_WRITE](stream);
@@ -323,11 +339,7 @@ et_descriptor_finish(struct et_stream *stream)
 		return -EAGAIN;
 	if (shutdown(et_descriptor_fd(stream), SHUT_WR) < 0)
 		return errno == ENOTSOCK ? ET_FINISHED : -errno;
-
-	int type = SOCK_DGRAM;
-	getsockopt(et_descriptor_fd(stream), SOL_SOCKET, SO_TYPE, &type,
-	           &(socklen_t){ sizeof type });
-	return type == SOCK_DGRAM ? ET_FINISHED : ET_FINISHED_HALF;
+	return is_datagram_socket(stream) ? ET_FINISHED : ET_FINISHED_HALF;
 }
 
 static void

@@ -62,7 +62,17 @@ static inline void
 et_descriptor_let_read_lead(struct et_stream *stream)
 {
 	if (stream->flow[ET_WRITE].watching && stream->bev.be_ops->on_descriptor)
-		et_event_follow_read(&stream->bev.ev_write);
+		et_event_hold_write(&stream->bev.ev_write, ET_FOLLOWS_READ);
+}
+
+/* A write that calls the program must not go before the poll: the callback could tell, since input
+ * that is waiting would not be served between this write and the next. */
+static inline void
+et_descriptor_hide_early_write(struct et_stream *stream)
+{
+	if (stream->descriptor.will_try &&
+	    (stream->bev.writecb != NULL || stream->options & BEV_OPT_DEFER_CALLBACKS))
+		et_event_hold_write(&stream->bev.ev_write, ET_AFTER_POLL);
 }
 
 /* In place of a write that a batch has made already, with the same results. */

@@ -62,6 +62,12 @@ greet(struct bufferevent *stream, short what, void *label)
 	write_text(stream, " and late");
 }
 
+TEST_OURS(socket_that_it_makes_closes_on_exec)
+{
+	dial();
+	ck_assert(fcntl(bufferevent_getfd(bev), F_GETFD) & FD_CLOEXEC);
+}
+
 TEST(output_from_before_and_from_the_callback_goes_once_connected)
 {
 	bufferevent_setcb(bev, NULL, note_write, greet, "");

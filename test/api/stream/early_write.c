@@ -29,9 +29,11 @@ TEST(reply_stays_queued_until_its_callback_returns)
 TEST_OURS(write_needs_no_poll)
 {
 	before_each_poll = note_poll;
+	bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
 	write_text(bev, "now");
 	ck_assert_int_eq(event_base_dispatch(base), 1);
-	assert_story("wrote:0");
+	assert_story("");
+	ck_assert_str_eq(received_text(peer), "now");
 }
 
 TEST(classic_io_polls_before_it_writes_and_keeps_the_old_sizes)

@@ -206,7 +206,7 @@ TEST_OURS(regular_file_is_read_on_every_backend)
 	fclose(file);
 }
 
-TEST_OURS(refused_datagram_is_a_read_error)
+TEST(refused_datagram_leaves_reading_on)
 {
 	struct sockaddr_in address;
 	int closed = loopback_socket(SOCK_DGRAM, &address);
@@ -217,9 +217,9 @@ TEST_OURS(refused_datagram_is_a_read_error)
 	open_on(fd, BEV_OPT_CLOSE_ON_FREE);
 	bufferevent_enable(bev, EV_READ);
 	write_text(bev, "anyone?");
-	RUN_UNTIL(!(bufferevent_get_enabled(bev) & EV_READ));
-	assert_story("wrote:0 READING|ERROR");
-	ck_assert_int_eq(event_errno, ECONNREFUSED);
+	run_for_ms(10);
+	assert_story("wrote:0");
+	ck_assert(bufferevent_get_enabled(bev) & EV_READ);
 }
 
 TEST(buffers_are_frozen_at_the_socket_side_except_after_setfd)

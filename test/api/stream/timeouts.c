@@ -63,6 +63,14 @@ TEST(write_timeout_runs_only_while_output_waits)
 	ck_assert_uint_eq(output_length(bev), 8);
 }
 
+TEST(setting_the_read_marks_restarts_the_read_timeout)
+{
+	read_with_timeout(100);
+	run_for_ms(60);
+	bufferevent_setwatermark(bev, EV_READ, 1, 0);
+	assert_after(100, "READING|TIMEOUT");
+}
+
 TEST(cleared_timeout_stops)
 {
 	read_with_timeout(100);
