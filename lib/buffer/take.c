@@ -104,6 +104,7 @@ static inline ET_ALWAYS_INLINE int
 show_extents(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
              struct iovec *vectors, int max)
 {
+	buf->flags |= ET_BUFFER_EXAMINED;
 	struct et_cursor at;
 	if (!et_cursor_from_ptr(&at, buf, start))
 		return 0;

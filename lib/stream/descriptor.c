@@ -9,6 +9,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "stream/pace.h"
+
 /* False also where a protocol takes the option and gives no value. */
 static bool
 get_option(evutil_socket_t fd, int level, int name, int *value)
@@ -66,6 +68,14 @@ sort_failure(struct et_stream *stream, ssize_t err)
 	return err == -EINTR ? -EAGAIN : err;
 }
 
+void
+et_descriptor_drop_message(struct et_stream *stream)
+{
+	if (stream->descriptor.message != NULL)
+		evbuffer_free(stream->descriptor.message);
+	stream->descriptor.message = NULL;
+}
+
 /* The kernel discards what does not fit a read, so a long message is taken whole, to one side. */
 static ET_NOINLINE ssize_t
 read_message(struct et_stream *stream, struct evbuffer *buf, size_t limit)
@@ -85,10 +95,8 @@ read_message(struct et_stream *stream, struct evbuffer *buf, size_t limit)
 	}
 	if (count > 0)
 		count = et_buffer_move(*message, buf, limit);
-	if (et_buffer_length(*message) == 0) {
-		evbuffer_free(*message);
-		*message = NULL;
-	}
+	if (et_buffer_length(*message) == 0)
+		et_descriptor_drop_message(stream);
 	et_stream_update(stream, ET_READ);
 	return count;
 }
@@ -313,7 +321,11 @@ et_descriptor_attach(struct et_stream *stream, evutil_socket_t fd)
 {
 	struct bufferevent *bev = &stream->bev;
 	et_stream_halt(stream);
+	if (fd != et_descriptor_fd(stream))
+		et_descriptor_drop_message(stream);
 	bev->ev_read.ev_fd = bev->ev_write.ev_fd = fd;
+	stream->pace.relayed_by = NULL;
+	et_pace_forget_outlet(&stream->pace);
 	stream->descriptor.kind = ET_FD_UNKNOWN;
 	stream->descriptor.sent_ahead = 0;
 	et_buffer_set(&stream->input, ET_BUFFER_END_FROZEN, false);

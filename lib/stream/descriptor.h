@@ -53,6 +53,9 @@ et_descriptor_is_stream(struct et_stream *stream)
 ssize_t et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t limit);
 ssize_t et_descriptor_write(struct et_stream *stream, struct evbuffer *buf);
 
+/* Discards the rest of such a message. */
+void et_descriptor_drop_message(struct et_stream *stream);
+
 /* Books a read for the next turn if input waits that the kernel does not know of; else takes the
  * booking back. The stream is watching for input. */
 void et_descriptor_check_leftover(struct et_stream *stream);

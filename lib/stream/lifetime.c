@@ -91,8 +91,7 @@ et_stream_discard(struct et_stream *stream)
 	et_buffer_release(&stream->input);
 	et_buffer_release(&stream->output);
 	et_pace_free(&stream->pace);
-	if (stream->descriptor.message != NULL)
-		evbuffer_free(stream->descriptor.message);
+	et_descriptor_drop_message(stream);
 	if (stream->meter != NULL)
 		et_meter_free(stream->meter);
 	if (stream->notices.retry != NULL)

@@ -23,15 +23,25 @@ is_relaying(const struct et_stream *stream)
 	       atomic_load_explicit(&pace->target->is_empty, memory_order_relaxed);
 }
 
+/* What reads of 4096 bytes would have gathered by the first callback. Stopping anywhere else could
+ * leave a tail under the mark that libevent would have delivered. */
+static size_t
+size_to_reach_mark(const struct et_stream *stream)
+{
+	size_t low = stream->bev.wm_read.low;
+	size_t missing =
+		ET_MIN(low - ET_MIN(low, et_buffer_length(&stream->input)), ET_BUFFER_LARGEST_READ);
+	return (missing + ET_CLASSIC_READ - 1) / ET_CLASSIC_READ * ET_CLASSIC_READ;
+}
+
 size_t
 et_pace_extra(const struct et_stream *stream)
 {
 	size_t size = (size_t)stream->input.max_read;
 	if (stream->input.max_read <= 0) {
-		size_t low = stream->bev.wm_read.low;
-		size_t below_mark = low - ET_MIN(low, et_buffer_length(&stream->input));
-		size = is_relaying(stream) ? RELAY_READ : stream->pace.expected;
-		size = ET_MAX(size, below_mark);
+		size_t to_mark = size_to_reach_mark(stream);
+		bool relays = to_mark <= ET_CLASSIC_READ && is_relaying(stream);
+		size = relays ? RELAY_READ : ET_MAX(to_mark, stream->pace.expected);
 	}
 	return size > ET_CLASSIC_READ ? ET_MIN(size, ET_BUFFER_LARGEST_READ) : 0;
 }
@@ -78,11 +88,18 @@ et_pace_note_move(struct et_stream *from, struct et_stream *to)
 }
 
 void
-et_pace_free(struct et_pace *pace)
+et_pace_forget_outlet(struct et_pace *pace)
 {
 	if (pace->outlet != NULL)
 		atomic_store(&pace->outlet->is_empty, false);
 	let_go(pace->outlet);
+	pace->outlet = NULL;
+}
+
+void
+et_pace_free(struct et_pace *pace)
+{
+	et_pace_forget_outlet(pace);
 	let_go(pace->target);
 }
 

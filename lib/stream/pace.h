@@ -24,6 +24,9 @@ size_t et_pace_extra(const struct et_stream *stream);
 /* The input's `moving` hook. */
 void et_pace_note_move(struct et_stream *from, struct et_stream *to);
 
+/* The stream leaves its descriptor, so those that feed it are relays no more. */
+void et_pace_forget_outlet(struct et_pace *pace);
+
 void et_pace_free(struct et_pace *pace);
 
 /* What a relay knows of the stream that it feeds. Either of the two may be freed first, or belong

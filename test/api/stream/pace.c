@@ -25,13 +25,33 @@ TEST_EACH(each_turn_brings_4096_bytes, 3)
 	}
 }
 
+TEST(low_mark_strands_no_tail_that_shares_a_read_with_it)
+{
+	bufferevent_setwatermark(bev, EV_READ, 10000, 0);
+	receive(12000, note_and_drain);
+	assert_next("read:12000");
+}
+
+TEST(rest_of_a_message_does_not_follow_to_another_descriptor)
+{
+	int fds[2], stream[2];
+	ck_assert_int_eq(socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, fds), 0);
+	socket_pair(stream);
+	open_on(fds[0], BEV_OPT_CLOSE_ON_FREE);
+	peer = fds[1];
+	receive(9000, note_and_drain);
+	event_base_loop(base, EVLOOP_ONCE);
+	bufferevent_setfd(bev, stream[0]);
+	assert_next("read:4096");
+}
+
 TEST_OURS(read_reaches_the_low_mark)
 {
 	bufferevent_setwatermark(bev, EV_READ, 50000, 0);
 	receive(55000, note_read);
 	event_base_loop(base, EVLOOP_ONCE);
-	assert_story("read:50000");
-	assert_next("read:54096 read:55000");
+	assert_story("read:53248");
+	assert_next("read:55000");
 }
 
 TEST_OURS_EACH(long_message_arrives_whole_at_the_same_pace, 2)
@@ -86,18 +106,21 @@ TEST_EACH(relay_keeps_the_pace_for_a_target_that_is_full_or_takes_messages, 2)
 	bufferevent_free(target);
 }
 
-enum look { COPY, PEEK, PULL_UP, SEARCH, READ_LINE, DRAIN, LOOKS };
+enum look { COPY, PEEK, PEEK_FROM, PULL_UP, SEARCH, READ_LINE, DRAIN, LOOKS };
 static enum look look;
 
 static void
 look_and_relay(struct bufferevent *stream, void *label)
 {
 	struct evbuffer *input = stream->input;
+	struct evbuffer_ptr at;
 	note_read(stream, label);
 	if (look == COPY)
 		evbuffer_copyout(input, &(char){ 0 }, 1);
 	else if (look == PEEK)
 		evbuffer_peek(input, -1, NULL, &(struct evbuffer_iovec){ 0 }, 1);
+	else if (look == PEEK_FROM && evbuffer_ptr_set(input, &at, 1, EVBUFFER_PTR_SET) == 0)
+		evbuffer_peek(input, -1, &at, &(struct evbuffer_iovec){ 0 }, 1);
 	else if (look == PULL_UP)
 		evbuffer_pullup(input, -1);
 	else if (look == SEARCH)
