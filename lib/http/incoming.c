@@ -358,10 +358,13 @@ et_http_finish_exchange(struct evhttp_connection *conn)
 		return;
 	if (conn->last_use) {
 		et_http_hang_up(conn, ends_body);
-	} else {
-		et_http_clear_timer(conn);
-		await_request(conn);
+		return;
 	}
+	et_http_clear_timer(conn);
+	await_request(conn);
+	/* As in libevent, the next handler waits behind the turn's other callbacks. */
+	if (!conn->freed && (conn->peer_done || evbuffer_get_length(conn->bev->input) > 0))
+		et_http_read_later(conn);
 }
 
 static void
@@ -372,8 +375,6 @@ drained(struct evhttp_connection *conn)
 		return;
 	if (in->reply == ET_REPLY_ENDED) {
 		et_http_finish_exchange(conn);
-		if (!conn->freed && (conn->peer_done || evbuffer_get_length(conn->bev->input) > 0))
-			readable(conn);
 	} else if (in->drained_cb != NULL) {
 		void (*drained_cb)(struct evhttp_connection *, void *) = in->drained_cb;
 		void *arg = in->drained_arg;

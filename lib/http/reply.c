@@ -314,8 +314,6 @@ finish_now(struct evhttp_connection *conn)
 	}
 	et_http_hold(conn);
 	et_http_finish_exchange(conn);
-	if (!conn->freed) /* The next handler must not run inside this call. */
-		et_http_read_later(conn);
 	et_http_let_go(conn);
 }
 

@@ -53,6 +53,30 @@ TEST(a_turn_serves_at_most_a_reads_worth_of_pipelined_requests)
 END_TEST
 
 static void
+break_loop(struct evhttp_request *req, void *unused)
+{
+	event_base_loopbreak(base);
+}
+
+static void
+reply_then_break(struct evhttp_request *req, void *unused)
+{
+	evhttp_request_set_on_complete_cb(req, break_loop, NULL);
+	count_and_reply(req, NULL);
+}
+
+TEST(a_loop_that_breaks_on_completion_runs_no_pipelined_handler)
+{
+	server_set_up();
+	evhttp_set_gencb(http, reply_then_break, NULL);
+	send_at_once(ask(""), GET GET);
+	event_base_dispatch(base);
+	ck_assert_int_eq(calls, 1);
+	scene_tear_down();
+}
+END_TEST
+
+static void
 count_and_reply_at_length(struct evhttp_request *req, void *unused)
 {
 	add_filler(req->output_buffer, 1 << 16);
