@@ -47,6 +47,7 @@ include %D%/api/uri/local.mk
 include %D%/api/http/local.mk
 include %D%/api/ws/local.mk
 include %D%/api/rpc/local.mk
+include %D%/api/twin/local.mk
 if OPENSSL
 include %D%/api/tls/local.mk
 include %D%/soak/local.mk

@@ -1,0 +1,32 @@
+#include "allowed.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* How each one's row begins. test/twin_rows looks for them. */
+static const char *const rows[DIFFERENCES] = {
+	[UNCAPPED_WRITES] = "Size of a write to a TCP or Unix stream socket",
+	[UNPOLLED_WRITES] = "A write that runs no callback",
+	[RELAY_READS] = "Size of a read",
+	[LOW_MARK_READS] = "Size of a read",
+	[HIGH_MARK_BACK_OFF] = "Input left at the high mark",
+	[CLEARED_TIMEOUT] = "A timeout cleared while idle",
+	[FREE_STOPS_AT_ONCE] = "`bufferevent_free` inside a callback",
+	[NO_SIGPIPE] = "Writing to a closed socket",
+	[READ_AFTER_FAILED_WRITE] = "A failed write with input waiting",
+	[LAYER_WRITE_TIMEOUT] = "Write timeout of a pair or filter",
+	[PAIR_FINISHES_DATA] = "`BEV_FINISHED` on a pair with a high mark",
+	[ENABLED_FILTER_MOVES_DATA] = "Enabling a filter",
+	[FILTER_REFILLS_AT_MARK] = "A filter's read callback drains at the high mark",
+	[PIPELINED_INPUT] = "Pipelined input",
+	[HEADER_TIME_LIMIT] = "No size limit by default, and no timeout on a server",
+	[HALF_CLOSE_KEEPS_REPLIES] = "The read timeout or a half-close",
+	[BODY_READS] = "A body is read 4096 bytes at a time",
+};
+
+bool
+allowed(enum difference difference)
+{
+	const char *forbidden = getenv("TWIN_FORBID");
+	return forbidden == NULL || strncmp(rows[difference], forbidden, strlen(forbidden)) != 0;
+}

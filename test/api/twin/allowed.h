@@ -1,0 +1,33 @@
+/* The differences from libevent that the twin tests let pass. Each has a row in
+ * docs/differences.md. A program steers around one only behind a call to allowed(), and
+ * TWIN_FORBID=words takes the allowance from the rows that begin with those words, to show what it
+ * hides. */
+#ifndef TEST_API_TWIN_ALLOWED_H
+#define TEST_API_TWIN_ALLOWED_H
+
+#include <stdbool.h>
+
+enum difference {
+	UNCAPPED_WRITES,
+	UNPOLLED_WRITES,
+	RELAY_READS,
+	LOW_MARK_READS,
+	HIGH_MARK_BACK_OFF,
+	CLEARED_TIMEOUT,
+	FREE_STOPS_AT_ONCE,
+	NO_SIGPIPE,
+	READ_AFTER_FAILED_WRITE,
+	LAYER_WRITE_TIMEOUT,
+	PAIR_FINISHES_DATA,
+	ENABLED_FILTER_MOVES_DATA,
+	FILTER_REFILLS_AT_MARK,
+	PIPELINED_INPUT,
+	HEADER_TIME_LIMIT,
+	HALF_CLOSE_KEEPS_REPLIES,
+	BODY_READS,
+	DIFFERENCES
+};
+
+bool allowed(enum difference difference);
+
+#endif
