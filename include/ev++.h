@@ -10,6 +10,9 @@
 
 #include "ev.h"
 
+/* Windows and some logging headers define this name, which ev::ERROR needs. */
+#undef ERROR
+
 #if __cplusplus >= 201103L
 #define EVPP_NOTHROW_ noexcept
 #else

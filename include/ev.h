@@ -258,7 +258,7 @@ typedef struct stat ev_statdata;
 typedef struct ev_stat {
 	EV_WATCHER_LIST(ev_stat)
 	ev_timer timer;     /**< Private. */
-	ev_tstamp interval; /**< Read-only: the time between looks, for what inotify misses. */
+	ev_tstamp interval; /**< The time between looks. Starting raises one that is too short. */
 	const char *path;   /**< Read-only, and not copied. */
 	ev_statdata prev;   /**< The attributes before the last change. */
 	ev_statdata attr;   /**< The latest attributes. */

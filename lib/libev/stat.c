@@ -21,7 +21,7 @@
 #endif
 
 #define DEFAULT_INTERVAL 5.0
-#define SHORTEST_INTERVAL 0.1
+#define SHORTEST_INTERVAL 0.1074891 /* What a program reads back from libev. */
 
 enum { NO_WATCH = -1 };
 
@@ -176,7 +176,8 @@ follow(struct ev_loop *loop, ev_stat *watcher)
 {
 	bool notified = follow_path(loop, watcher);
 	ev_tstamp interval = watcher->interval > 0 ? watcher->interval : DEFAULT_INTERVAL;
-	interval = ET_MAX(interval, notified ? DEFAULT_INTERVAL : SHORTEST_INTERVAL);
+	if (notified)
+		interval = ET_MAX(interval, DEFAULT_INTERVAL);
 	if (interval != watcher->timer.repeat) {
 		watcher->timer.repeat = interval;
 		ev_timer_again(loop, &watcher->timer);
@@ -239,6 +240,8 @@ ev_stat_start(struct ev_loop *loop, ev_stat *watcher)
 	et_ev_leave_parent(loop);
 	et_ev_enrol(loop, &loop->stats, watcher);
 
+	if (watcher->interval != 0)
+		watcher->interval = ET_MAX(watcher->interval, SHORTEST_INTERVAL);
 	ev_timer_init(&watcher->timer, on_interval, 0, 0);
 	ev_set_priority(&watcher->timer, watcher->priority);
 	watcher->wd = NO_WATCH;

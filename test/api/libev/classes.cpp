@@ -1,3 +1,4 @@
+#define ERROR 0 /* As other headers do before this one. */
 #include <ev++.h>
 
 extern "C" {

@@ -247,3 +247,15 @@ TEST_OURS(a_change_within_one_second_is_seen)
 	ck_assert_str_eq(next_story(), "1");
 }
 END_TEST
+
+TEST(starting_raises_a_short_interval_in_the_watcher)
+{
+	const ev_tstamp given[] = { 0, -1, 0.001, 2 }, kept[] = { 0, 0.1074891, 0.1074891, 2 };
+	for (int i = 0; i < COUNT(given); i++) {
+		ev_stat_init(&watcher, note_size, folder, given[i]);
+		ev_stat_start(the_loop, &watcher);
+		ck_assert_double_eq_tol(watcher.interval, kept[i], 1e-9);
+		ev_stat_stop(the_loop, &watcher);
+	}
+}
+END_TEST
