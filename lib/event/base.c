@@ -17,7 +17,7 @@
 #include "sys/env.h"
 #include "sys/log.h"
 
-_Atomic(struct event_base *) et_current_base;
+_Atomic(struct event_base *) event_global_current_base_;
 
 /* Takes the first backend that is allowed and opens. A lack of memory or descriptors is reported
  * instead, since a lesser backend would hide it and stay for good. */
@@ -253,7 +253,7 @@ free_base(struct event_base *base, bool finalize)
 	et_base_unlock(base);
 
 	struct event_base *expected = base;
-	atomic_compare_exchange_strong(&et_current_base, &expected, NULL);
+	atomic_compare_exchange_strong(&event_global_current_base_, &expected, NULL);
 	release(base);
 }
 

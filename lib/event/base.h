@@ -103,14 +103,15 @@ struct event_base {
 	atomic_int ringers; /* Threads that have unlocked the base and have yet to wake it. */
 };
 
-/* The 1.4 API's implicit base. */
-extern _Atomic(struct event_base *) et_current_base;
+/* The 1.4 API's implicit base. libverto and others read and write it by this name. */
+extern EVENT2_EXPORT_SYMBOL _Atomic(struct event_base *) event_global_current_base_;
 
 static inline struct event_base *
 et_or_current(struct event_base *base)
 {
-	return et_likely(base) ? base
-	                       : atomic_load_explicit(&et_current_base, memory_order_relaxed);
+	return et_likely(base)
+	               ? base
+	               : atomic_load_explicit(&event_global_current_base_, memory_order_relaxed);
 }
 
 /* Call when the levels, the policy or the observation change. An untuned base then pays nothing for

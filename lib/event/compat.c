@@ -10,7 +10,7 @@ event_init(void)
 	struct event_base *base = event_base_new();
 	if (base == NULL)
 		et_fatal(1, "event_init: no base could be made");
-	et_current_base = base;
+	event_global_current_base_ = base;
 	return base;
 }
 
@@ -24,43 +24,43 @@ event_set(struct event *ev, evutil_socket_t fd, short events, event_callback_fn 
 int
 event_dispatch(void)
 {
-	return event_base_loop(et_current_base, 0);
+	return event_base_loop(event_global_current_base_, 0);
 }
 
 int
 event_loop(int flags)
 {
-	return event_base_loop(et_current_base, flags);
+	return event_base_loop(event_global_current_base_, flags);
 }
 
 int
 event_loopexit(const struct timeval *delay)
 {
-	return event_base_loopexit(et_current_base, delay);
+	return event_base_loopexit(event_global_current_base_, delay);
 }
 
 int
 event_loopbreak(void)
 {
-	return event_base_loopbreak(et_current_base);
+	return event_base_loopbreak(event_global_current_base_);
 }
 
 int
 event_once(evutil_socket_t fd, short events, event_callback_fn callback, void *arg,
            const struct timeval *timeout)
 {
-	return event_base_once(et_current_base, fd, events, callback, arg, timeout);
+	return event_base_once(event_global_current_base_, fd, events, callback, arg, timeout);
 }
 
 const char *
 event_get_method(void)
 {
-	struct event_base *base = et_current_base;
+	struct event_base *base = event_global_current_base_;
 	return base ? event_base_get_method(base) : NULL;
 }
 
 int
 event_priority_init(int npriorities)
 {
-	return event_base_priority_init(et_current_base, npriorities);
+	return event_base_priority_init(event_global_current_base_, npriorities);
 }

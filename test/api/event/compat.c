@@ -21,6 +21,22 @@ current_base(void)
 	return ev.ev_base;
 }
 
+extern struct event_base *event_global_current_base_;
+
+TEST(a_program_can_read_and_write_the_current_base_by_its_private_name)
+{
+	base_set_up();
+	struct event_base *first = event_init();
+	ck_assert_ptr_eq(event_global_current_base_, first);
+	event_global_current_base_ = base;
+	ck_assert_ptr_eq(current_base(), base);
+
+	event_global_current_base_ = first;
+	event_base_free(first);
+	ck_assert_ptr_null(event_global_current_base_);
+}
+END_TEST
+
 TEST(each_init_makes_a_new_current_base_until_it_is_freed)
 {
 	base_set_up();
