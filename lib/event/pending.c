@@ -273,15 +273,17 @@ lock_and_activate_any(struct event *ev, int result, short calls)
 	activate_any_and_unlock(ev, result, calls);
 }
 
-/* Each call here is the last thing done, so the usual case saves no registers. */
 void
 event_active(struct event *ev, int result, short ncalls)
 {
 	struct event_base *base = ev->ev_base;
-	if (et_unlikely(base == NULL || et_debugging() || !et_lock_quickly(base->lock))) {
+	if (et_unlikely(base == NULL || et_debugging())) {
 		lock_and_activate_any(ev, result, ncalls);
-	} else if (et_unlikely(ev->ev_kind == ET_SIGNAL || ev->ev_state & EVLIST_FINALIZING ||
-	                       ev->ev_priority >= base->plain_levels)) {
+		return;
+	}
+	et_lock(base->lock);
+	if (et_unlikely(ev->ev_kind == ET_SIGNAL || ev->ev_state & EVLIST_FINALIZING ||
+	                ev->ev_priority >= base->plain_levels)) {
 		activate_any_and_unlock(ev, result, ncalls);
 	} else {
 		et_activate(base, ev, (short)result);

@@ -75,11 +75,16 @@ condition_signal(void *condition, int broadcast)
 	                                                                                        : 0;
 }
 
-/* Only sys/lock can reach this, and it never gives a timeout. */
+/* Only sys/lock can reach this, and it never gives a timeout. A thread that was cancelled here
+ * would end with the mutex held. */
 static int
 condition_wait(void *condition, void *mutex, const struct timeval *timeout)
 {
-	return pthread_cond_wait(condition, mutex) ? -1 : 0;
+	int cancelling;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancelling);
+	int err = pthread_cond_wait(condition, mutex);
+	pthread_setcancelstate(cancelling, &cancelling);
+	return err ? -1 : 0;
 }
 
 static unsigned long

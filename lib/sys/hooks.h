@@ -38,7 +38,7 @@ struct et_hooks {
 	struct et_lock_hooks lock; /* All NULL until threads are set up. */
 	struct et_condition_hooks condition;
 	unsigned long (*thread_id)(void);
-	bool plain_pthreads; /* The hooks are ordinary mutexes, so a futex may stand in. */
+	bool plain_pthreads; /* The hooks are ordinary mutexes, which need no hook. */
 	bool check_locks;    /* Misuse of a lock aborts. */
 
 	_Atomic bool naming_callbacks; /* Some base has asked which callback is running. */

@@ -1,49 +1,9 @@
 #include "sys/lock.h"
 
 #include <errno.h>
-#include <limits.h>
 
 #include "sys/alloc.h"
 #include "sys/log.h"
-
-#ifdef HAVE_LINUX_FUTEX_H
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-enum { HAVE_FUTEX = true };
-
-static void
-futex_call(atomic_uint *futex, int operation, unsigned value)
-{
-	int saved_errno = errno;
-	syscall(SYS_futex, futex, operation | FUTEX_PRIVATE_FLAG, value, NULL);
-	errno = saved_errno;
-}
-#else
-enum { HAVE_FUTEX = false, FUTEX_WAIT, FUTEX_WAKE };
-
-static void
-futex_call(atomic_uint *futex, int operation, unsigned value)
-{
-	abort(); /* Every lock is hooked. */
-}
-#endif
-
-void
-et_futex_wake(atomic_uint *futex, int how_many)
-{
-	futex_call(futex, FUTEX_WAKE, how_many);
-}
-
-static ET_NOINLINE void
-futex_acquire(atomic_uint *futex)
-{
-	if (et_futex_try(futex))
-		return;
-	while (atomic_exchange(futex, ET_FUTEX_CONTENDED) != ET_FUTEX_FREE)
-		futex_call(futex, FUTEX_WAIT, ET_FUTEX_CONTENDED);
-}
 
 static struct et_lock *
 lock_around(void *handle, enum et_lock_type type)
@@ -63,9 +23,13 @@ et_lock_new(enum et_lock_type type)
 	if (lock == NULL || et_hooks.lock.alloc == NULL)
 		return lock;
 
-	if (HAVE_FUTEX && et_hooks.plain_pthreads && !et_hooks.check_locks) {
-		lock->kind = type == ET_LOCK_SIMPLE ? ET_LOCK_BARE_FUTEX : ET_LOCK_RECURSIVE_FUTEX;
-	} else if ((lock->handle = et_hooks.lock.alloc(type)) == NULL) {
+	if (et_hooks.plain_pthreads && !et_hooks.check_locks) {
+		lock->kind = type == ET_LOCK_SIMPLE ? ET_LOCK_MUTEX : ET_LOCK_COUNTED_MUTEX;
+		lock->handle = pthread_mutex_init(&lock->mutex, NULL) == 0 ? &lock->mutex : NULL;
+	} else {
+		lock->handle = et_hooks.lock.alloc(type);
+	}
+	if (lock->handle == NULL) {
 		et_free(lock);
 		errno = ENOMEM;
 		return NULL;
@@ -97,7 +61,9 @@ et_lock_free(struct et_lock *lock)
 		return;
 	if (et_hooks.check_locks && lock->depth > 0)
 		et_fatal(ET_ABORT, "a lock was freed while it was held");
-	if (lock->handle != NULL && !lock->borrowed && et_hooks.lock.free != NULL)
+	if (lock->kind != ET_LOCK_HOOKED)
+		pthread_mutex_destroy(&lock->mutex);
+	else if (lock->handle != NULL && !lock->borrowed && et_hooks.lock.free != NULL)
 		et_hooks.lock.free(lock->handle, lock->type);
 	et_free(lock);
 }
@@ -140,14 +106,10 @@ acquire_hooked(struct et_lock *lock)
 void
 et_lock_slowly(struct et_lock *lock)
 {
-	if (lock->kind == ET_LOCK_BARE_FUTEX) {
-		futex_acquire(&lock->futex);
-		return;
-	}
 	if (lock->kind == ET_LOCK_HOOKED)
 		acquire_hooked(lock);
-	else if (!held_by_caller(lock) && !et_futex_try(&lock->futex))
-		futex_acquire(&lock->futex);
+	else if (!held_by_caller(lock))
+		pthread_mutex_lock(&lock->mutex);
 	note_entry(lock);
 }
 
@@ -158,9 +120,9 @@ et_unlock_slowly(struct et_lock *lock)
 		et_fatal(ET_ABORT, "a thread released a lock that it does not hold");
 	note_exit(lock);
 
-	if (lock->kind == ET_LOCK_RECURSIVE_FUTEX) {
+	if (lock->kind == ET_LOCK_COUNTED_MUTEX) {
 		if (lock->depth == 0)
-			et_futex_release(&lock->futex);
+			pthread_mutex_unlock(&lock->mutex);
 	} else if (lock->handle != NULL && et_hooks.lock.unlock != NULL) {
 		et_hooks.lock.unlock(0, lock->handle);
 	}
@@ -186,29 +148,20 @@ et_condition_destroy(struct et_condition *condition)
 void
 et_condition_broadcast(struct et_condition *condition)
 {
-	if (condition->handle != NULL) {
+	if (condition->handle != NULL)
 		et_hooks.condition.signal(condition->handle, 1);
-	} else if (HAVE_FUTEX) {
-		condition->futex++;
-		et_futex_wake(&condition->futex, INT_MAX);
-	}
 }
 
 bool
 et_condition_wait(struct et_condition *condition, struct et_lock *lock)
 {
-	if (condition->handle != NULL) {
-		note_exit(lock);
-		et_hooks.condition.wait(condition->handle, lock->handle, NULL);
-		note_entry(lock);
-		return true;
-	}
-	if (lock == NULL || lock->kind == ET_LOCK_HOOKED)
+	if (condition->handle == NULL)
 		return false;
-
-	unsigned broadcasts = condition->futex;
-	et_unlock(lock);
-	futex_call(&condition->futex, FUTEX_WAIT, broadcasts);
-	et_lock(lock);
+	bool is_counted = lock->kind != ET_LOCK_MUTEX;
+	if (is_counted)
+		note_exit(lock);
+	et_hooks.condition.wait(condition->handle, lock->handle, NULL);
+	if (is_counted)
+		note_entry(lock);
 	return true;
 }

@@ -1,6 +1,7 @@
 /* Locks and conditions. A NULL lock is an object that is not shared, and every call accepts one.
  *
- * They go through the program's hooks, except that a futex stands in for plain pthread mutexes. */
+ * They go through the program's hooks. Where those are evthread_use_pthreads' own, the mutex lies
+ * in the lock and is called directly. */
 #ifndef ET_SYS_LOCK_H
 #define ET_SYS_LOCK_H
 
@@ -16,13 +17,10 @@
 /* The values of EVTHREAD_LOCKTYPE_*. */
 enum et_lock_type { ET_LOCK_SIMPLE, ET_LOCK_RECURSIVE };
 
-enum { ET_FUTEX_FREE, ET_FUTEX_HELD, ET_FUTEX_CONTENDED };
-
 struct et_lock {
-	atomic_uint futex;
 	enum {
-		ET_LOCK_BARE_FUTEX,
-		ET_LOCK_RECURSIVE_FUTEX,
+		ET_LOCK_MUTEX,
+		ET_LOCK_COUNTED_MUTEX, /* Recursive: only the outermost entry takes the mutex. */
 		ET_LOCK_HOOKED,
 	} kind;
 	enum et_lock_type type;
@@ -31,11 +29,11 @@ struct et_lock {
 	unsigned depth;
 	atomic_ulong owner;
 	void *handle; /* What the hooks know it by. NULL if locks are only being checked. */
+	pthread_mutex_t mutex; /* Unless it is hooked, `handle` points here. */
 };
 
 struct et_condition {
-	atomic_uint futex; /* Counts broadcasts. */
-	void *handle;
+	void *handle; /* What the hooks know it by. NULL if the program gave none. */
 };
 
 /* Whether et_lock_new can work: threads are set up, or lock debugging is on. */
@@ -57,9 +55,8 @@ void et_lock_free(struct et_lock *lock);
 
 void et_lock_slowly(struct et_lock *lock);
 void et_unlock_slowly(struct et_lock *lock);
-void et_futex_wake(atomic_uint *futex, int how_many);
 
-/* Until a process starts its second thread, its locks need no atomic instructions. */
+/* True only if the process has never started a second thread. */
 static inline bool
 et_is_single_threaded(void)
 {
@@ -70,42 +67,14 @@ et_is_single_threaded(void)
 #endif
 }
 
-static inline bool
-et_futex_try(atomic_uint *futex)
-{
-	unsigned expected = ET_FUTEX_FREE;
-	if (!et_is_single_threaded())
-		return atomic_compare_exchange_strong_explicit(futex, &expected, ET_FUTEX_HELD,
-		                                               memory_order_acquire,
-		                                               memory_order_relaxed);
-	if (et_unlikely(atomic_load_explicit(futex, memory_order_relaxed) != expected))
-		return false;
-	atomic_store_explicit(futex, ET_FUTEX_HELD, memory_order_relaxed);
-	return true;
-}
-
-static inline void
-et_futex_release(atomic_uint *futex)
-{
-	if (et_is_single_threaded())
-		atomic_store_explicit(futex, ET_FUTEX_FREE, memory_order_relaxed);
-	else if (et_unlikely(atomic_exchange_explicit(futex, ET_FUTEX_FREE, memory_order_release) ==
-	                     ET_FUTEX_CONTENDED))
-		et_futex_wake(futex, 1);
-}
-
-/* Takes `lock` only if that needs no call. */
-static inline ET_ALWAYS_INLINE bool
-et_lock_quickly(struct et_lock *lock)
-{
-	return lock == NULL ||
-	       et_likely(lock->kind == ET_LOCK_BARE_FUTEX && et_futex_try(&lock->futex));
-}
-
 static inline ET_ALWAYS_INLINE void
 et_lock(struct et_lock *lock)
 {
-	if (!et_lock_quickly(lock))
+	if (lock == NULL)
+		return;
+	if (et_likely(lock->kind == ET_LOCK_MUTEX))
+		pthread_mutex_lock(&lock->mutex);
+	else
 		et_lock_slowly(lock);
 }
 
@@ -114,8 +83,8 @@ et_unlock(struct et_lock *lock)
 {
 	if (lock == NULL)
 		return;
-	if (et_likely(lock->kind == ET_LOCK_BARE_FUTEX))
-		et_futex_release(&lock->futex);
+	if (et_likely(lock->kind == ET_LOCK_MUTEX))
+		pthread_mutex_unlock(&lock->mutex);
 	else
 		et_unlock_slowly(lock);
 }

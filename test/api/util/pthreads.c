@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "support/interpose.h"
 #include "support/loop.h"
 
 enum { THREADS = 4, ROUNDS = 2000 };
@@ -20,6 +21,15 @@ pthread_mutexattr_setprotocol(pthread_mutexattr_t *attr, int protocol)
 	int (*real)(pthread_mutexattr_t *, int) = dlsym(RTLD_NEXT, "pthread_mutexattr_setprotocol");
 	inheriting_mutexes += protocol == PTHREAD_PRIO_INHERIT;
 	return real(attr, protocol);
+}
+
+/* As a race detector would count them. */
+static _Thread_local int mutexes_taken;
+
+INTERPOSE(int, pthread_mutex_lock, pthread_mutex_t *mutex)
+{
+	mutexes_taken++;
+	return LIBC(pthread_mutex_lock)(mutex);
 }
 
 static bool
@@ -70,6 +80,23 @@ TEST(locks_are_recursive_and_exclude_other_threads)
 {
 	ck_assert_int_eq(evthread_use_pthreads(), 0);
 	assert_locks_exclude();
+}
+
+TEST(a_race_detector_can_see_the_locks_of_bases_and_buffers)
+{
+	ck_assert_int_eq(evthread_use_pthreads(), 0);
+	struct event_base *locked = event_base_new();
+	struct evbuffer *buffer = evbuffer_new();
+	ck_assert_int_eq(evbuffer_enable_locking(buffer, NULL), 0);
+
+	mutexes_taken = 0;
+	event_base_loopbreak(locked);
+	int for_base = mutexes_taken;
+	evbuffer_add(buffer, "x", 1);
+	int for_buffer = mutexes_taken - for_base;
+	ck_assert(for_base > 0 && for_buffer > 0);
+	evbuffer_free(buffer);
+	event_base_free(locked);
 }
 
 TEST(checked_locks_exclude_other_threads)
