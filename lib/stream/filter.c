@@ -11,8 +11,9 @@ struct filter {
 	bufferevent_filter_cb function[ET_WAYS]; /* NULL passes data unchanged. */
 	void (*free_context)(void *context);
 	void *context;
-	bool busy[ET_WAYS]; /* A move is under way. */
-	bool push_again;    /* Output or room has turned up during one. */
+	bool busy[ET_WAYS];    /* A move is under way. */
+	bool refused[ET_WAYS]; /* The function's last word was BEV_ERROR. */
+	bool push_again;       /* Output or room has turned up during one. */
 };
 
 static struct filter *
@@ -40,16 +41,33 @@ room(const struct et_stream *stream, enum et_way way)
 }
 
 static bool
+may_move(struct et_stream *stream, enum et_way way, enum bufferevent_flush_mode mode)
+{
+	return mode != BEV_NORMAL || (et_stream_is_open(stream, way) && room(stream, way) > 0);
+}
+
+static bool
 has_work(struct et_stream *stream, enum et_way way, enum bufferevent_flush_mode mode)
 {
-	return et_buffer_length(source(stream, way)) > 0 &&
-	       (mode != BEV_NORMAL || (et_stream_is_open(stream, way) && room(stream, way) > 0));
+	return et_buffer_length(source(stream, way)) > 0 && may_move(stream, way, mode);
+}
+
+/* A flush and a read callback from below reach the function even with no data. Opening a direction
+ * brings nothing new, so it does not hand the function what that has refused. */
+static bool
+is_call_due(struct et_stream *stream, enum et_way way, enum bufferevent_flush_mode mode)
+{
+	if (mode != BEV_NORMAL)
+		return true;
+	if (stream->notices.held)
+		return !filter_of(stream)->refused[way] && has_work(stream, way, mode);
+	return way == ET_READ ? may_move(stream, way, mode) : has_work(stream, way, mode);
 }
 
 static bool
 call_function(struct et_stream *stream, enum et_way way, enum bufferevent_flush_mode mode)
 {
-	const struct filter *filter = filter_of(stream);
+	struct filter *filter = filter_of(stream);
 	struct evbuffer *from = source(stream, way), *to = destination(stream, way);
 	size_t limit = mode == BEV_NORMAL ? room(stream, way) : SIZE_MAX;
 	if (filter->function[way] != NULL) {
@@ -58,6 +76,7 @@ call_function(struct et_stream *stream, enum et_way way, enum bufferevent_flush_
 		enum bufferevent_filter_result outcome;
 		ET_CALL_PROGRAM(function, -1,
 		                outcome = function(from, to, signed_limit, mode, filter->context));
+		filter->refused[way] = outcome == BEV_ERROR;
 		return outcome == BEV_OK;
 	}
 	ssize_t result = et_buffer_move(from, to, limit);
@@ -75,7 +94,7 @@ run(struct et_stream *stream, enum et_way way, enum bufferevent_flush_mode mode)
 	const struct evbuffer *from = source(stream, way);
 	bool any_ok = false;
 	et_stream_enter(stream->below);
-	bool go_on = mode != BEV_NORMAL || has_work(stream, way, mode);
+	bool go_on = is_call_due(stream, way, mode);
 	for (int idle = 0; go_on && idle < MOST_IDLE_CALLS; go_on = has_work(stream, way, mode)) {
 		size_t had = et_buffer_length(from);
 		size_t gave = et_buffer_length(destination(stream, way));
@@ -114,6 +133,24 @@ pull(struct et_stream *stream)
 	et_stream_received(stream);
 }
 
+/* The write timeout covers bytes that were handed down too, since that is where they get stuck. */
+static void
+note_backlog(struct et_stream *stream)
+{
+	const struct et_stream *below = stream->below;
+	while (below != NULL && et_buffer_length(&below->output) == 0)
+		below = below->below;
+	stream->flow[ET_WRITE].backlog = below != NULL;
+}
+
+static void
+sent_below(struct et_stream *stream)
+{
+	note_backlog(stream);
+	if (et_stream_restart(stream, ET_WRITE) != 0)
+		et_notify_event(stream, BEV_EVENT_ERROR | BEV_EVENT_WRITING, errno, true);
+}
+
 /* What the write callback appends is taken by the next round, not by a nested call. */
 static bool
 filter_output(struct et_stream *stream, enum bufferevent_flush_mode mode)
@@ -122,9 +159,11 @@ filter_output(struct et_stream *stream, enum bufferevent_flush_mode mode)
 	bool was_busy = filter->busy[ET_WRITE], any_ok = false;
 	filter->busy[ET_WRITE] = true;
 	do {
-		filter->push_again = false;
-		if (run(stream, ET_WRITE, mode)) {
+		bool moved = run(stream, ET_WRITE, mode);
+		filter->push_again = false; /* The function has had its say on what it appended. */
+		if (moved) {
 			any_ok = true;
+			note_backlog(stream);
 			et_stream_sent(stream);
 		}
 		mode = BEV_NORMAL;
@@ -180,6 +219,7 @@ static const struct bufferevent_ops filter_transport = {
 	.move = { pull, push },
 	.carrier_event = et_notify_after_data,
 	.timed_out = et_stream_time_out,
+	.sent_below = sent_below,
 	.finish = finish,
 	.flush = flush,
 	.release = et_layer_release,

@@ -58,6 +58,7 @@ et_layer_new(size_t size, const struct bufferevent_ops *transport, struct buffer
 
 	et_stream_enter(below);
 	below->references++;
+	below->has_had_layer = true;
 	bufferevent_setcb(bev_below, on_input_below, on_room_below, on_event_below, stream);
 	hold_back(below, true);
 	bufferevent_enable(bev_below, EV_READ | EV_WRITE);
@@ -69,6 +70,18 @@ bool
 et_layer_rides_on(const struct et_stream *stream)
 {
 	return stream->bev.readcb == on_input_below;
+}
+
+void
+et_layer_note_sent(struct et_stream *below)
+{
+	if (below->bev.writecb != on_room_below)
+		return;
+	struct et_stream *stream = et_stream_enter(below->bev.cbarg);
+	if (stream->bev.be_ops->sent_below != NULL)
+		stream->bev.be_ops->sent_below(stream);
+	et_layer_note_sent(stream);
+	et_stream_leave(stream);
 }
 
 int
@@ -91,9 +104,16 @@ et_layer_release(struct et_stream *stream)
 	/* With only our reference left, the program has freed it first. */
 	if (stream->options & BEV_OPT_CLOSE_ON_FREE && below->references > 1)
 		bufferevent_free(bev);
-	et_stream_unref(below);
-	if (!et_layer_rides_on(below))
+	if (below->references > 1 && !et_layer_rides_on(below))
 		hold_back(below, false);
+	et_stream_leave(below);
+}
+
+void
+et_layer_let_go(struct et_stream *below)
+{
+	et_stream_enter(below);
+	et_stream_unref(below);
 	et_stream_leave(below);
 }
 

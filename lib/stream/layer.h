@@ -12,6 +12,13 @@ struct et_stream *et_layer_new(size_t size, const struct bufferevent_ops *transp
 int et_layer_watch(struct et_stream *stream, enum et_way way, enum et_watch change);
 void et_layer_release(struct et_stream *stream);
 
+/* Drops a layer's reference, at its teardown and no sooner: a write that is due in the turn in
+ * which the layer is freed must still happen. Needs no enter. */
+void et_layer_let_go(struct et_stream *below);
+
+/* Tells the layers above `below` that it has sent some output. */
+void et_layer_note_sent(struct et_stream *below);
+
 /* How much more the stream below takes under its write high mark. Call with it entered. */
 static inline size_t
 et_layer_output_room(const struct et_stream *stream)

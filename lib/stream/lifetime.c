@@ -5,6 +5,7 @@
 
 #include "stream/close.h"
 #include "stream/descriptor.h"
+#include "stream/layer.h"
 #include "stream/pace.h"
 #include "sys/alloc.h"
 #include "sys/log.h"
@@ -111,6 +112,8 @@ tear_down(void *arg, bool abandoned)
 
 	if (stream->bev.be_ops->destroy != NULL)
 		stream->bev.be_ops->destroy(stream);
+	if (stream->below != NULL)
+		et_layer_let_go(stream->below);
 	et_stream_discard(stream);
 }
 

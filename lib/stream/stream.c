@@ -5,6 +5,7 @@
 
 #include "stream/close.h"
 #include "stream/descriptor.h"
+#include "stream/layer.h"
 #include "stream/pace.h"
 
 static inline bool
@@ -167,6 +168,8 @@ et_stream_received(struct et_stream *stream)
 void
 et_stream_sent(struct et_stream *stream)
 {
+	if (et_unlikely(stream->has_had_layer))
+		et_layer_note_sent(stream);
 	et_close_prompt(stream);
 	et_pace_note_output(stream, et_buffer_length(&stream->output) == 0);
 	rewatch_or_report(stream, ET_WRITE, !stream->bev.be_ops->on_descriptor);

@@ -64,6 +64,9 @@ struct bufferevent_ops {
 	void (*carrier_event)(struct et_stream *stream, short what, int err);
 	void (*timed_out)(struct et_stream *stream, enum et_way way);
 
+	/* Optional. A stream somewhere beneath has sent some of its output. */
+	void (*sent_below)(struct et_stream *stream);
+
 	/* Optional. The descriptor at the bottom was set, or has begun to connect. */
 	void (*rebound)(struct et_stream *stream);
 
@@ -149,6 +152,7 @@ struct et_stream {
 	unsigned pins;       /* Callbacks that are queued. These and `entered` put off teardown. */
 	uint8_t options;
 	bool released;
+	bool has_had_layer;
 	struct et_flow flow[ET_WAYS];
 	struct et_descriptor descriptor;
 	struct et_pace pace;

@@ -1,4 +1,5 @@
 #include <ctype.h>
+#include <unistd.h>
 
 #include "rig.h"
 
@@ -213,7 +214,7 @@ TEST(read_timeout_restarts_when_the_function_makes_progress)
 	ck_assert(loop_is_empty());
 }
 
-TEST_OURS(write_timeout_runs_only_while_the_filter_holds_output)
+TEST_OURS(write_timeout_runs_only_while_output_waits)
 {
 	put_filter_on(NULL, NULL);
 	bufferevent_set_timeouts(bev, NULL, MS(100));
@@ -226,6 +227,89 @@ TEST_OURS(write_timeout_runs_only_while_the_filter_holds_output)
 	bufferevent_setwatermark(below, EV_WRITE, 0, 2);
 	write_text(bev, "stuck");
 	assert_after(100, "WRITING|TIMEOUT");
+}
+
+TEST_EACH(write_timeout_fires_while_output_is_stuck_beneath, 2)
+{
+	for (int i = 0; i <= _i; i++)
+		put_filter_on(NULL, NULL);
+	fill_socket(bufferevent_getfd(bev));
+	bufferevent_set_timeouts(bev, NULL, MS(100));
+	bufferevent_enable(bev, EV_WRITE);
+	write_text(bev, "stuck");
+	assert_story("wrote:0");
+	assert_after(100, "WRITING|TIMEOUT");
+}
+
+TEST_OURS(write_timeout_restarts_with_progress_beneath)
+{
+	static char bytes[4 << 20];
+	put_filter_on(NULL, NULL);
+	put_filter_on(NULL, NULL);
+	bufferevent_set_timeouts(bev, NULL, MS(100));
+	bufferevent_write(bev, bytes, sizeof bytes);
+	for (int i = 0; i < 3; i++) {
+		run_for_ms(60);
+		ck_assert_int_gt(read(peer, bytes, sizeof bytes), 0);
+		settle();
+	}
+	assert_story("wrote:0");
+	assert_after(100, "WRITING|TIMEOUT");
+}
+
+/* It passes four bytes, and appends a trailer if its source allows. Then it refuses. */
+static enum bufferevent_filter_result
+pass_once(struct evbuffer *from, struct evbuffer *to, ev_ssize_t limit,
+          enum bufferevent_flush_mode mode, void *unused)
+{
+	static bool has_passed;
+	note("%s", has_passed ? "refused" : "passed");
+	if (has_passed)
+		return BEV_ERROR;
+	has_passed = true;
+	evbuffer_remove_buffer(from, to, 4);
+	evbuffer_add(from, "trailer", 7);
+	return BEV_OK;
+}
+
+TEST_EACH(function_is_not_handed_what_it_refused_until_something_changes, 2)
+{
+	put_filter_on(_i ? pass_once : NULL, _i ? NULL : pass_once);
+	bufferevent_setcb(bev, NULL, NULL, note_event, "");
+	bufferevent_enable(bev, EV_READ);
+	if (_i) {
+		send_text(peer, "body and more");
+		settle();
+	} else {
+		write_text(bev, "body");
+	}
+	bufferevent_enable(bev, EV_READ | EV_WRITE);
+	bufferevent_disable(bev, EV_READ | EV_WRITE);
+	bufferevent_enable(bev, EV_READ | EV_WRITE);
+	assert_story("passed refused");
+}
+
+TEST(read_callback_from_beneath_reaches_the_function_even_with_no_data)
+{
+	put_filter_on(blocks, NULL);
+	bufferevent_enable(bev, EV_READ);
+	bufferevent_trigger(below, EV_READ, 0);
+	assert_story("(0,-1,0)");
+}
+
+static void
+free_the_filter(evutil_socket_t fd, short what, void *unused)
+{
+	free_bev();
+}
+
+TEST(write_that_is_due_beneath_survives_the_free)
+{
+	put_filter_on(NULL, NULL);
+	write_text(bev, "last words");
+	event_base_once(base, -1, EV_TIMEOUT, free_the_filter, NULL, NULL);
+	settle();
+	ck_assert_str_eq(received_text(peer), "last words");
 }
 
 TEST(close_on_free_takes_the_stream_beneath_along)
