@@ -31,6 +31,7 @@ include %D%/policies/local.mk
 include %D%/dns/local.mk
 include %D%/buffer/local.mk
 include %D%/stream/local.mk
+include %D%/relay/local.mk
 include %D%/rpc/local.mk
 include %D%/watchers/local.mk
 include %D%/http/local.mk

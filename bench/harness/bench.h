@@ -40,7 +40,8 @@ void bench_memory_end(long objects);
 
 /*
  * For a figure that the calls above do not give; less is better. The unit is "ns" per operation,
- * "bytes" or "ns-longest". The last two are taken once, and need not beat the reference's.
+ * "bytes" or "ns-longest", which is a wait. The last two are taken once, and need not beat the
+ * reference's.
  */
 void bench_report(double value, const char *unit);
 /* The CPU time of the measured process so far. */

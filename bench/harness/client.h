@@ -70,6 +70,9 @@ void bench_start_client_on(int listener, const struct bench_client *client);
  */
 void bench_fork_client(int fd, void (*client)(uint16_t port, const void *arg), const void *arg);
 
+/* In a client: sleeps until the server has used no CPU for `quiet_ms`. */
+void bench_await_idle_server(int quiet_ms);
+
 /* `type` is SOCK_STREAM or SOCK_DGRAM. Both sockets are on 127.0.0.1; only the second blocks. */
 int bench_listen(int type);
 int bench_connect(int type, uint16_t port);

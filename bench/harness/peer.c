@@ -4,6 +4,7 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -72,6 +73,16 @@ bench_port(int fd)
 	socklen_t len = sizeof(address);
 	bench_check(getsockname(fd, (struct sockaddr *)&address, &len) == 0);
 	return ntohs(address.sin_port);
+}
+
+void
+bench_await_idle_server(int quiet_ms)
+{
+	int64_t before;
+	do {
+		before = bench_cpu_ns();
+		poll(NULL, 0, quiet_ms);
+	} while (bench_cpu_ns() != before);
 }
 
 static void

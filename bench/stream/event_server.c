@@ -10,6 +10,7 @@
 #include <event2/listener.h>
 
 #include "harness/event_base.h"
+#include "neighbours.h"
 #include "workloads.h"
 
 /* The high bits of a workload's variant. */
@@ -213,7 +214,20 @@ serve_mixed_sizes(const struct bench_workload *workload)
 	run_server(listening);
 }
 
-BENCH_WORKLOADS(STREAM_WORKLOADS(serve), { "stream/accept-50", serve, 50, ACCEPT },
+static struct bufferevent *
+open_plain(struct event_base *on, int fd)
+{
+	return bufferevent_socket_new(on, fd, BEV_OPT_CLOSE_ON_FREE);
+}
+
+static void
+serve_plain_neighbours(const struct bench_workload *workload)
+{
+	serve_neighbours(workload, open_plain, (struct bench_transport){ 0 });
+}
+
+BENCH_WORKLOADS(STREAM_WORKLOADS(serve), NEIGHBOUR_WORKLOADS("stream", serve_plain_neighbours),
+                { "stream/accept-50", serve, 50, ACCEPT },
                 { "stream/bulk-echo-20", serve, 20, BULK_ECHO },
                 { "stream/threads-echo", serve_on_two_threads, 200, SMALL_ECHO },
                 { "stream/threads-accept", serve_on_two_threads, 50, ACCEPT },

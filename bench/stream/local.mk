@@ -1,5 +1,6 @@
 BENCHMARKS += %D%/event
-%C%_event_SOURCES = %D%/event_local.c %D%/event_server.c %D%/workloads.h
+%C%_event_SOURCES = %D%/event_local.c %D%/event_server.c %D%/workloads.h %D%/neighbours.c \
+	%D%/neighbours.h
 %C%_event_CPPFLAGS = $(BENCH_CPPFLAGS)
 %C%_event_CFLAGS = $(BENCH_CFLAGS)
 %C%_event_LDFLAGS = $(PROGRAM_LINKING)

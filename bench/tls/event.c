@@ -7,6 +7,7 @@
 
 #include "client.h"
 #include "harness/event_base.h"
+#include "stream/neighbours.h"
 
 enum { SMALL = 64, MEDIUM = 3000, BULK = 64 * 1024, PIECES = 4, QUEUED = 2 };
 
@@ -23,7 +24,6 @@ enum feature {
 	GUARDS = 1 << 8, /* Timeouts and a high watermark. */
 };
 
-static struct event_base *base;
 static SSL_CTX *context;
 static int features;
 static struct bench_bytes message;
@@ -59,7 +59,7 @@ on_event(struct bufferevent *bev, short what, void *unused)
 }
 
 static struct bufferevent *
-open_stream(int fd)
+open_stream(struct event_base *base, int fd)
 {
 	const int options = BEV_OPT_CLOSE_ON_FREE;
 	SSL *ssl = SSL_new(context);
@@ -84,7 +84,7 @@ static void
 on_accept(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *peer, int len,
           void *scratch)
 {
-	struct bufferevent *bev = open_stream(fd);
+	struct bufferevent *bev = open_stream(evconnlistener_get_base(listener), fd);
 	bench_check(bev != NULL);
 	if (features & GUARDS) {
 		const struct timeval minute = { 60, 0 };
@@ -117,23 +117,33 @@ serve(const struct bench_workload *workload)
 	});
 
 	signal(SIGPIPE, SIG_IGN); /* For libevent. */
-	base = bench_new_base(NULL);
+	struct event_base *base = bench_new_base(NULL);
 	struct evbuffer *scratch = evbuffer_new();
 	bench_check(scratch != NULL);
 	bench_check(evconnlistener_new(base, on_accept, scratch, 0, 0, listening) != NULL);
 	event_base_dispatch(base);
 }
 
-BENCH_WORKLOADS(
-	{ "tls/echo-1", serve, 1 }, { "tls/echo-200", serve, 200 },
-	{ "tls/bulk-echo", serve, 1, IS_BULK }, { "tls/bulk-send", serve, 1, IS_BULK | SENDS },
-	{ "tls/idle-memory", serve, 1000, IDLES }, { "tls/handshake", serve, 1, RECONNECTS },
-	{ "tls/handshake-1.2", serve, 1, RECONNECTS | TLS_1_2 },
-	{ "tls/echo-1.2", serve, 200, TLS_1_2 }, { "tls/echo-3000", serve, 50, IS_MEDIUM },
-	{ "tls/pieces", serve, 1, IN_PIECES }, { "tls/guarded-bulk", serve, 1, IS_BULK | GUARDS },
-	{ "tls/filter-echo-1", serve, 1, FILTER }, { "tls/filter-echo-200", serve, 200, FILTER },
-	{ "tls/filter-bulk-echo", serve, 1, FILTER | IS_BULK },
-	{ "tls/filter-bulk-send", serve, 1, FILTER | IS_BULK | SENDS },
-	{ "tls/filter-pieces", serve, 1, FILTER | IN_PIECES },
-	{ "tls/filter-handshake", serve, 1, FILTER | RECONNECTS },
-	{ "tls/filter-idle-memory", serve, 1000, FILTER | IDLES })
+static void
+serve_tls_neighbours(const struct bench_workload *workload)
+{
+	context = tls_server_context(TLS1_3_VERSION);
+	serve_neighbours(workload, open_stream, bench_tls_transport(TLS1_3_VERSION));
+}
+
+BENCH_WORKLOADS(NEIGHBOUR_WORKLOADS("tls", serve_tls_neighbours), { "tls/echo-1", serve, 1 },
+                { "tls/echo-200", serve, 200 }, { "tls/bulk-echo", serve, 1, IS_BULK },
+                { "tls/bulk-send", serve, 1, IS_BULK | SENDS },
+                { "tls/idle-memory", serve, 1000, IDLES },
+                { "tls/handshake", serve, 1, RECONNECTS },
+                { "tls/handshake-1.2", serve, 1, RECONNECTS | TLS_1_2 },
+                { "tls/echo-1.2", serve, 200, TLS_1_2 }, { "tls/echo-3000", serve, 50, IS_MEDIUM },
+                { "tls/pieces", serve, 1, IN_PIECES },
+                { "tls/guarded-bulk", serve, 1, IS_BULK | GUARDS },
+                { "tls/filter-echo-1", serve, 1, FILTER },
+                { "tls/filter-echo-200", serve, 200, FILTER },
+                { "tls/filter-bulk-echo", serve, 1, FILTER | IS_BULK },
+                { "tls/filter-bulk-send", serve, 1, FILTER | IS_BULK | SENDS },
+                { "tls/filter-pieces", serve, 1, FILTER | IN_PIECES },
+                { "tls/filter-handshake", serve, 1, FILTER | RECONNECTS },
+                { "tls/filter-idle-memory", serve, 1000, FILTER | IDLES })

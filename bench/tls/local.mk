@@ -5,7 +5,7 @@ BENCH_TLS_CPPFLAGS = $(BENCH_CPPFLAGS) -I$(srcdir)/test $(OPENSSL_CFLAGS)
 BENCH_TLS_LIBS = libevent_openssl.la $(OPENSSL_LIBS)
 
 BENCHMARKS += %D%/event
-%C%_event_SOURCES = %D%/event.c $(BENCH_TLS_CLIENT)
+%C%_event_SOURCES = %D%/event.c bench/stream/neighbours.c $(BENCH_TLS_CLIENT)
 %C%_event_CPPFLAGS = $(BENCH_TLS_CPPFLAGS)
 %C%_event_CFLAGS = $(BENCH_CFLAGS)
 %C%_event_LDFLAGS = $(PROGRAM_LINKING)
