@@ -119,7 +119,10 @@ TEST_OURS_EACH(a_damaged_record_is_an_error_after_the_good_ones, FORMS_AND_VERSI
 	ck_assert_int_eq(write(peer, record, sizeof record), sizeof record);
 	assert_next("read:4 READING|ERROR");
 	ck_assert_int_eq(event_errno, EPROTO);
-	ck_assert_int_eq(next_reason(), SSL_R_DECRYPTION_FAILED_OR_BAD_RECORD_MAC);
+	int reason = next_reason();
+	while (reason != 0 && reason != SSL_R_DECRYPTION_FAILED_OR_BAD_RECORD_MAC)
+		reason = next_reason(); /* OpenSSL 3.5 puts a general one on top. */
+	ck_assert_int_ne(reason, 0);
 
 	write_text(bev, "too late");
 	assert_next("WRITING|ERROR");
