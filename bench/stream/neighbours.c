@@ -123,7 +123,8 @@ time_bystander(uint16_t port, long count)
 			ask_for_stamp(&senders[i]);
 	}
 	qsort(waits, SAMPLES, sizeof *waits, ascending);
-	bench_report((double)waits[SAMPLES / 2], "ns-longest");
+	int64_t median = waits[SAMPLES / 2];
+	bench_report((double)median, "ns-longest");
 	free(senders);
 }
 
