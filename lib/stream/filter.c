@@ -175,10 +175,13 @@ filter_output(struct et_stream *stream, enum bufferevent_flush_mode mode)
 static void
 push(struct et_stream *stream)
 {
-	if (filter_of(stream)->busy[ET_WRITE])
+	if (filter_of(stream)->busy[ET_WRITE]) {
 		filter_of(stream)->push_again = true;
-	else
+	} else if (stream->references > 0) {
+		stream->references++; /* A write callback may append its last words and free it. */
 		filter_output(stream, BEV_NORMAL);
+		et_stream_unref(stream);
+	}
 }
 
 static int

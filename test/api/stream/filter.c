@@ -312,6 +312,22 @@ TEST(write_that_is_due_beneath_survives_the_free)
 	ck_assert_str_eq(received_text(peer), "last words");
 }
 
+static void
+write_and_free(struct bufferevent *filter, void *unused)
+{
+	write_text(filter, " words");
+	bufferevent_free(filter);
+}
+
+TEST(what_a_write_callback_appends_before_it_frees_is_handed_down)
+{
+	struct bufferevent *filter = bufferevent_filter_new(bev, NULL, NULL, 0, NULL, NULL);
+	bufferevent_setcb(filter, NULL, write_and_free, NULL, NULL);
+	write_text(filter, "last");
+	settle();
+	ck_assert_str_eq(received_text(peer), "last words");
+}
+
 TEST(close_on_free_takes_the_stream_beneath_along)
 {
 	int fd = bufferevent_getfd(bev);
