@@ -202,8 +202,9 @@ EVENT2_EXPORT_SYMBOL int event_base_set(struct event_base *base, struct event *e
 EVENT2_EXPORT_SYMBOL void event_free(struct event *ev);
 
 /** Makes an event pending. A `timeout` starts its timer, or restarts it if it is running; NULL
- * leaves the timer as it is. Inside a callback it counts from the turn's cached time. Unless the
- * event has EV_PERSIST, it stops being pending before its callback runs. */
+ * leaves the timer as it is. Inside a callback it counts from the turn's cached time, or from the
+ * present if that is over 5 ms old. Unless the event has EV_PERSIST, it stops being pending before
+ * its callback runs. */
 EVENT2_EXPORT_SYMBOL int event_add(struct event *ev, const struct timeval *timeout);
 
 /** Makes an event neither pending nor active, if it was either. If another thread is running its

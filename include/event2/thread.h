@@ -73,7 +73,8 @@ struct evthread_condition_callbacks {
 	int (*wait_condition)(void *cond, void *lock, const struct timeval *timeout);
 };
 
-/** Does for conditions what evthread_set_lock_callbacks() does for locks. */
+/** Does for conditions what evthread_set_lock_callbacks() does for locks, but a set with a
+ * function missing is ignored, with result 0. */
 EVENT2_EXPORT_SYMBOL int
 evthread_set_condition_callbacks(const struct evthread_condition_callbacks *callbacks);
 

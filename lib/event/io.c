@@ -1,6 +1,7 @@
 #include "event/io.h"
 
 #include <errno.h>
+#include <sys/socket.h>
 
 #include "event/active.h"
 #include "sys/log.h"
@@ -178,6 +179,24 @@ et_base_release_fd(struct event_base *base, evutil_socket_t fd)
 	et_base_unlock(base);
 }
 
+/* For a descriptor that is watched for EV_CLOSED alone, and has an error. On a pipe that means that
+ * the reader has gone. On a socket that has not hung up it is a notice, such as a transmit
+ * timestamp. The kernel would repeat that until it is read, so edges serve until the real close. */
+static ET_COLD bool
+error_means_closed(struct event_base *base, struct et_fd *slot, unsigned mask)
+{
+	struct et_fdtable *fds = &base->loop.fds;
+	const struct event *first = slot->watchers;
+	int fd = (int)(slot - fds->slots), type;
+	if (first == NULL)
+		return false;
+	bool closed = mask & (ET_RDHUP | ET_HUP) ||
+	              getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof type }) < 0;
+	if (!(first->ev_events & EV_ET))
+		et_fdtable_queue(fds, fd, closed ? ET_RDHUP : ET_RDHUP | ET_EDGE, false);
+	return closed;
+}
+
 static void
 activate_ready(void *owner, struct et_fd *slot, unsigned mask)
 {
@@ -186,8 +205,8 @@ activate_ready(void *owner, struct et_fd *slot, unsigned mask)
 	short ready = (mask & (ET_IN | ET_HUP | ET_ERR) ? EV_READ : 0) |
 	              (mask & (ET_OUT | ET_HUP | ET_ERR) ? EV_WRITE : 0) |
 	              (mask & (ET_RDHUP | ET_HUP) ? EV_CLOSED : 0);
-	/* The kernel reports an error unasked, and will not stop until someone acts on it. */
-	if (et_unlikely(mask & ET_ERR) && !(slot->wanted & (ET_IN | ET_OUT)))
+	if (et_unlikely(mask & ET_ERR) && !(slot->wanted & (ET_IN | ET_OUT)) &&
+	    error_means_closed(base, slot, mask))
 		ready |= EV_CLOSED;
 
 	if (et_unlikely(base->writes_lead))

@@ -71,7 +71,7 @@ add_locked(struct event_base *base, struct event *ev, const struct timeval *time
 			forget_expiry(base, ev);
 		if (ev->ev_kind == ET_PERSISTENT || ev->ev_kind == ET_OPTIMISTIC)
 			ev->ev_interval = *timeout;
-		int64_t now = et_now(base);
+		int64_t now = et_timer_origin(base);
 		et_timer_start(base, ev, timeout, now + et_us_of(timeout), now);
 	}
 	et_note_added_priority(base, ev);

@@ -88,6 +88,18 @@ et_now(const struct event_base *base)
 	return base->cached_now ? base->cached_now : et_read_clock(base);
 }
 
+/* What a new timeout counts from. That is the cached time, so that a callback's timers keep their
+ * order, unless slow work has left it more than a tick of the cheap clock behind. */
+static inline int64_t
+et_timer_origin(const struct event_base *base)
+{
+	const int64_t most_lag_us = 5000;
+	if (base->cached_now != 0 && et_likely(et_clock_ns(ET_CLOCK_COARSE) <=
+	                                       (base->cached_now + most_lag_us) * ET_NS_PER_US))
+		return base->cached_now;
+	return et_read_clock(base);
+}
+
 /* Reads the clock and, unless the base forbids it, freezes "now" there. */
 static inline int64_t
 et_refresh_time(struct event_base *base)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "sys/alloc.h"
 #include "sys/log.h"
@@ -90,6 +91,16 @@ list_as_file(struct et_fdtable *table, int fd)
 	return 0;
 }
 
+/* A service manager puts /dev/null on the input of a server that has a console, which would spin.
+ */
+static bool
+may_be_always_ready(const struct et_fdtable *table, int fd, unsigned mask)
+{
+	struct stat status;
+	return !table->refuses_devices || !(mask & ET_IN) ||
+	       (fstat(fd, &status) == 0 && S_ISREG(status.st_mode));
+}
+
 static int
 tell_poller(struct et_fdtable *table, int fd, unsigned mask)
 {
@@ -103,7 +114,7 @@ tell_poller(struct et_fdtable *table, int fd, unsigned mask)
 	/* If the number is the engine's, the program has closed the descriptor that it means. */
 	bool is_own = fd == table->own[ET_OWN_WAKEUP] || fd == table->own[ET_OWN_SIGNALFD];
 	int err = !is_own ? table->backend->update(table->poller, &change) : mask ? -EBADF : 0;
-	bool is_file = err == -EPERM;
+	bool is_file = err == -EPERM && may_be_always_ready(table, fd, mask);
 	if (is_file)
 		err = list_as_file(table, fd);
 	if (err)

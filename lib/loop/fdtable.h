@@ -50,8 +50,9 @@ struct et_fdtable {
 	bool needs_rebuild;  /* The poller has an entry that cannot be removed, or lacks one. */
 	bool delete_at_once; /* This program closes descriptors whose files live on. */
 	bool may_linger; /* Put off each removal until a report: a close often does it for free. */
-	bool keeps_to_files; /* A rebuild must not hand a closed file's watchers to its number's
-	                        next. */
+	bool refuses_devices; /* Of what the poller refuses, only regular files may be read. */
+	bool keeps_to_files;  /* A rebuild must not hand a closed file's watchers to its number's
+	                         next. */
 
 	const struct et_fd_handlers *handlers;
 	void *owner;

@@ -37,12 +37,27 @@ serves_this_process(const struct et_signals *signals)
 	return signals->heritable || !is_inherited(signals);
 }
 
+static void
+keep_for_adoption(struct et_signals *signals, int number)
+{
+	long self = this_process(signals);
+	if (atomic_exchange(&signals->child, self) != self) {
+		for (int each = 1; each < NSIG; each++)
+			signals->caught_by_child[each] = 0; /* Those were an ancestor's. */
+	}
+	signals->caught_by_child[number]++;
+}
+
 void
 et_signals_catch(int number)
 {
 	handlers_running++;
 	for (struct et_signals *signals = subscribers; signals != NULL; signals = signals->next) {
-		if (signals->wanted[number] && serves_this_process(signals)) {
+		if (!signals->wanted[number])
+			continue;
+		if (!serves_this_process(signals)) {
+			keep_for_adoption(signals, number);
+		} else {
 			signals->caught[number]++;
 			signals->any_caught = true;
 			et_wakeup_ring(signals->wakeup);
@@ -205,6 +220,18 @@ et_signals_close_fd(struct et_signals *signals)
 	signals->fd = -1;
 }
 
+static void
+claim_early_signals(struct et_signals *signals)
+{
+	for (int number = 1; number < NSIG; number++) {
+		unsigned times = atomic_exchange(&signals->caught_by_child[number], 0);
+		if (times > 0 && signals->wanted[number] && signals->child == signals->process) {
+			signals->caught[number] += times;
+			signals->any_caught = true;
+		}
+	}
+}
+
 static int
 take_over_from_parent(struct et_signals *signals)
 {
@@ -212,6 +239,7 @@ take_over_from_parent(struct et_signals *signals)
 	for (int number = 1; number < NSIG && !signals->heritable; number++)
 		signals->caught[number] = 0;
 	signals->process = this_process(signals);
+	claim_early_signals(signals);
 	for (int number = 1; number < NSIG && err == 0 && !signals->heritable; number++)
 		err = signals->wanted[number] ? take_over(signals, number) : 0;
 	return err;

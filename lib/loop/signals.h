@@ -19,6 +19,11 @@ struct et_signals {
 	atomic_bool any_caught;
 	atomic_bool wanted[NSIG];
 	atomic_uint caught[NSIG];
+
+	/* What a forked child has caught before adopting these. It cannot wake the loop yet, since
+	 * the wake-up is still the parent's. */
+	atomic_long child;
+	atomic_uint caught_by_child[NSIG];
 };
 
 /* NULL with errno on failure. `wakeup` must be open. Where there is no signalfd, a handler serves.

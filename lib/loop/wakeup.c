@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -70,12 +71,15 @@ et_wakeup_ring(struct et_wakeup *wakeup)
 {
 	if (atomic_exchange(&wakeup->rung, true))
 		return;
-	int saved_errno = errno;
+	/* A thread that was cancelled in the write would leave it rung, and never to be heard. */
+	int saved_errno = errno, cancel_state;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	writers++;
 	int fd = wakeup->write_fd;
 	if (fd < 0 || write(fd, &(uint64_t){ 1 }, sizeof(uint64_t)) < 0)
 		wakeup->rung = false;
 	writers--;
+	pthread_setcancelstate(cancel_state, &cancel_state);
 	errno = saved_errno;
 }
 

@@ -24,7 +24,7 @@ void et_wakeup_close_in_use(struct et_wakeup *wakeup);
 /* Call in the child of each fork. */
 void et_wakeup_enter_child(void);
 
-/* Async-signal-safe, and keeps errno. Does nothing until opened. */
+/* Async-signal-safe, no cancellation point, and keeps errno. Does nothing until opened. */
 void et_wakeup_ring(struct et_wakeup *wakeup);
 
 /* Call when read_fd is reported, before looking for what the ring was about. */

@@ -70,6 +70,8 @@ evthread_set_condition_callbacks(const struct evthread_condition_callbacks *call
 		                            callbacks->signal_condition,
 		                            callbacks->wait_condition };
 	bool is_complete = hooks.alloc && hooks.free && hooks.signal && hooks.wait;
+	if (!is_complete && !is_set)
+		return 0; /* libevent ignores them, though it refuses incomplete locks. */
 	return install(&et_hooks.condition, is_set, &hooks, is_complete, sizeof hooks, "condition");
 }
 

@@ -110,7 +110,7 @@ raise_then_reinit_and_raise(void)
 	raise(SIGUSR1);
 	OK(event_reinit(base));
 	raise(SIGUSR1);
-	LOOP_GIVES(ONE_TURN, 0, "a");
+	LOOP_GIVES(ONE_TURN, 0, "a a");
 }
 
 TEST_OURS(signals_stay_with_their_process)

@@ -69,11 +69,11 @@ static void
 dawdle_and_add_other(struct event *self)
 {
 	cached_age_ms();
-	take_10_ms(self);
+	fake_time_advance_us(4000);
 	OK(event_add(other, MS(15)));
 }
 
-TEST_EACH(timeout_added_in_a_callback_counts_from_the_cached_time, 2)
+TEST_EACH(timeout_added_in_a_short_callback_counts_from_the_cached_time, 2)
 {
 	fake_time_start();
 	use_flags(_i ? EVENT_BASE_FLAG_NO_CACHE_TIME : 0);
@@ -81,7 +81,7 @@ TEST_EACH(timeout_added_in_a_callback_counts_from_the_cached_time, 2)
 	always(active_at("slow", 0), dawdle_and_add_other);
 	LOOP_GIVES(EVLOOP_ONCE, 0, "slow");
 	show_times();
-	LOOP_GIVES(0, 1, _i ? "timer@25" : "timer@15");
+	LOOP_GIVES(0, 1, _i ? "timer@19" : "timer@15");
 }
 END_TEST
 

@@ -270,7 +270,7 @@ TEST_EACH(shedding_an_old_file_does_not_give_a_closed_descriptors_event_to_its_s
 	use_epoll();
 	int fd = quiet_socket(NULL);
 	struct event *dead = added("dead", fd, EV_READ | persistence(_i), NULL);
-	replace(fd, _i / 2 ? open("/dev/null", O_RDONLY) : readable_socket(NULL));
+	replace(fd, _i / 2 ? fileno(tmpfile()) : readable_socket(NULL));
 	close(abandon_readable_file(EV_PERSIST));
 	assert_loop_rests();
 	STORY_IS("");
@@ -297,7 +297,7 @@ TEST(direction_deleted_before_a_close_causes_no_wakeups_though_a_dup_lives)
 }
 END_TEST
 
-TEST_OURS(closed_descriptors_number_may_become_the_bases_own)
+TEST(closed_descriptors_number_may_become_the_bases_own)
 {
 	unsetenv("EVENT_NOEPOLL");
 	int peer, first = quiet_socket(&peer);

@@ -296,3 +296,31 @@ TEST_OURS(signalfd_is_private_to_the_child)
 	assert_harmless(delete_signal_then_reinit);
 }
 END_TEST
+
+static void
+raise_and_loop(void)
+{
+	raise(SIGUSR1);
+	LOOP_GIVES(EVLOOP_NONBLOCK, 0, "signal");
+}
+
+TEST(signal_that_comes_before_the_child_touches_the_base_is_kept)
+{
+	assert_exits_with(0, raise_and_loop);
+}
+END_TEST
+
+static void
+raise_fork_and_reinit(void)
+{
+	raise(SIGUSR1);
+	assert_exits_with(0, reinit_and_expect_nothing);
+	OK(event_reinit(base));
+	LOOP_GIVES(ONE_TURN, 0, "signal");
+}
+
+TEST_OURS(early_signal_outlasts_reinit_and_is_not_the_grandchilds)
+{
+	assert_harmless(raise_fork_and_reinit);
+}
+END_TEST

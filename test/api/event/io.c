@@ -7,6 +7,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <linux/net_tstamp.h>
+#endif
+
 #include "actors.h"
 
 static void
@@ -217,10 +221,10 @@ TEST_OURS(edge_is_not_lost_to_a_timeout)
 }
 END_TEST
 
-TEST_OURS_EACH(files_are_always_ready, 4)
+TEST_OURS_EACH(regular_files_are_always_ready, 2)
 {
-	use_flags(_i / 2 ? EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST : 0);
-	int fd = _i % 2 ? open("/dev/null", O_RDWR) : fileno(tmpfile());
+	use_flags(_i ? EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST : 0);
+	int fd = fileno(tmpfile());
 	struct event *reader = added("reader", fd, EV_READ | EV_PERSIST, NULL);
 	LOOP_GIVES(EVLOOP_ONCE, 0, "reader:R");
 	added("writer", fd, EV_WRITE, NULL);
@@ -233,16 +237,61 @@ TEST_OURS_EACH(files_are_always_ready, 4)
 }
 END_TEST
 
+static const char *const unpollable[] = { "/dev/null", "/dev/zero", "/" };
+
+TEST_EACH(epoll_refuses_to_read_what_is_neither_pollable_nor_a_file, COUNT(unpollable))
+{
+	struct event *ev = actor("a", open(unpollable[_i], O_RDONLY), EV_READ | EV_PERSIST);
+	bool refuses = method_is("epoll");
+	ck_assert_int_eq(event_add(ev, NULL), refuses ? -1 : 0);
+	LOOP_GIVES(ONE_TURN, refuses, refuses ? "" : "a:R");
+}
+END_TEST
+
+TEST_OURS(null_device_is_ready_for_writing)
+{
+	added("a", open("/dev/null", O_WRONLY), EV_WRITE, NULL);
+	LOOP_GIVES(0, 1, "a:W");
+}
+END_TEST
+
+#ifdef __linux__
+TEST_EACH(notice_in_the_error_queue_is_no_close_and_hides_none, 2)
+{
+	int stamps = SOF_TIMESTAMPING_TX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE;
+	struct sockaddr_in address;
+	if (!has_feature(EV_FEATURE_EARLY_CLOSE))
+		return;
+	int listener = loopback_socket(SOCK_STREAM, &address), fd = socket(AF_INET, SOCK_STREAM, 0);
+	OK(listen(listener, 1));
+	OK(connect(fd, (void *)&address, sizeof address));
+	int peer = accept(listener, NULL, NULL);
+	OK(setsockopt(fd, SOL_SOCKET, SO_TIMESTAMPING, &stamps, sizeof stamps));
+	send_text(fd, "x");
+	added("a", fd, EV_CLOSED | (_i ? EV_PERSIST : 0), NULL);
+	for (int turn = 0; turn < 3; turn++)
+		LOOP_GIVES(ONE_TURN, 0, "");
+	if (on_reference())
+		return; /* While there is an error it reports no close. */
+	if (method_is("epoll"))
+		assert_loop_rests();
+	OK(shutdown(peer, SHUT_WR));
+	for (int turn = 0; turn <= _i; turn++)
+		LOOP_GIVES(EVLOOP_ONCE, 0, "a:C");
+}
+END_TEST
+#endif
+
 TEST_OURS(socket_that_takes_a_files_number_is_not_always_ready)
 {
-	int fd = open("/dev/null", O_RDONLY);
+	int fd = fileno(tmpfile());
 	struct event *ev = added("a", fd, EV_READ | EV_PERSIST, NULL);
 	OK(event_del(ev));
 	dup2(quiet_socket(NULL), fd);
 	OK(event_add(ev, NULL));
 	LOOP_GIVES(ONE_TURN, 0, "");
 	OK(event_del(ev));
-	dup2(open("/dev/null", O_RDONLY), fd);
+	dup2(fileno(tmpfile()), fd);
 	OK(event_add(ev, NULL));
 	LOOP_GIVES(ONE_TURN, 0, "a:R");
 }

@@ -184,7 +184,7 @@ TEST(active_by_signal_runs_each_added_event_once)
 }
 END_TEST
 
-TEST_OURS(active_by_fd_times_a_signal_event_out_with_one_call)
+TEST(active_by_fd_times_a_signal_event_out_with_one_call)
 {
 	show_results();
 	added("a", SIGUSR1, EV_SIGNAL, MS(10));
@@ -250,7 +250,7 @@ TEST(delivery_survives_del_and_add_before_the_next_turn)
 }
 END_TEST
 
-TEST_OURS(deliveries_to_a_queued_event_add_up)
+TEST(deliveries_to_a_queued_event_add_up)
 {
 	OK(event_base_priority_init(base, 2));
 	watch("a", SIGUSR1);
@@ -260,7 +260,7 @@ TEST_OURS(deliveries_to_a_queued_event_add_up)
 }
 END_TEST
 
-TEST_OURS(flood_of_deliveries_does_not_wrap_the_count)
+TEST(flood_of_deliveries_does_not_wrap_the_count)
 {
 	int calls = 0;
 	struct event *ev = evsignal_new(base, SIGUSR1, count_call, &calls);

@@ -529,3 +529,35 @@ TEST(no_wakeup_is_lost_and_no_callback_outlives_its_event_in_a_storm)
 END_TEST
 
 #endif
+
+#ifdef EVTHREAD_USE_PTHREADS_IMPLEMENTED
+static void *
+activate_while_cancelled(void *ev)
+{
+	pthread_cancel(pthread_self());
+	event_active(ev, EV_READ, 1);
+	return ev;
+}
+
+static void
+activate_from_a_cancelled_thread(void)
+{
+	pthread_t thread;
+	void *result;
+	before_each_poll = NULL;
+	struct event *ev = actor("a", -1, 0);
+	OK(pthread_create(&thread, NULL, activate_while_cancelled, ev));
+	OK(pthread_join(thread, &result));
+	ck_assert_ptr_eq(result, ev);
+}
+
+TEST_OURS(waking_the_loop_is_no_cancellation_point)
+{
+	fake_time_start();
+	before_each_poll = activate_from_a_cancelled_thread;
+	added("idle", quiet_socket(NULL), EV_READ, NULL);
+	OK(event_base_loop(base, EVLOOP_ONCE));
+	ck_assert_ptr_nonnull(strchr(story(), 'a'));
+}
+END_TEST
+#endif

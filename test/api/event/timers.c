@@ -295,3 +295,31 @@ TEST_EACH(order_holds_through_random_adds_moves_and_deletes, 4)
 	ck_assert_int_eq(misplaced, 0);
 }
 END_TEST
+
+static void
+note_time(evutil_socket_t fd, short what, void *when)
+{
+	*(int64_t *)when = fake_time_elapsed_us();
+}
+
+static int64_t set_at, fired_at;
+
+static void
+work_slowly_and_set_a_timer(evutil_socket_t fd, short what, void *timeout)
+{
+	fake_time_advance_us(300 * 1000);
+	set_at = fake_time_elapsed_us();
+	OK(event_base_once(base, -1, EV_TIMEOUT, note_time, &fired_at, timeout));
+}
+
+TEST_EACH(timer_set_after_slow_work_waits_its_time, 2)
+{
+	const struct timeval *timeout = MS(200);
+	if (_i == 1)
+		timeout = event_base_init_common_timeout(base, timeout);
+	OK(event_base_once(base, -1, EV_TIMEOUT, work_slowly_and_set_a_timer, (void *)timeout,
+	                   MS(1)));
+	event_base_dispatch(base);
+	ck_assert_int_ge(fired_at - set_at, 190 * 1000);
+}
+END_TEST

@@ -223,11 +223,11 @@ TEST(incomplete_locks_are_refused)
 	ck_assert(!new_base_takes_our_locks(NULL));
 }
 
-TEST_OURS(incomplete_conditions_are_refused)
+TEST(incomplete_conditions_are_ignored)
 {
 	struct evthread_condition_callbacks no_wait = conditions;
 	no_wait.wait_condition = NULL;
-	ck_assert_int_eq(evthread_set_condition_callbacks(&no_wait), -1);
+	ck_assert_int_eq(evthread_set_condition_callbacks(&no_wait), 0);
 	ck_assert_int_eq(evthread_set_condition_callbacks(&conditions), 0);
 }
 
