@@ -137,24 +137,26 @@ take(struct et_notices *notices, unsigned wanted)
 	return taken;
 }
 
+/* What has no callback by now stays due, for the next delivery that finds one. */
 static void
 call_what_is_due(struct et_stream *stream)
 {
 	struct et_notices *notices = &stream->notices;
 	/* One that is raised later on in this delivery goes with the other events. */
-	if (notices->events & BEV_EVENT_CONNECTED) {
+	if (notices->events & BEV_EVENT_CONNECTED && stream->bev.errorcb != NULL) {
 		notices->events &= ~BEV_EVENT_CONNECTED;
 		call_event(stream, BEV_EVENT_CONNECTED, errno);
 	}
 
-	unsigned read = take(notices, DUE_READ | DUE_REPEAT);
+	unsigned read =
+		take(notices, stream->bev.readcb != NULL ? DUE_READ | DUE_REPEAT : DUE_REPEAT);
 	if (read & DUE_READ || (read && has_input_to_offer(stream)))
 		call_read(stream);
-	if (take(notices, DUE_WRITE))
+	if (stream->bev.writecb != NULL && take(notices, DUE_WRITE))
 		call_data(stream, stream->bev.writecb);
 
 	short events = notices->events;
-	if (events != 0) {
+	if (events != 0 && stream->bev.errorcb != NULL) {
 		notices->events = 0;
 		call_event(stream, events, notices->err);
 	}
@@ -253,5 +255,6 @@ et_notify_event(struct et_stream *stream, short what, int err, bool defer)
 void
 et_notify_after_data(struct et_stream *stream, short what, int err)
 {
-	et_notify_event(stream, what, err, stream->notices.due & (DUE_READ | DUE_REPEAT));
+	et_notify_event(stream, what, err,
+	                stream->notices.queued && stream->notices.due & (DUE_READ | DUE_REPEAT));
 }

@@ -215,7 +215,7 @@ TEST_OURS(second_lookup_replaces_the_first)
 	assert_next("CONNECTED");
 }
 
-TEST_OURS(connect_to_an_address_replaces_the_lookup)
+TEST(connect_to_an_address_replaces_the_lookup)
 {
 	dial("nowhere.test");
 	ck_assert_int_eq(bufferevent_socket_connect(bev, (struct sockaddr *)&target, sizeof target),

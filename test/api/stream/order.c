@@ -131,3 +131,13 @@ TEST(events_triggered_in_a_deferred_callback_come_together)
 	send_text(peer, "x");
 	assert_next("EOF|CONNECTED");
 }
+
+TEST(deferred_call_that_found_no_callback_comes_with_the_next)
+{
+	bufferevent_trigger(bev, EV_WRITE, BEV_TRIG_DEFER_CALLBACKS);
+	bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
+	settle();
+	note_all(bev, "");
+	bufferevent_trigger(bev, EV_READ, BEV_TRIG_DEFER_CALLBACKS);
+	assert_next("read:0 wrote:0");
+}

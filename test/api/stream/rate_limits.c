@@ -327,7 +327,7 @@ TEST_OURS(freed_stream_takes_no_limit)
 	bufferevent_unlock(freed);
 }
 
-TEST_OURS(member_stays_in_its_group_on_another_base)
+TEST(member_stays_in_its_group_on_another_base)
 {
 	struct event_base *other = event_base_new();
 	join_new_group();

@@ -153,7 +153,7 @@ TEST_OURS(wait_at_the_mark_follows_the_stream_to_another_base)
 	assert_story("read:4 read:4 read:2");
 }
 
-TEST_OURS(input_that_the_program_put_back_counts_towards_the_mark)
+TEST(input_that_the_program_put_back_counts_towards_the_mark)
 {
 	read_up_to_mark(NULL, 4, 0);
 	ck_assert_int_eq(evbuffer_prepend(bev->input, "back", 4), 0);
