@@ -81,7 +81,7 @@ enum et_write_hold {
 		0x200, /* Nor before its descriptor's read event, which was added later. */
 };
 
-/* An event that waits for the kernel needs no holding, and is left as it is. */
+/* An event that waits for the kernel only changes its place, for ET_FOLLOWS_READ. */
 void et_event_hold_write(struct event *ev, enum et_write_hold hold);
 
 /* Input that is no longer in the kernel, but must be served at the same pace. Zeroed at first. */

@@ -27,6 +27,8 @@ et_event_hold_write(struct event *ev, enum et_write_hold hold)
 	et_base_lock(ev->ev_base);
 	if (ev->ev_kind == ET_OPTIMISTIC)
 		ev->ev_state |= hold;
+	else if (hold == ET_FOLLOWS_READ && ev->ev_state & EVLIST_INSERTED && ev->ev_fd >= 0)
+		et_io_move_back(ev->ev_base, ev);
 	et_base_unlock(ev->ev_base);
 }
 

@@ -74,7 +74,7 @@ find_companions(struct event_base *base, struct et_stream *first, struct et_stre
 	TAILQ_FOREACH(queued, &base->active_queues[priority], evcb_active_next) {
 		if (++looked_at == ET_URING_SENDS)
 			break;
-		if (queued->evcb_closure != ET_OPTIMISTIC ||
+		if (queued->evcb_closure != ET_OPTIMISTIC || queued->evcb_flags & ET_FOLLOWS_READ ||
 		    !(et_event_of(queued)->ev_res & EV_WRITE))
 			continue;
 		struct et_stream *stream = queued->evcb_arg; /* Only streams add optimistically. */

@@ -150,7 +150,10 @@ bufferevent_setwatermark(struct bufferevent *bev, short directions, size_t low, 
 	if (directions & EV_WRITE)
 		bev->wm_write = (struct event_watermark){ low, high };
 	if (directions & EV_READ) {
+		bool was_full = et_stream_input_room(stream) == 0;
 		bev->wm_read = (struct event_watermark){ low, high };
+		if (was_full && et_stream_input_room(stream) > 0 && stream->flow[ET_READ].watching)
+			et_descriptor_let_read_lead(stream);
 		et_stream_check_mark(stream);
 		if (stream->flow[ET_READ].watching && et_stream_timeout(stream, ET_READ) != NULL)
 			et_stream_restart(stream, ET_READ);
@@ -179,6 +182,7 @@ set_cap(struct bufferevent *bev, enum et_way way, size_t size)
 	struct et_stream *stream = enter(bev);
 	size_t cap = size > EV_SSIZE_MAX ? 0 : size;
 	stream->flow[way].cap = cap;
+	et_descriptor_hide_early_write(stream);
 	if (way == ET_READ) /* Up to the default, it asks for nothing that libevent would give. */
 		stream->input.max_read = cap > ET_CLASSIC_WRITE ? (int)ET_MIN(cap, INT_MAX) : -1;
 	et_stream_leave(stream);

@@ -68,13 +68,14 @@ et_descriptor_let_read_lead(struct et_stream *stream)
 		et_event_hold_write(&stream->bev.ev_write, ET_FOLLOWS_READ);
 }
 
-/* A write that calls the program must not go before the poll: the callback could tell, since input
- * that is waiting would not be served between this write and the next. */
+/* A write that calls the program, or may leave some for the next turn, must not go before the poll:
+ * input that is waiting would not be served between this write and the next. */
 static inline void
 et_descriptor_hide_early_write(struct et_stream *stream)
 {
 	if (stream->descriptor.will_try &&
-	    (stream->bev.writecb != NULL || stream->options & BEV_OPT_DEFER_CALLBACKS))
+	    (stream->bev.writecb != NULL || stream->flow[ET_WRITE].cap != 0 ||
+	     stream->meter != NULL || stream->options & BEV_OPT_DEFER_CALLBACKS))
 		et_event_hold_write(&stream->bev.ev_write, ET_AFTER_POLL);
 }
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "stream/close.h"
+#include "stream/layer.h"
 
 enum {
 	DUE_READ = 1 << 0,
@@ -255,6 +256,9 @@ et_notify_event(struct et_stream *stream, short what, int err, bool defer)
 void
 et_notify_after_data(struct et_stream *stream, short what, int err)
 {
+	/* Only in a stack of layers is a queued read callback the library's own doing. */
+	bool is_stacked = !stream->bev.be_ops->on_descriptor || et_layer_rides_on(stream);
 	et_notify_event(stream, what, err,
-	                stream->notices.queued && stream->notices.due & (DUE_READ | DUE_REPEAT));
+	                is_stacked && stream->notices.queued &&
+	                        stream->notices.due & (DUE_READ | DUE_REPEAT));
 }

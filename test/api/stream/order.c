@@ -141,3 +141,37 @@ TEST(deferred_call_that_found_no_callback_comes_with_the_next)
 	bufferevent_trigger(bev, EV_READ, BEV_TRIG_DEFER_CALLBACKS);
 	assert_next("read:0 wrote:0");
 }
+
+static void
+trigger_read_later(struct bufferevent *stream, void *unused)
+{
+	bufferevent_trigger(stream, EV_READ, BEV_TRIG_DEFER_CALLBACKS);
+}
+
+TEST(eof_does_not_wait_for_a_triggered_read_callback)
+{
+	bufferevent_setcb(bev, note_read, trigger_read_later, note_event, "");
+	bufferevent_enable(bev, EV_READ | EV_WRITE);
+	shutdown(peer, SHUT_WR);
+	assert_next("READING|EOF read:0");
+}
+
+static void
+reply_and_make_room(struct bufferevent *stream, void *by_draining)
+{
+	write_text(stream, "pong");
+	if (by_draining != NULL)
+		evbuffer_drain(stream->input, 4);
+	else
+		bufferevent_setwatermark(stream, EV_READ, 0, 8);
+	note_all(stream, "");
+}
+
+TEST_EACH(reading_that_resumes_from_the_mark_is_armed_last, 2)
+{
+	bufferevent_setcb(bev, reply_and_make_room, NULL, NULL, _i ? bev : NULL);
+	bufferevent_setwatermark(bev, EV_READ, 0, 4);
+	bufferevent_enable(bev, EV_READ);
+	send_text(peer, "ping!");
+	assert_next(_i ? "read:1 wrote:0" : "read:5 wrote:0");
+}

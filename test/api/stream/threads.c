@@ -444,7 +444,7 @@ close_connection(struct evconnlistener *listener, evutil_socket_t fd, struct soc
 	close(fd);
 }
 
-TEST(busy_listener_may_be_disabled_and_freed_from_another_thread)
+TEST_OURS(busy_listener_may_be_disabled_and_freed_from_another_thread)
 {
 	start_loop();
 	for (int round = 0; round < ROUNDS; round++) {
