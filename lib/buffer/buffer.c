@@ -34,7 +34,7 @@ et_buffer_unlock_and_destroy(struct evbuffer *buf)
 {
 	et_unlock(buf->lock);
 	et_buffer_release(buf);
-	et_cache_give(ET_SHELF_BUFFERS, buf, ET_SHELF_MAX_DEPTH);
+	et_cache_give(ET_SHELF_BUFFERS, buf, sizeof *buf);
 }
 
 void

@@ -40,6 +40,7 @@ enum et_buffer_flag {
 	ET_BUFFER_FREED = 1 << 8,
 	ET_BUFFER_LOCK_UNASKED = 1 << 9, /* Its lock came with another buffer's. */
 	ET_BUFFER_EXAMINED = 1 << 10, /* The program looked at its bytes. The owner clears this. */
+	ET_BUFFER_COLLECTING = 1 << 11, /* Bytes that are read now will wait for more. */
 };
 
 /* A byte of a buffer. Just past the last one, `chain` is NULL. */
@@ -114,23 +115,13 @@ et_buffer_tell_owner(struct evbuffer *buf, unsigned changes)
 /* Frees room that was reserved and not committed. */
 void et_buffer_drop_spare(struct evbuffer *buf);
 
-/* If the first chain is large and nearly empty, moves its bytes to a small one. False if much has
- * been drained from it but they must keep their address; et_buffer_hollow may then follow. */
-bool et_buffer_shrink(struct evbuffer *buf);
-
-/* Returns the first chain's drained pages to the kernel. Its next use pays to fault them in. */
-void et_buffer_hollow(struct evbuffer *buf);
-
 /* evbuffer_remove_buffer between two different buffers, whatever is frozen. The count or -errno. */
 ssize_t et_buffer_move(struct evbuffer *from, struct evbuffer *to, size_t limit);
 
 /* Descriptor I/O. Each call makes one transfer whatever is frozen, runs callbacks as any change
  * does, and returns the count or -errno. The caller keeps the owner pinned. */
 
-enum {
-	ET_BUFFER_SMALL_READ = 16 * 1024, /* What it leaves never needs hollowing. */
-	ET_BUFFER_LARGEST_READ = 256 * 1024,
-};
+enum { ET_BUFFER_LARGEST_READ = 256 * 1024 };
 
 enum et_buffer_io {
 	ET_IO_SOCKET, /* recv, send, sendmsg: no waiting, no SIGPIPE. May give -ENOTSOCK. */
@@ -138,8 +129,7 @@ enum et_buffer_io {
 };
 
 /* Reads up to `limit` bytes, which is not 0; 0 is end of file. A limit up to LARGEST_READ costs
- * nothing extra. Bytes that fill under a quarter of it are copied to a chain of their own size, and
- * up to half of it to the last chain if they fit. */
+ * nothing extra: bytes that fill little of it are copied to storage that suits them. */
 ssize_t et_buffer_read(struct evbuffer *buf, evutil_socket_t fd, size_t limit,
                        enum et_buffer_io how);
 

@@ -37,7 +37,7 @@ release(struct et_chain *chain)
 		release(foreign->viewed);
 		break;
 	}
-	et_cache_give(ET_SHELF_FOREIGN, foreign, ET_SHELF_MAX_DEPTH);
+	et_cache_give(ET_SHELF_FOREIGN, foreign, sizeof *foreign);
 }
 
 void

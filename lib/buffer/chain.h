@@ -15,19 +15,13 @@ enum et_chain_kind {
 	ET_CHAIN_VIEW,      /* They are another chain's. */
 };
 
-enum et_chain_state {
-	ET_CHAIN_UNSEEN = 1 << 0, /* The program has had no address or position in it. */
-	ET_CHAIN_HOLLOW = 1 << 1, /* The pages before its contents went back to the kernel. */
-};
-
 struct et_chain {
 	struct et_chain *next;
 	unsigned char *bytes;
 	size_t start, end, capacity; /* The contents are bytes[start] to bytes[end - 1]. */
 	uint8_t kind;
 	uint8_t shelf;
-	uint8_t growth; /* What overflows it gets at least the smallest size, doubled this often. */
-	uint8_t state;
+	uint8_t growth; /* How many chains in a row have overflowed into one another up to here. */
 	atomic_uint holders; /* 0 until it first has a view; then its views, and its buffer. */
 };
 
@@ -60,9 +54,6 @@ enum {
 	ET_SHELF_FOREIGN,
 	ET_SHELF_SMALLEST,
 	ET_SHELF_NONE = ET_SHELF_SMALLEST + ET_CHAIN_LARGEST_LOG - ET_CHAIN_SMALLEST_LOG + 1,
-
-	ET_SHELF_MAX_DEPTH = 256,
-	ET_SHELF_MAX_BYTES = 2 * 1024 * 1024,
 };
 
 _Static_assert((int)ET_SHELF_NONE <= (int)ET_SHELF_COUNT, "each capacity needs a shelf");
@@ -94,15 +85,6 @@ et_chain_tail(const struct et_chain *chain)
 	return chain->bytes + chain->end;
 }
 
-/* Call it before the program learns a place in the chain, whose bytes must then stay put. */
-static inline void
-et_chain_show(struct et_chain *chain)
-{
-	et_chain_assume_present(chain);
-	if (chain->state & ET_CHAIN_UNSEEN)
-		chain->state = 0;
-}
-
 /* Free bytes after the contents; 0 for NULL. */
 static inline size_t
 et_chain_room(const struct et_chain *chain)
@@ -131,6 +113,20 @@ et_chain_foreign(struct et_chain *chain)
 	return (struct et_foreign_chain *)chain;
 }
 
+/* One byte more than the contents can fill, for the NUL that programs put after a pullup. */
+static inline size_t
+et_chain_block_size(size_t capacity)
+{
+	return sizeof(struct et_chain) + capacity + 1;
+}
+
+static inline size_t
+et_chain_shelf_capacity(unsigned shelf)
+{
+	unsigned log = shelf - ET_SHELF_SMALLEST + ET_CHAIN_SMALLEST_LOG;
+	return shelf == ET_SHELF_SMALLEST ? ET_CHAIN_SMALLEST : (size_t)1 << log;
+}
+
 /* An empty chain with room for `size` bytes or more. NULL if memory ran out. */
 static inline struct et_chain *
 et_chain_new(size_t size)
@@ -140,14 +136,14 @@ et_chain_new(size_t size)
 	if (et_likely(size <= ET_CHAIN_SMALLEST)) {
 		shelf = ET_SHELF_SMALLEST;
 		size = ET_CHAIN_SMALLEST;
-		chain = et_cache_take(shelf, sizeof *chain + size);
+		chain = et_cache_take(shelf, et_chain_block_size(size));
 	} else if (et_likely(size <= ET_CHAIN_LARGEST)) {
 		int log = 32 - __builtin_clz(((unsigned)size - 1) | 1U << ET_CHAIN_SMALLEST_LOG);
 		shelf = ET_SHELF_SMALLEST + log - ET_CHAIN_SMALLEST_LOG;
 		size = (size_t)1 << log;
-		chain = et_cache_take(shelf, sizeof *chain + size);
-	} else if (size <= EV_SSIZE_MAX - sizeof *chain) {
-		chain = et_malloc(sizeof *chain + size);
+		chain = et_cache_take(shelf, et_chain_block_size(size));
+	} else if (size <= EV_SSIZE_MAX - et_chain_block_size(0)) {
+		chain = et_malloc(et_chain_block_size(size));
 	}
 	if (et_likely(chain != NULL))
 		*chain = (struct et_chain){ .bytes = (unsigned char *)(chain + 1),
@@ -157,18 +153,19 @@ et_chain_new(size_t size)
 	return chain;
 }
 
-/* The same, for bytes that overflow `neighbour`, which may be NULL. A run of small additions gets
- * ever larger chains; a header or trailer around a large one gets the smallest. */
+/* The same, for bytes that overflow `neighbour`, which may be NULL. A header or trailer around a
+ * large addition gets the smallest size. A run of small ones gets ever larger chains, though past
+ * 4 KiB none is over a quarter of what came before it. */
 static inline struct et_chain *
 et_chain_new_beside(const struct et_chain *neighbour, size_t size)
 {
-	enum { MOST_GROWTH = 4 };
+	static const uint8_t doublings[] = { 0, 1, 2, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4 };
 	if (neighbour == NULL)
 		return et_chain_new(size);
-	size_t grown = (size_t)ET_CHAIN_SMALLEST << neighbour->growth;
+	size_t grown = (size_t)ET_CHAIN_SMALLEST << doublings[neighbour->growth];
 	struct et_chain *chain = et_chain_new(ET_MAX(size, grown));
 	if (chain != NULL)
-		chain->growth = ET_MIN(neighbour->growth + 1, MOST_GROWTH);
+		chain->growth = ET_MIN(neighbour->growth + 1U, ET_COUNT(doublings) - 1);
 	return chain;
 }
 
@@ -191,12 +188,10 @@ static inline void
 et_chain_free_own(struct et_chain *chain)
 {
 	unsigned shelf = chain->shelf;
-	if (et_unlikely(shelf == ET_SHELF_NONE)) {
+	if (et_unlikely(shelf == ET_SHELF_NONE))
 		et_free(chain);
-		return;
-	}
-	unsigned depth = ET_SHELF_MAX_BYTES >> ET_CHAIN_SMALLEST_LOG >> (shelf - ET_SHELF_SMALLEST);
-	et_cache_give(shelf, chain, ET_MIN(depth, ET_SHELF_MAX_DEPTH));
+	else
+		et_cache_give(shelf, chain, et_chain_block_size(et_chain_shelf_capacity(shelf)));
 }
 
 /* A second chain over the present contents of an OWN or REFERENCE one. NULL if memory ran out. */

@@ -18,6 +18,5 @@ noinst_LTLIBRARIES += %D%/libbuffer.la
 %C%_libbuffer_la_SOURCES += %D%/scan.c %D%/scan.h
 %C%_libbuffer_la_SOURCES += %D%/search.c
 %C%_libbuffer_la_SOURCES += %D%/segment.c %D%/segment.h
-%C%_libbuffer_la_SOURCES += %D%/shrink.c
 %C%_libbuffer_la_SOURCES += %D%/take.c
 %C%_libbuffer_la_SOURCES += %D%/write.c

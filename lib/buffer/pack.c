@@ -31,17 +31,23 @@ next_chain_size(size_t held, size_t len)
 	return size;
 }
 
+struct et_chain *
+et_pack_make_room(struct evbuffer *buf, size_t len)
+{
+	if (et_chain_room(buf->last) > 0)
+		return buf->last;
+	et_queue_drop_spare(buf);
+	return buf->spare = et_chain_new(next_chain_size(buf->length, len));
+}
+
 /* These two take some of the first `len` bytes, and give how many, or -errno. */
 
 static ssize_t
 copy_some(struct evbuffer *from, struct evbuffer *to, size_t len)
 {
-	struct et_chain *chain = to->last;
-	if (et_chain_room(chain) == 0) {
-		et_queue_drop_spare(to);
-		if ((chain = to->spare = et_chain_new(next_chain_size(to->length, len))) == NULL)
-			return -ENOMEM;
-	}
+	struct et_chain *chain = et_pack_make_room(to, len);
+	if (chain == NULL)
+		return -ENOMEM;
 	len = ET_MIN(len, et_chain_room(chain));
 	if (evbuffer_copyout(from, et_chain_tail(chain), len) != (ssize_t)len)
 		return -EIO;

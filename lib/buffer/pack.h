@@ -10,4 +10,8 @@
  * 1.25 times its length, plus 4 KiB. 0, or -1 with only some of them moved. */
 ET_PRIVATE_EXPORT int et_buffer_pack(struct evbuffer *from, struct evbuffer *to, size_t len);
 
+/* The last chain or else the spare, with room for some of `len` more bytes and little beyond them.
+ * NULL if memory ran out. */
+struct et_chain *et_pack_make_room(struct evbuffer *buf, size_t len);
+
 #endif

@@ -24,10 +24,12 @@ largest_piece(const struct evbuffer *buf, size_t size)
 	return largest;
 }
 
+/* A chain that goes on past the joined bytes would have data where programs put a NUL. */
 static bool
 can_host(struct piece piece, size_t size)
 {
-	return piece.before <= et_chain_headroom(piece.chain) &&
+	return piece.len == et_chain_len(piece.chain) &&
+	       piece.before <= et_chain_headroom(piece.chain) &&
 	       size - piece.before - piece.len <= et_chain_room(piece.chain);
 }
 
@@ -86,7 +88,6 @@ lend_front(struct evbuffer *buf)
 {
 	buf->flags |= ET_BUFFER_EXAMINED;
 	buf->scanned.pos = 0; /* The program may write through the pointer. */
-	et_chain_show(buf->first);
 	return et_chain_data(buf->first);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "buffer/change.h"
+#include "buffer/pack.h"
 #include "buffer/queue.h"
 
 enum { DEFAULT_MAX_READ = 4096 };
@@ -17,19 +18,47 @@ read_into_room(struct et_chain *chain, int fd, size_t limit, enum et_buffer_io h
 	return got < 0 ? -errno : got;
 }
 
+/* Copies what it can of a chain's bytes to storage that they fill. */
+static void
+pack(struct evbuffer *buf, struct et_chain *chain)
+{
+	struct et_chain *to;
+	while (et_chain_len(chain) > 0 && (to = et_pack_make_room(buf, et_chain_len(chain)))) {
+		size_t len = ET_MIN(et_chain_len(chain), et_chain_room(to));
+		memcpy(et_chain_tail(to), et_chain_data(chain), len);
+		et_queue_commit(buf, to, len);
+		chain->start += len;
+	}
+}
+
+/* A large chain is likely to be passed on at once, so there it takes more waste to pay for a copy.
+ */
+static bool
+is_wasteful(const struct evbuffer *buf, const struct et_chain *chain)
+{
+	size_t len = et_chain_len(chain);
+	if (len <= et_chain_room(buf->last))
+		return len <= chain->capacity / 2;
+	size_t share = chain->capacity <= DEFAULT_MAX_READ ? 2 : 4;
+	return chain->capacity > ET_CHAIN_SMALLEST && len < chain->capacity / share;
+}
+
 /* Takes over a chain that was read into. If a copy saves much memory the chain goes back to the
  * cache instead, and the next read finds it there, warm. */
 static void
-adopt(struct evbuffer *buf, struct et_chain *chain)
+adopt(struct evbuffer *buf, struct et_chain *chain, bool was_short)
 {
 	size_t len = et_chain_len(chain);
-	bool wasteful = len <= et_chain_room(buf->last)
-	                        ? len <= chain->capacity / 2
-	                        : len < chain->capacity / 4 && chain->capacity > ET_CHAIN_SMALLEST;
-	if (len == 0 || (wasteful && et_queue_append(buf, chain->bytes, len) == 0))
+	if (was_short && et_buffer_is(buf, ET_BUFFER_COLLECTING)) {
+		if (et_chain_room(chain) + et_chain_room(buf->last) > (buf->length + len) / 8)
+			pack(buf, chain);
+	} else if (is_wasteful(buf, chain) && et_queue_append(buf, chain->bytes, len) == 0) {
+		chain->start = len;
+	}
+	if (et_chain_len(chain) == 0)
 		et_chain_free_own(chain);
 	else
-		et_queue_link(buf, chain, chain, len);
+		et_queue_link(buf, chain, chain, et_chain_len(chain));
 }
 
 ssize_t
@@ -49,8 +78,7 @@ et_buffer_read(struct evbuffer *buf, evutil_socket_t fd, size_t limit, enum et_b
 		et_queue_commit(buf, chain, len);
 	} else {
 		chain->end = len;
-		chain->state = ET_CHAIN_UNSEEN;
-		adopt(buf, chain);
+		adopt(buf, chain, len < limit);
 	}
 	et_buffer_report_added(buf, len);
 	return got;

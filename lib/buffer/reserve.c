@@ -13,7 +13,6 @@ evbuffer_expand(struct evbuffer *buf, size_t datlen)
 static struct iovec
 room_of(struct et_chain *chain)
 {
-	et_chain_show(chain);
 	return (struct iovec){ et_chain_tail(chain), et_chain_room(chain) };
 }
 

@@ -114,10 +114,8 @@ show_extents(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *st
 	int most = len < 0 && max != 0 ? max : INT_MAX, count = 0;
 	for (; at.chain != NULL && at.pos < end && count < most; count++) {
 		size_t run = et_cursor_run(&at);
-		if (count < max) {
-			et_chain_show(at.chain);
+		if (count < max)
 			vectors[count] = (struct iovec){ et_cursor_data(&at), run };
-		}
 		at = et_cursor_at_chain(at.chain->next, at.pos + run);
 	}
 	return count;
@@ -153,7 +151,6 @@ evbuffer_peek(struct evbuffer *buffer, ev_ssize_t len, struct evbuffer_ptr *star
 
 	buffer->flags |= ET_BUFFER_EXAMINED;
 	buffer->scanned.pos = 0;
-	et_chain_show(only);
 	*vec_out = (struct iovec){ et_chain_data(only), et_chain_len(only) };
 	return 1;
 }

@@ -7,6 +7,7 @@
 #include <event2/thread.h>
 
 #include "event/active.h"
+#include "event/cache_sweep.h"
 #include "event/debug.h"
 #include "event/io.h"
 #include "event/signal.h"
@@ -256,6 +257,7 @@ free_base(struct event_base *base, bool finalize)
 	struct event_base *expected = base;
 	atomic_compare_exchange_strong(&event_global_current_base_, &expected, NULL);
 	release(base);
+	et_sweep_finally();
 }
 
 void

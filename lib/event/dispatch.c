@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "event/active.h"
+#include "event/cache_sweep.h"
 #include "event/io.h"
 #include "event/signal.h"
 #include "event/timeout.h"
@@ -85,7 +86,7 @@ wait_for_descriptors(struct event_base *base, int flags)
 	if (!LIST_EMPTY(&base->being_tried))
 		et_optimistic_settle(base);
 
-	wait_us = plan_wait(base, flags, &until);
+	wait_us = et_sweep_limit_wait(plan_wait(base, flags, &until));
 	if (wait_us == 0 && !et_loop_has_fds(&base->loop))
 		return 0;
 	int err = et_base_own(base);
@@ -149,6 +150,7 @@ run_turns(struct event_base *base, int flags)
 		    told_to_stop(base))
 			break;
 		keeps_writing = !LIST_EMPTY(&base->to_try);
+		et_sweep_on_turn();
 		if (has_run_dry(base, flags))
 			return 1;
 		if (et_unlikely(!TAILQ_EMPTY(&base->next_turn)))

@@ -8,8 +8,6 @@
 #include "sys/cache.h"
 #include "sys/log.h"
 
-enum { CACHED_EVENTS = 256 };
-
 static char self_marker;
 
 void *
@@ -80,7 +78,7 @@ inline void
 et_event_release(struct event *ev)
 {
 	et_debug_forget(ev);
-	et_cache_give(ET_SHELF_EVENTS, ev, CACHED_EVENTS);
+	et_cache_give(ET_SHELF_EVENTS, ev, sizeof *ev);
 }
 
 void

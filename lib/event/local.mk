@@ -6,3 +6,4 @@ noinst_LTLIBRARIES += %D%/libdispatch.la
 	%D%/watch.c %D%/watch.h
 %C%_libdispatch_la_SOURCES += %D%/observer.c %D%/observer.h %D%/stats.c %D%/symbol.c %D%/symbol.h \
 	%D%/trace.c %D%/trace.h %D%/tuning.c
+%C%_libdispatch_la_SOURCES += %D%/cache_sweep.c %D%/cache_sweep.h

@@ -5,8 +5,6 @@
 
 #include "sys/cache.h"
 
-enum { CACHED_HEADERS = 2048 };
-
 /* Only nodes are cached. A program may free, replace or shorten a header's strings, so the size of
  * the block that comes back is unknown. */
 static void
@@ -14,7 +12,7 @@ free_blocks(struct evkeyval *header)
 {
 	et_free(header->key);
 	et_free(header->value);
-	et_cache_give(ET_SHELF_HEADERS, header, CACHED_HEADERS);
+	et_cache_give(ET_SHELF_HEADERS, header, sizeof *header);
 }
 
 int

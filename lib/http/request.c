@@ -6,8 +6,6 @@
 #include "http/connection.h"
 #include "sys/cache.h"
 
-enum { CACHED_REQUESTS = 256 };
-
 static void
 destroy(struct evhttp_request *req)
 {
@@ -24,7 +22,7 @@ destroy(struct evhttp_request *req)
 	et_free(req->host_cache);
 	et_free(req->response_code_line);
 	et_http_lock_free(et_request_of(req)->lock);
-	et_cache_give(ET_SHELF_REQUESTS, et_request_of(req), CACHED_REQUESTS);
+	et_cache_give(ET_SHELF_REQUESTS, et_request_of(req), sizeof(struct et_request));
 }
 
 struct evhttp_request *

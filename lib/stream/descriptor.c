@@ -110,6 +110,8 @@ et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t limit)
 		return -EAGAIN;
 	if (et_unlikely(descriptor->kind == ET_FD_UNKNOWN))
 		et_descriptor_learn_kind(stream);
+	size_t length = et_buffer_length(buf);
+	et_buffer_set(buf, ET_BUFFER_COLLECTING, length + limit <= stream->bev.wm_read.low);
 	ssize_t count =
 		et_unlikely(descriptor->kind == ET_FD_MESSAGES || descriptor->message != NULL)
 			? read_message(stream, buf, limit)

@@ -1,34 +1,84 @@
 #include "sys/cache.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 #include "sys/env.h"
 #include "sys/once.h"
 
-ET_THREAD_LOCAL struct et_cache et_cache;
+/* Without a loop, this many refusals stand in for the time between sweeps. Sizes that are no longer
+ * used would otherwise fill the allowance for good. */
+enum { REFUSALS_TO_AGE = 256 };
+
+_Thread_local struct et_cache et_cache;
+atomic_uint et_caches_overflowed;
 
 static struct et_once set_up_once = { .among_threads = PTHREAD_ONCE_INIT };
 static pthread_key_t thread_exit;
 static atomic_bool usable;
 
+static void
+set_state(struct et_cache *cache, enum et_cache_state state)
+{
+	if (cache->state == ET_CACHE_OVERFLOWED)
+		et_caches_overflowed--;
+	if (state == ET_CACHE_OVERFLOWED)
+		et_caches_overflowed++;
+	cache->state = state;
+	cache->mark = cache->limit = state == ET_CACHE_CLOSED ? 0 : ET_CACHE_ALLOWANCE;
+	cache->demand = cache->limit;
+	cache->refused = 0;
+}
+
+/* Frees the stale blocks, and makes the fresh ones stale. */
+static void
+age(struct et_cache *cache)
+{
+	for (unsigned shelf = 0; shelf < ET_SHELF_COUNT; shelf++) {
+		while (cache->stale[shelf] != NULL) {
+			struct et_shelved *block = cache->stale[shelf];
+			cache->stale[shelf] = block->next;
+			free(block); /* It was shelved before any memory hook was set. */
+		}
+		cache->stale[shelf] = cache->fresh[shelf];
+		cache->fresh[shelf] = NULL;
+	}
+	cache->held -= cache->held_stale;
+	cache->held_stale = cache->held;
+}
+
 void
 et_cache_empty(void)
 {
-	for (unsigned shelf = 0; shelf < ET_SHELF_COUNT; shelf++) {
-		while (et_cache.top[shelf] != NULL) {
-			struct et_shelved *block = et_cache.top[shelf];
-			et_cache.top[shelf] = block->next;
-			free(block); /* It was shelved before any memory hook was set. */
-		}
-		et_cache.depth[shelf] = 0;
-	}
+	struct et_cache *cache = et_cache_of_thread();
+	age(cache);
+	age(cache);
+	if (cache->state == ET_CACHE_OVERFLOWED)
+		set_state(cache, ET_CACHE_SMALL);
+}
+
+void
+et_cache_grow(void)
+{
+	et_cache.limit = et_cache.demand;
+}
+
+void
+et_cache_sweep(void)
+{
+	struct et_cache *cache = et_cache_of_thread();
+	age(cache);
+	/* A busy cache may happen to be empty now. The lowered mark shows whether it fills again.
+	 */
+	if (!cache->passed_mark && cache->held <= ET_CACHE_ALLOWANCE)
+		set_state(cache, ET_CACHE_SMALL);
+	cache->mark = ET_CACHE_ALLOWANCE;
+	cache->passed_mark = false;
 }
 
 static void
 close_cache(void *unused)
 {
-	et_cache.state = ET_CACHE_CLOSED;
+	set_state(&et_cache, ET_CACHE_CLOSED);
 	et_cache_empty();
 }
 
@@ -48,13 +98,60 @@ tear_down(void)
 		pthread_key_delete(thread_exit);
 }
 
-void
-et_cache_open_and_free(void *block)
+static void
+open_cache(struct et_cache *cache)
 {
-	if (et_cache.state == ET_CACHE_UNUSED && !et_hooks.caches_off) {
-		et_once(&set_up_once, set_up);
-		bool opened = usable && pthread_setspecific(thread_exit, &et_cache) == 0;
-		et_cache.state = opened ? ET_CACHE_OPEN : ET_CACHE_CLOSED;
+	et_once(&set_up_once, set_up);
+	bool opened = usable && pthread_setspecific(thread_exit, cache) == 0;
+	set_state(cache, opened ? ET_CACHE_SMALL : ET_CACHE_CLOSED);
+}
+
+void *
+et_cache_take_slowly(unsigned shelf, size_t size)
+{
+	struct et_cache *cache = et_cache_of_thread();
+	struct et_shelved *block = cache->stale[shelf];
+	size_t cost = size + ET_CACHE_OVERHEAD;
+	if (block != NULL && !et_hooks.caches_off) {
+		cache->stale[shelf] = block->next;
+		cache->held -= cost;
+		cache->held_stale -= cost;
+		return block;
+	}
+	size_t regretted = ET_MIN(cost, cache->refused);
+	cache->refused -= regretted;
+	cache->demand = ET_MIN(cache->demand + regretted, (size_t)ET_CACHE_MOST);
+	return et_malloc(size);
+}
+
+/* For a block that would take the cache past its mark. False if it is not kept. */
+static bool
+overflow(struct et_cache *cache, unsigned shelf, void *block, size_t size)
+{
+	if (cache->state == ET_CACHE_SMALL)
+		set_state(cache, ET_CACHE_OVERFLOWED);
+	cache->passed_mark = true;
+	cache->mark = cache->limit;
+	if (et_cache_shelve(cache, shelf, block, size))
+		return true;
+	size_t freed = size + ET_CACHE_OVERHEAD;
+	if (cache->limit == ET_CACHE_ALLOWANCE && ++cache->refusals % REFUSALS_TO_AGE == 0) {
+		freed += cache->held_stale;
+		age(cache);
+	}
+	cache->refused = ET_MIN(cache->refused + freed, (size_t)ET_CACHE_MOST);
+	return false;
+}
+
+void
+et_cache_give_slowly(unsigned shelf, void *block, size_t size)
+{
+	if (!et_hooks.caches_off) {
+		struct et_cache *cache = et_cache_of_thread();
+		if (cache->state == ET_CACHE_UNUSED)
+			open_cache(cache);
+		else if (cache->state != ET_CACHE_CLOSED && overflow(cache, shelf, block, size))
+			return;
 	}
 	et_free(block);
 }

@@ -1,9 +1,20 @@
-/* Per-thread shelves of freed blocks, for the busiest allocations.
+/* Per-thread free lists for the busiest allocations.
  *
  * Every block is an ordinary et_malloc block, so it may be taken on one thread and given back or
- * et_free'd on another. A shelf holds blocks of one size, which its user keeps constant. */
+ * et_free'd on another. A shelf holds blocks of one size, which its user keeps constant.
+ *
+ * A thread keeps ET_CACHE_ALLOWANCE bytes at most, unless it runs a loop that sweeps its cache:
+ *
+ *   UNUSED --first give--> SMALL --a give passes the allowance--> OVERFLOWED
+ *                          SMALL <--a sweep finds it small again-- OVERFLOWED
+ *
+ * While it is OVERFLOWED, a thread that allocates again what it had to free has shown demand, and
+ * its loop raises the limit by that much. A single burst therefore raises nothing. Each sweep frees
+ * the blocks that have lain unused since the one before. */
 #ifndef ET_SYS_CACHE_H
 #define ET_SYS_CACHE_H
+
+#include <stdatomic.h>
 
 #include "sys/alloc.h"
 
@@ -11,78 +22,96 @@ enum {
 	ET_SHELF_EVENTS,
 	ET_SHELF_REQUESTS,
 	ET_SHELF_HEADERS,
-	ET_SHELF_TEXTS, /* The first of four sizes of string. */
-	ET_SHELF_CHAINS = ET_SHELF_TEXTS +
-	                  4, /* The first of those that lib/buffer shares out among its sizes. */
-	ET_SHELF_COUNT = 20,
+	ET_SHELF_CHAINS, /* The first of those that lib/buffer shares out among its sizes. */
+	ET_SHELF_COUNT = 14,
 };
+
+enum {
+	ET_CACHE_ALLOWANCE = 832 * 1024,
+	ET_CACHE_MOST = 64 * 1024 * 1024,
+	ET_CACHE_OVERHEAD = 16, /* What malloc adds to a block. */
+};
+
+enum et_cache_state { ET_CACHE_UNUSED, ET_CACHE_SMALL, ET_CACHE_OVERFLOWED, ET_CACHE_CLOSED };
 
 struct __attribute__((may_alias)) et_shelved {
 	struct et_shelved *next;
 };
 
+/* Amounts are in bytes, overhead included. */
 struct et_cache {
-	struct et_shelved *top[ET_SHELF_COUNT];
-	uint16_t depth[ET_SHELF_COUNT];
-	enum { ET_CACHE_UNUSED, ET_CACHE_OPEN, ET_CACHE_CLOSED } state;
+	size_t held;
+	size_t mark; /* A give past this takes the slow path. Never above the limit. */
+	struct et_shelved *fresh[ET_SHELF_COUNT]; /* Given since the last sweep. */
+	struct et_shelved *stale[ET_SHELF_COUNT]; /* The next sweep frees these. */
+	size_t held_stale;
+	size_t limit;
+	size_t refused; /* Freed for lack of room, and not allocated again yet. */
+	size_t demand;  /* The limit that would have saved those that were. */
+	unsigned refusals;
+	bool passed_mark; /* Since the last sweep. */
+	enum et_cache_state state;
 };
 
-/* Only glibc keeps static thread-local room for libraries that are loaded with dlopen. */
-#ifdef __GLIBC__
-#define ET_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-#else
-#define ET_THREAD_LOCAL _Thread_local
-#endif
+ET_PRIVATE_EXPORT extern _Thread_local struct et_cache et_cache;
 
-ET_PRIVATE_EXPORT extern ET_THREAD_LOCAL struct et_cache et_cache;
+/* How many threads' caches are OVERFLOWED. While none is, a loop need not look for its own. */
+ET_PRIVATE_EXPORT extern atomic_uint et_caches_overflowed;
 
-/* Starts this thread's cache if it never had one, and frees `block`. */
-ET_PRIVATE_EXPORT void et_cache_open_and_free(void *block);
+/* These act on the calling thread's cache. */
 
-/* Frees all that the calling thread has shelved. */
+ET_PRIVATE_EXPORT void *et_cache_take_slowly(unsigned shelf, size_t size);
+ET_PRIVATE_EXPORT void et_cache_give_slowly(unsigned shelf, void *block, size_t size);
+
+/* Raises the limit to the demand. The caller must sweep for as long as the cache is OVERFLOWED. */
+void et_cache_grow(void);
+void et_cache_sweep(void);
+
+/* Frees all that it holds. */
 void et_cache_empty(void);
 
-static inline bool
-et_cache_has_block(unsigned shelf)
+/* In a shared library the address of a thread-local costs a call, which the compiler would repeat
+ * for each use. The initial-exec model has no call, but can make dlopen fail. */
+static inline struct et_cache *
+et_cache_of_thread(void)
 {
-	return et_likely(et_cache.top[shelf] != NULL && !et_hooks.caches_off);
+	struct et_cache *cache = &et_cache;
+	__asm__("" : "+r"(cache));
+	return cache;
 }
 
 static inline void *
 et_cache_take(unsigned shelf, size_t size)
 {
-	if (!et_cache_has_block(shelf))
-		return et_malloc(size);
-	struct et_shelved *block = et_cache.top[shelf];
-	et_cache.top[shelf] = block->next;
-	et_cache.depth[shelf]--;
+	struct et_cache *cache = et_cache_of_thread();
+	struct et_shelved *block = cache->fresh[shelf];
+	if (et_unlikely(block == NULL || et_hooks.caches_off))
+		return et_cache_take_slowly(shelf, size);
+	cache->fresh[shelf] = block->next;
+	cache->held -= size + ET_CACHE_OVERHEAD;
 	return block;
 }
 
+/* False if that would take the cache past its mark. */
 static inline bool
-et_cache_has_room(unsigned shelf, unsigned max_depth)
+et_cache_shelve(struct et_cache *cache, unsigned shelf, struct et_shelved *block, size_t size)
 {
-	return et_likely(et_cache.state == ET_CACHE_OPEN && !et_hooks.caches_off &&
-	                 et_cache.depth[shelf] < max_depth);
+	size_t held = cache->held + size + ET_CACHE_OVERHEAD;
+	if (et_unlikely(held > cache->mark))
+		return false;
+	block->next = cache->fresh[shelf];
+	cache->fresh[shelf] = block;
+	cache->held = held;
+	return true;
 }
 
-/* For a shelf that has room. */
+/* Keeps or frees a block of the size that it was taken with. */
 static inline void
-et_cache_shelve(unsigned shelf, struct et_shelved *block)
+et_cache_give(unsigned shelf, void *block, size_t size)
 {
-	block->next = et_cache.top[shelf];
-	et_cache.top[shelf] = block;
-	et_cache.depth[shelf]++;
-}
-
-/* Shelves `block`, or frees it if `max_depth` are there already. */
-static inline void
-et_cache_give(unsigned shelf, void *block, unsigned max_depth)
-{
-	if (et_cache_has_room(shelf, max_depth))
-		et_cache_shelve(shelf, block);
-	else
-		et_cache_open_and_free(block);
+	if (et_unlikely(et_hooks.caches_off) ||
+	    !et_cache_shelve(et_cache_of_thread(), shelf, block, size))
+		et_cache_give_slowly(shelf, block, size);
 }
 
 #endif

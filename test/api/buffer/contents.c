@@ -175,3 +175,29 @@ TEST(a_frozen_end_refuses_all_appending)
 	ck_assert_str_eq(story(), "");
 }
 END_TEST
+
+/* An overrun shows as a broken heap, or to a checker. libevent lacks the byte at other lengths. */
+TEST_EACH(a_nul_may_be_put_after_a_pullup, 10)
+{
+	size_t len = (size_t[]){ 2048, 4096, 65536, 300008, 1000008 }[_i / 2];
+	for (size_t done = 0, piece = _i % 2 ? len : len / 8; done < len; done += piece) {
+		evbuffer_add(other, sample(len) + done, piece);
+		evbuffer_add_buffer(buf, other);
+	}
+	add_text(other, "neighbour");
+	evbuffer_pullup(buf, -1)[len] = '\0';
+	ck_assert(holds(buf, sample(len), len));
+	ck_assert_str_eq(text_of(other), "neighbour");
+}
+END_TEST
+
+TEST(a_nul_after_joined_bytes_spares_the_rest)
+{
+	add_text(other, "....body and more");
+	evbuffer_drain(other, 4);
+	evbuffer_add_reference(buf, "h:", 2, NULL, NULL);
+	evbuffer_add_buffer(buf, other);
+	evbuffer_pullup(buf, 6)[6] = '\0';
+	ck_assert_str_eq(text_of(buf), "h:body and more");
+}
+END_TEST

@@ -1,6 +1,7 @@
 /* How much memory buffers hold, and what they do without it. */
 #include <limits.h>
 
+#include <event2/bufferevent.h>
 #include <event2/thread.h>
 
 #include "buffers.h"
@@ -65,6 +66,36 @@ TEST_EACH(packets_that_are_read_one_by_one_share_their_storage, 2)
 			evbuffer_read(buf, fds[0], -1);
 	ck_assert_uint_eq(evbuffer_get_length(buf), 100 * len);
 	ck_assert_int_lt(live_bytes(), 2 * 100 * len);
+}
+END_TEST
+
+TEST_EACH(part_of_a_message_takes_little_more_than_its_size, 8)
+{
+	size_t len = (size_t[]){ 1100, 9000, 33000, 70000 }[_i / 2];
+	int fds[2];
+	socket_pair(fds);
+	base_set_up();
+	struct bufferevent *bev = bufferevent_socket_new(base, fds[0], 0);
+	bufferevent_setwatermark(bev, EV_READ, _i % 2 ? 1000000 : 0, 0);
+	bufferevent_enable(bev, EV_READ);
+	run_one_turn();
+	long idle = live_bytes();
+	ck_assert_int_eq(write(fds[1], sample(len), len), len);
+	RUN_UNTIL(evbuffer_get_length(bufferevent_get_input(bev)) == len);
+	ck_assert(holds(bufferevent_get_input(bev), sample(len), len));
+	ck_assert_int_lt(live_bytes() - idle, len < 2048 ? 2500 : len + 12000);
+	bufferevent_free(bev);
+	base_tear_down();
+}
+END_TEST
+
+TEST(small_additions_leave_little_room_unused)
+{
+	long idle = live_bytes();
+	for (long len = 100; len < 300000; len += 100) {
+		evbuffer_add(buf, sample(100), 100);
+		ck_assert_int_lt(live_bytes() - idle, len * 5 / 4 + 4500);
+	}
 }
 END_TEST
 
