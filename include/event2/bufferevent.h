@@ -60,10 +60,11 @@ EVENT2_EXPORT_SYMBOL
 struct bufferevent *bufferevent_socket_new(struct event_base *base, evutil_socket_t fd,
                                            int options);
 
-/** Starts connecting, first making a stream socket if there is no descriptor. A NULL `address`
- * means that the descriptor is connecting already. After 0, the event callback later gets
- * CONNECTED or ERROR, or TIMEOUT when the write timeout expires. After -1 nothing goes on: EAGAIN
- * says that a Unix socket's server has a full queue, and the call may be made again. */
+/** Starts connecting, first making a stream socket, which closes on exec, if there is no
+ * descriptor. A NULL `address` means that the descriptor is connecting already. After 0, the event
+ * callback later gets CONNECTED or ERROR, or TIMEOUT when the write timeout expires. After -1
+ * nothing goes on: EAGAIN says that a Unix socket's server has a full queue, and the call may be
+ * made again. */
 EVENT2_EXPORT_SYMBOL
 int bufferevent_socket_connect(struct bufferevent *bev, const struct sockaddr *address,
                                int address_len);
@@ -312,7 +313,8 @@ int bufferevent_set_rate_limit(struct bufferevent *bev, struct ev_token_bucket_c
 EVENT2_EXPORT_SYMBOL
 const struct ev_token_bucket_cfg *bufferevent_get_token_bucket_cfg(const struct bufferevent *bev);
 
-/** Caps each read. 0 restores the default, under which reads grow with the traffic. */
+/** Caps each read. A size above 16384 also asks for reads of that size, up to 256 KiB, in place of
+ * the usual 4096 bytes. 0 restores the default. */
 EVENT2_EXPORT_SYMBOL
 int bufferevent_set_max_single_read(struct bufferevent *bev, size_t size);
 
