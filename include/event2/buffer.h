@@ -228,7 +228,9 @@ int evbuffer_add_buffer_reference(struct evbuffer *outbuf, struct evbuffer *inbu
 
 /* Files */
 
-/** A range of a file that any number of buffers can hold. The file must not shrink meanwhile. */
+/** A range of a file that any number of buffers can hold. If the file shrinks, calls that need
+ * the lost bytes fail with EIO; but an address from evbuffer_peek() or evbuffer_pullup() may be a
+ * mapping, which raises SIGBUS. */
 struct evbuffer_file_segment;
 
 /** Close the descriptor when the segment goes. */

@@ -137,8 +137,8 @@ ssize_t et_buffer_read(struct evbuffer *buf, evutil_socket_t fd, size_t limit,
 ssize_t et_buffer_write(struct evbuffer *buf, evutil_socket_t fd, size_t limit,
                         enum et_buffer_io how);
 
-/* Whether the next write is a sendfile. That waits on a blocking descriptor even under IO_SOCKET,
- * and never gives -ENOTSOCK. It raises SIGPIPE only under IO_PLAIN. */
+/* Whether the next write may be a sendfile. That waits on a blocking descriptor even under
+ * IO_SOCKET, and never gives -ENOTSOCK. It raises SIGPIPE only under IO_PLAIN. */
 bool et_buffer_starts_with_file(const struct evbuffer *buf);
 
 /* Whether it holds 1 to `max_chains` chains of its own, so that draining calls nothing of the
@@ -146,7 +146,7 @@ bool et_buffer_starts_with_file(const struct evbuffer *buf);
 bool et_buffer_is_plain_memory(const struct evbuffer *buf, int max_chains);
 
 /* The halves of et_buffer_write, for a caller that makes the system call. The first fills up to
- * `max` vectors with up to `limit` bytes, stopping at sendfile data, and returns how many. */
+ * `max` vectors with up to `limit` bytes, stopping at unloaded file data, and returns how many. */
 int et_buffer_gather(const struct evbuffer *buf, struct iovec *vectors, int max, size_t limit);
 void et_buffer_written(struct evbuffer *buf, size_t len);
 

@@ -31,6 +31,7 @@ release(struct et_chain *chain)
 			foreign->cleanup(chain->bytes, chain->end, foreign->arg);
 		break;
 	case ET_CHAIN_FILE:
+		et_free(foreign->window);
 		evbuffer_file_segment_free(foreign->segment);
 		break;
 	case ET_CHAIN_VIEW:

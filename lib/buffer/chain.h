@@ -11,8 +11,8 @@
 enum et_chain_kind {
 	ET_CHAIN_OWN,       /* The bytes follow the header. Only this kind has room to write in. */
 	ET_CHAIN_REFERENCE, /* They are the program's. */
-	ET_CHAIN_FILE,      /* They are a segment's, and `bytes` is NULL until that is loaded. */
-	ET_CHAIN_VIEW,      /* They are another chain's. */
+	ET_CHAIN_FILE, /* They are a segment's, and `bytes` is NULL if they are not in memory. */
+	ET_CHAIN_VIEW, /* They are another chain's. */
 };
 
 struct et_chain {
@@ -22,6 +22,7 @@ struct et_chain {
 	uint8_t kind;
 	uint8_t shelf;
 	uint8_t growth; /* How many chains in a row have overflowed into one another up to here. */
+	bool for_sendfile;   /* It was added to a buffer that drains to a descriptor. */
 	atomic_uint holders; /* 0 until it first has a view; then its views, and its buffer. */
 };
 
@@ -36,6 +37,8 @@ struct et_foreign_chain {
 		struct {
 			struct evbuffer_file_segment *segment;
 			ev_off_t offset; /* Of bytes[0] in the segment. */
+			struct et_window *window;
+			unsigned char one_byte; /* Stands in if there is no memory for that. */
 		};
 		struct et_chain *viewed;
 	};

@@ -3,6 +3,8 @@
 #define ET_BUFFER_CURSOR_H
 
 #include "buffer/queue.h"
+#include "buffer/segment.h"
+#include "buffer/window.h"
 
 #define ET_NO_POSITION ((struct evbuffer_ptr){ .pos = -1 })
 
@@ -12,7 +14,7 @@ et_cursor_at_chain(struct et_chain *chain, size_t pos)
 	return (struct et_cursor){ chain, chain != NULL ? chain->start : 0, pos };
 }
 
-/* The next two are for a cursor that is not at the end. */
+/* The next three are for a cursor that is not at the end. This one needs a loaded chain. */
 static inline unsigned char *
 et_cursor_data(const struct et_cursor *at)
 {
@@ -28,6 +30,20 @@ et_cursor_run(const struct et_cursor *at)
 	return at->chain->end - at->index;
 }
 
+/* The bytes from here, in memory or in a file's window, and how many. NULL if they cannot be read.
+ */
+static inline const unsigned char *
+et_cursor_view(const struct et_cursor *at, size_t *run)
+{
+	*run = et_cursor_run(at);
+	if (!et_chain_is_unloaded(at->chain))
+		return et_cursor_data(at);
+	size_t in_window = 0; /* Apart, so that the caller's count can stay in a register. */
+	const unsigned char *view = et_window_view(at->chain, at->index, &in_window);
+	*run = in_window;
+	return view;
+}
+
 /* Moves on by `len` bytes, which must be there. */
 static inline void
 et_cursor_advance(struct et_cursor *at, size_t len)
@@ -40,18 +56,23 @@ et_cursor_advance(struct et_cursor *at, size_t len)
 	at->index += len;
 }
 
-/* Copies `len` bytes, which must be there. */
-static inline void
+/* Copies `len` bytes, which must be there. 0, or -errno if a file cannot be read. */
+static inline int
 et_cursor_copy(struct et_cursor from, void *out, size_t len)
 {
 	for (unsigned char *next = out; len > 0;) {
 		size_t part = ET_MIN(len, et_cursor_run(&from));
-		et_copy(next, et_cursor_data(&from), part);
+		int err;
+		if (!et_chain_is_unloaded(from.chain))
+			et_copy(next, et_cursor_data(&from), part);
+		else if ((err = et_window_copy(from.chain, from.index, next, part)) != 0)
+			return err;
 		next += part;
 		len -= part;
 		if (len > 0)
 			from = et_cursor_at_chain(from.chain->next, 0);
 	}
+	return 0;
 }
 
 /* NULL stands for the front. False if `ptr` is no position in the buffer. */

@@ -7,7 +7,8 @@
 #include "buffer/segment.h"
 
 /* Moves `at` to the next byte that the style's endings are found by. If that is the first of a
- * later chain, *previous becomes the chain before. */
+ * later chain, *previous becomes the chain before. Without one, `at` stops at the end or at a part
+ * of a file that cannot be read. */
 static inline ET_ALWAYS_INLINE bool
 seek_mark(struct et_cursor *at, enum evbuffer_eol_style style, struct et_chain **previous)
 {
@@ -15,8 +16,10 @@ seek_mark(struct et_cursor *at, enum evbuffer_eol_style style, struct et_chain *
 	           : style == EVBUFFER_EOL_CRLF_STRICT ? '\r'
 	                                               : '\n';
 	while (at->chain != NULL) {
-		const unsigned char *text = et_cursor_data(at);
-		size_t run = et_cursor_run(at);
+		size_t run;
+		const unsigned char *text = et_cursor_view(at, &run);
+		if (text == NULL)
+			return false;
 		const unsigned char *found = style == EVBUFFER_EOL_ANY
 		                                     ? et_scan_for_cr_or_lf(text, run)
 		                                     : memchr(text, mark, run);
@@ -26,39 +29,53 @@ seek_mark(struct et_cursor *at, enum evbuffer_eol_style style, struct et_chain *
 			return true;
 		}
 		*previous = at->chain;
-		*at = et_cursor_at_chain(at->chain->next, at->pos + run);
+		et_cursor_advance(at, run);
 	}
 	return false;
 }
 
-/* The byte after the one at `at`, to which it moves; -1 at the end. */
+enum { AT_END = -1, UNREADABLE = -2 };
+
+static inline int
+byte_at(const struct et_cursor *at)
+{
+	size_t run;
+	const unsigned char *text = et_cursor_view(at, &run);
+	return text != NULL ? *text : UNREADABLE;
+}
+
+/* The byte after the one at `at`, to which it moves. */
 static inline int
 next_byte(struct et_cursor *at)
 {
 	et_cursor_advance(at, 1);
-	return at->chain != NULL ? *et_cursor_data(at) : -1;
+	return at->chain != NULL ? byte_at(at) : AT_END;
 }
+
+/* These two give the length of an ending, or 0 if a byte that decides it cannot be read. */
 
 static inline size_t
 count_cr_and_lf(struct et_cursor at)
 {
 	size_t count = 1;
-	for (int byte; (byte = next_byte(&at)) == '\r' || byte == '\n';)
+	int byte;
+	while ((byte = next_byte(&at)) == '\r' || byte == '\n')
 		count++;
-	return count;
+	return byte != UNREADABLE ? count : 0;
 }
 
 /* Moves `lf` back one byte if that is a CR. */
-static inline bool
+static inline size_t
 step_back_to_cr(struct et_cursor *lf, struct et_chain *previous)
 {
 	struct et_cursor before = { lf->chain, lf->index - 1, lf->pos - 1 };
 	if (lf->index == lf->chain->start)
 		before = (struct et_cursor){ previous, previous->end - 1, lf->pos - 1 };
-	if (*et_cursor_data(&before) != '\r')
-		return false;
+	int byte = byte_at(&before);
+	if (byte != '\r')
+		return byte != UNREADABLE;
 	*lf = before;
-	return true;
+	return 2;
 }
 
 /* Moves `at` to the first ending and returns its length, or 0 if there is none. */
@@ -69,14 +86,15 @@ seek_ending(struct et_cursor *at, enum evbuffer_eol_style style)
 	struct et_chain *previous = at->chain;
 	while (seek_mark(at, style, &previous)) {
 		if (style == EVBUFFER_EOL_CRLF)
-			return at->pos > start && step_back_to_cr(at, previous) ? 2 : 1;
+			return at->pos > start ? step_back_to_cr(at, previous) : 1;
 		if (style == EVBUFFER_EOL_ANY)
 			return count_cr_and_lf(*at);
 		if (style != EVBUFFER_EOL_CRLF_STRICT)
 			return 1;
 		struct et_cursor after = *at;
-		if (next_byte(&after) == '\n')
-			return 2;
+		int byte = next_byte(&after);
+		if (byte == '\n' || byte == UNREADABLE)
+			return byte == '\n' ? 2 : 0;
 		*at = after;
 	}
 	return 0;
@@ -86,8 +104,7 @@ seek_ending(struct et_cursor *at, enum evbuffer_eol_style style)
 static inline ET_ALWAYS_INLINE size_t
 find_ending(struct evbuffer *buf, struct et_cursor *at, enum evbuffer_eol_style style)
 {
-	if ((unsigned)style > EVBUFFER_EOL_NUL || at->chain == NULL ||
-	    et_buffer_load(buf, SIZE_MAX) != 0)
+	if ((unsigned)style > EVBUFFER_EOL_NUL || at->chain == NULL)
 		return 0;
 	size_t known = buf->scanned_style == style ? buf->scanned.pos : 0;
 	bool covers_front = at->pos <= known;
@@ -95,7 +112,7 @@ find_ending(struct evbuffer *buf, struct et_cursor *at, enum evbuffer_eol_style 
 		*at = buf->scanned;
 
 	size_t len = seek_ending(at, style);
-	if (len == 0 && covers_front) {
+	if (len == 0 && covers_front && at->chain == NULL) {
 		/* The last byte may yet prove to be the first of an ending. */
 		buf->scanned = (struct et_cursor){ buf->last, buf->last->end - 1, buf->length - 1 };
 		buf->scanned_style = style;
@@ -121,9 +138,9 @@ evbuffer_search_eol(struct evbuffer *buffer, struct evbuffer_ptr *start, size_t 
 
 /* The program's callbacks see two changes. Those of the first may take the ending themselves. */
 static ET_NOINLINE void
-take_line_then_ending(struct evbuffer *buf, char *line, size_t len, size_t ending)
+drain_line_then_ending(struct evbuffer *buf, size_t len, size_t ending)
 {
-	et_queue_drain(buf, line, len);
+	et_queue_drain(buf, NULL, len);
 	size_t unreported = len;
 	if (et_buffer_is(buf, ET_BUFFER_HAS_CALLBACKS)) {
 		et_buffer_report_drained(buf, len);
@@ -144,16 +161,19 @@ read_line_locked(struct evbuffer *buf, size_t *len, enum evbuffer_eol_style styl
 	if (line == NULL)
 		return NULL;
 
-	*len = at.pos;
 	line[at.pos] = '\0';
 	if (et_queue_first_exceeds(buf, at.pos + ending) &&
-	    !et_buffer_is(buf, ET_BUFFER_HAS_CALLBACKS)) {
+	    !et_buffer_is(buf, ET_BUFFER_HAS_CALLBACKS | ET_BUFFER_MAY_HAVE_UNLOADED)) {
 		et_copy(line, et_chain_data(buf->first), at.pos);
 		et_queue_drain_in_first(buf, at.pos + ending);
 		et_buffer_report_drained(buf, at.pos + ending);
+	} else if (et_cursor_copy(et_cursor_at_chain(buf->first, 0), line, at.pos) == 0) {
+		drain_line_then_ending(buf, at.pos, ending);
 	} else {
-		take_line_then_ending(buf, line, at.pos, ending);
+		et_free(line);
+		return NULL;
 	}
+	*len = at.pos;
 	return line;
 }
 

@@ -19,4 +19,5 @@ noinst_LTLIBRARIES += %D%/libbuffer.la
 %C%_libbuffer_la_SOURCES += %D%/search.c
 %C%_libbuffer_la_SOURCES += %D%/segment.c %D%/segment.h
 %C%_libbuffer_la_SOURCES += %D%/take.c
+%C%_libbuffer_la_SOURCES += %D%/window.c %D%/window.h
 %C%_libbuffer_la_SOURCES += %D%/write.c

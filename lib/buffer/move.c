@@ -2,8 +2,7 @@
 #include <limits.h>
 
 #include "buffer/change.h"
-#include "buffer/queue.h"
-#include "buffer/segment.h"
+#include "buffer/cursor.h"
 
 /* Call while `from` still holds the chains. */
 static void
@@ -24,43 +23,64 @@ move_chains(struct evbuffer *from, struct evbuffer *to, struct et_chain *last, s
 	et_queue_count_unlinked(from, len);
 }
 
-/* A chain for what will not fit after `tail` of the first `len` bytes of `split`. */
-static struct et_chain *
-new_overflow(const struct et_chain *tail, struct et_chain *split, size_t len)
+/* The front of a chain that is split by a move. */
+struct prefix {
+	size_t in_room;            /* This much is written, not yet committed, after the tail. */
+	struct et_chain *overflow; /* The rest, if there is any. */
+};
+
+/* Copies the first `len` bytes of `split` to follow `tail`. 0, or -errno with nothing changed. */
+static inline int
+copy_prefix(struct prefix *prefix, struct et_chain *tail, struct et_chain *split, size_t len)
 {
-	if (et_chain_is_unloaded(split))
-		return et_segment_chain_prefix(split, len);
-	size_t room = et_chain_room(tail);
-	struct et_chain *chain = et_chain_new_beside(tail, len - room);
-	if (chain != NULL) {
-		chain->end = len - room;
-		et_copy(chain->bytes, et_chain_data(split) + room, len - room);
+	if (split->for_sendfile) {
+		*prefix = (struct prefix){ 0, et_segment_chain_prefix(split, len) };
+		return prefix->overflow != NULL ? 0 : -ENOMEM;
 	}
-	return chain;
+	size_t in_room = ET_MIN(len, et_chain_room(tail)), rest = len - in_room;
+	struct et_cursor at = et_cursor_at_chain(split, 0);
+	*prefix = (struct prefix){ in_room, NULL };
+	int err = in_room > 0 ? et_cursor_copy(at, et_chain_tail(tail), in_room) : 0;
+	if (err != 0 || rest == 0)
+		return err;
+
+	struct et_chain *overflow = et_chain_new_beside(tail, rest);
+	if (overflow == NULL)
+		return -ENOMEM;
+	at.index += in_room;
+	if ((err = et_cursor_copy(at, overflow->bytes, rest)) != 0) {
+		et_chain_free_own(overflow);
+		return err;
+	}
+	overflow->end = rest;
+	prefix->overflow = overflow;
+	return 0;
 }
 
-/* Moves fewer bytes than `from` holds. 0 or -ENOMEM. */
+/* Moves fewer bytes than `from` holds. 0 or -errno. */
 static int
 move_part(struct evbuffer *from, struct evbuffer *to, size_t len)
 {
-	struct et_chain *last_whole = NULL, *split = from->first, *overflow = NULL;
+	struct et_chain *last_whole = NULL, *split = from->first;
 	size_t part = len;
 	for (; et_chain_len(split) <= part; split = split->next) {
 		part -= et_chain_len(split);
 		last_whole = split;
 	}
 	struct et_chain *tail = last_whole != NULL ? last_whole : to->last;
-	size_t in_room = et_chain_is_unloaded(split) ? 0 : ET_MIN(part, et_chain_room(tail));
-	if (in_room < part && (overflow = new_overflow(tail, split, part)) == NULL)
-		return -ENOMEM;
+	struct prefix prefix = { 0 };
+	int err = part > 0 ? copy_prefix(&prefix, tail, split, part) : 0;
+	if (err != 0)
+		return err;
 
 	if (last_whole != NULL)
 		move_chains(from, to, last_whole, len - part);
-	if (in_room > 0)
-		et_queue_append_in_room(to, et_chain_data(split), in_room);
-	if (overflow != NULL) {
-		pass_on_unloaded(from, to);
-		et_queue_link(to, overflow, overflow, part - in_room);
+	if (prefix.in_room > 0)
+		et_queue_commit(to, tail, prefix.in_room);
+	if (prefix.overflow != NULL) {
+		if (split->for_sendfile)
+			pass_on_unloaded(from, to);
+		et_queue_link(to, prefix.overflow, prefix.overflow, part - prefix.in_room);
 	}
 	et_queue_drain_in_first(from, part);
 	return 0;
@@ -86,8 +106,9 @@ move(struct evbuffer *from, struct evbuffer *to, size_t len)
 		report_move(from, to, len);
 		return len;
 	}
-	if (move_part(from, to, len) != 0)
-		return -ENOMEM;
+	int err = move_part(from, to, len);
+	if (err != 0)
+		return err;
 	size_t before = from->length + len;
 	et_buffer_report_added(to, len); /* libevent's order, which is the other way round here. */
 	et_buffer_report(from, before, 0, len);

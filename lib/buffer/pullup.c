@@ -1,8 +1,7 @@
 /* Joining extents. Pulling up after each small change costs only that change, taken over time:
  * the largest piece stays where it is if the others fit around it, and gains room when it moves. */
 #include "buffer/change.h"
-#include "buffer/queue.h"
-#include "buffer/segment.h"
+#include "buffer/cursor.h"
 
 /* A chain's share of the bytes to be joined. */
 struct piece {
@@ -33,44 +32,63 @@ can_host(struct piece piece, size_t size)
 	       size - piece.before - piece.len <= et_chain_room(piece.chain);
 }
 
-/* Links an empty chain in front. Its `chain` is NULL if memory ran out. */
-static struct piece
-new_host(struct evbuffer *buf, struct piece largest, size_t size)
+/* Links a chain with the first `size` bytes in front, in place of them. False if memory ran out or
+ * a file cannot be read. */
+static bool
+join_in_new_chain(struct evbuffer *buf, struct piece largest, size_t size)
 {
-	size_t slack = largest.len > size / 2 ? size / 2 : 0;
+	size_t slack =
+		largest.len > size / 2 && !et_chain_is_unloaded(largest.chain) ? size / 2 : 0;
 	struct et_chain *chain = et_chain_new(size + slack);
-	if (chain != NULL) {
-		chain->start = chain->end = largest.before > 0 ? slack / 2 : 0;
-		et_queue_link_front(buf, chain, chain, 0);
+	if (chain == NULL)
+		return false;
+	chain->start = largest.before > 0 ? slack / 2 : 0;
+	chain->end = chain->start + size;
+	int err = et_cursor_copy(et_cursor_at_chain(buf->first, 0), et_chain_data(chain), size);
+	if (err != 0) {
+		et_chain_free_own(chain);
+		errno = -err;
+		return false;
 	}
-	return (struct piece){ .chain = chain };
+	et_queue_cut(buf, &buf->first, NULL, size);
+	if (buf->first == NULL)
+		buf->last = NULL;
+	et_queue_link_front(buf, chain, chain, 0);
+	return true;
 }
 
-static void
+/* False, with nothing changed, if a file cannot be read. */
+static bool
 join_around(struct evbuffer *buf, struct piece piece, size_t size)
 {
 	struct et_chain *host = piece.chain;
 	size_t after = size - piece.before - piece.len;
-	et_queue_cut(buf, &buf->first, et_chain_data(host) - piece.before, piece.before);
+	int err = et_cursor_copy(et_cursor_at_chain(buf->first, 0),
+	                         et_chain_data(host) - piece.before, piece.before);
+	if (err == 0)
+		err = et_cursor_copy(et_cursor_at_chain(host->next, 0), et_chain_tail(host), after);
+	if (err != 0) {
+		errno = -err;
+		return false;
+	}
+	et_queue_cut(buf, &buf->first, NULL, piece.before);
 	host->start -= piece.before;
-	et_queue_cut(buf, &host->next, et_chain_tail(host), after);
+	et_queue_cut(buf, &host->next, NULL, after);
 	host->end += after;
 	if (host->next == NULL)
 		buf->last = host;
+	return true;
 }
 
-/* Joins the first `size` bytes, which the first chain lacks some of. False if memory ran out. */
+/* Joins the first `size` bytes, which the first chain lacks some of. False on failure. */
 static bool
 join(struct evbuffer *buf, size_t size)
 {
 	struct piece host = { buf->first, 0, et_chain_len(buf->first) };
 	if (!can_host(host, size))
 		host = largest_piece(buf, size);
-	if (!can_host(host, size))
-		host = new_host(buf, host, size);
-	if (host.chain == NULL)
+	if (!(can_host(host, size) ? join_around : join_in_new_chain)(buf, host, size))
 		return false;
-	join_around(buf, host, size);
 	buf->scanned.pos = 0;
 	if (buf->spent != NULL)
 		et_buffer_run_cleanups(buf);
@@ -88,14 +106,15 @@ lend_front(struct evbuffer *buf)
 {
 	buf->flags |= ET_BUFFER_EXAMINED;
 	buf->scanned.pos = 0; /* The program may write through the pointer. */
-	return et_chain_data(buf->first);
+	return et_chain_is_unloaded(buf->first) ? et_segment_chain_expose(buf->first)
+	                                        : et_chain_data(buf->first);
 }
 
 static unsigned char *
 pullup_locked(struct evbuffer *buf, size_t size)
 {
 	/* A cleanup that joining runs may change the buffer. */
-	while (size > 0 && size <= buf->length && et_buffer_load(buf, size) == 0) {
+	while (size > 0 && size <= buf->length) {
 		if (is_contiguous(buf, size))
 			return lend_front(buf);
 		if (!join(buf, size))

@@ -18,13 +18,19 @@ struct search {
 static inline bool
 matches_at(struct et_cursor at, const unsigned char *bytes, size_t len)
 {
-	for (size_t run; (run = et_cursor_run(&at)) < len; bytes += run, len -= run) {
-		if (memcmp(et_cursor_data(&at), bytes, run) != 0)
+	for (;;) {
+		size_t run;
+		const unsigned char *text = et_cursor_view(&at, &run);
+		if (text == NULL)
 			return false;
-		at = et_cursor_at_chain(at.chain->next, 0);
+		if (run >= len)
+			return text[len - 1] == bytes[len - 1] && memcmp(text, bytes, len) == 0;
+		if (memcmp(text, bytes, run) != 0)
+			return false;
+		bytes += run;
+		len -= run;
+		et_cursor_advance(&at, run);
 	}
-	return et_cursor_data(&at)[len - 1] == bytes[len - 1] &&
-	       memcmp(et_cursor_data(&at), bytes, len) == 0;
 }
 
 /* Gives up when it has advanced fewer than `miss_cost` bytes for each false start. */
@@ -36,12 +42,14 @@ hop(struct search *search, size_t miss_cost)
 	size_t limit = search->end - pattern->len + 1;
 	uint64_t due = at.pos;
 	while (at.pos < limit) {
-		const unsigned char *text = et_cursor_data(&at);
-		size_t run = et_cursor_run(&at);
+		size_t run;
+		const unsigned char *text = et_cursor_view(&at, &run);
+		if (text == NULL)
+			break;
 		const unsigned char *first =
 			memchr(text, pattern->bytes[0], ET_MIN(run, limit - at.pos));
 		if (first == NULL) {
-			at = et_cursor_at_chain(at.chain->next, at.pos + run);
+			et_cursor_advance(&at, run);
 			continue;
 		}
 		at.index += first - text;
@@ -57,22 +65,25 @@ hop(struct search *search, size_t miss_cost)
 	return ABSENT;
 }
 
-/* Long extents are scanned in place. Their seams, and runs of short ones, are copied to `window`
- * first, which holds over twice the pattern. It grows from there, so that a near match is cheap. */
+/* Long extents are scanned in place. Their seams, runs of short ones and files are copied to
+ * `window` first, which holds over twice the pattern. It grows from there, so that a near match is
+ * cheap. */
 static enum outcome
 scan(struct search *search, unsigned char *window, size_t window_size)
 {
 	struct et_cursor *at = &search->at;
 	size_t overlap = search->pattern.len - 1, copied = 0;
 	while (search->end - at->pos > overlap) {
-		const unsigned char *text = et_cursor_data(at);
+		const unsigned char *text = window;
 		size_t left = search->end - at->pos, len = ET_MIN(et_cursor_run(at), left);
-		if (len < left && len <= ET_MAX(2 * overlap, copied / 8)) {
+		if (et_chain_is_unloaded(at->chain) ||
+		    (len < left && len <= ET_MAX(2 * overlap, copied / 8))) {
 			copied = ET_MIN(2 * ET_MAX(overlap + 16, copied), window_size);
 			len = ET_MIN(copied, left);
-			et_cursor_copy(*at, window, len);
-			text = window;
+			if (et_cursor_copy(*at, window, len) != 0)
+				return ABSENT;
 		} else {
+			text = et_cursor_data(at);
 			copied = 0;
 		}
 		const unsigned char *match = et_scan_for_pattern(text, len, &search->pattern);
@@ -108,7 +119,7 @@ search_locked(struct evbuffer *buf, const char *what, size_t len, const struct e
 	if (len == 0)
 		return et_cursor_to_ptr(at);
 	size_t end = stop != NULL ? ET_MIN((size_t)ET_MAX(stop->pos, 0), buf->length) : buf->length;
-	if (end < at.pos || end - at.pos < len || et_buffer_load(buf, end) != 0)
+	if (end < at.pos || end - at.pos < len)
 		return ET_NO_POSITION;
 
 	struct search search = { at, end, { .bytes = (const unsigned char *)what, .len = len } };

@@ -1,5 +1,6 @@
 #include "buffer/segment.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,18 +15,16 @@ enum { HAS_SENDFILE = true };
 enum { HAS_SENDFILE = false };
 #endif
 
-/* Below this, a copy costs less than making and removing a mapping. */
-enum { SMALLEST_MAPPED = 128 * 1024 };
-
 struct evbuffer_file_segment {
 	atomic_uint references;
 	unsigned flags;
 	int fd;
 	ev_off_t offset, length;
 
-	struct et_lock *lock; /* Guards the rest. */
-	unsigned char *contents;
-	bool mapped;
+	struct et_lock *lock;    /* Guards changes to the rest. */
+	atomic_int duplicate;    /* Of `fd`, or -1. */
+	unsigned char *contents; /* What the library may read: a copy, or see map_for_library. */
+	unsigned char *mapped;
 	evbuffer_file_segment_cleanup_cb cleanup;
 	void *cleanup_arg;
 };
@@ -37,16 +36,34 @@ mapping_lead(const struct evbuffer_file_segment *segment)
 	return segment->offset % sysconf(_SC_PAGESIZE);
 }
 
+static int
+readable_fd(const struct evbuffer_file_segment *segment)
+{
+	int duplicate = segment->duplicate;
+	return duplicate >= 0 ? duplicate : segment->fd;
+}
+
 static bool
 map_contents(struct evbuffer_file_segment *segment)
 {
+	if (segment->mapped != NULL || segment->flags & EVBUF_FS_DISABLE_MMAP)
+		return segment->mapped != NULL;
 	size_t lead = mapping_lead(segment);
 	unsigned char *mapping = mmap(NULL, lead + segment->length, PROT_READ, MAP_PRIVATE,
-	                              segment->fd, segment->offset - lead);
-	segment->mapped = mapping != MAP_FAILED;
-	if (segment->mapped)
-		segment->contents = mapping + lead;
-	return segment->mapped;
+	                              readable_fd(segment), segment->offset - lead);
+	if (mapping != MAP_FAILED)
+		segment->mapped = mapping + lead;
+	return mapping != MAP_FAILED;
+}
+
+/* The last resort, where libevent's mapping works and our reads cannot: under a seccomp list, and
+ * for a descriptor that takes only aligned reads. */
+static bool
+map_for_library(struct evbuffer_file_segment *segment)
+{
+	if (map_contents(segment))
+		segment->contents = segment->mapped;
+	return segment->contents != NULL;
 }
 
 /* pread, in the calls that a seccomp list for libevent allows. */
@@ -60,81 +77,117 @@ seek_and_read(int fd, void *out, size_t len, off_t offset)
 	return lseek(fd, before, SEEK_SET) < 0 ? -1 : got;
 }
 
+ssize_t
+et_file_read(int fd, off_t offset, void *out, size_t least, size_t most)
+{
+	bool classic = et_env_switch("EVENTAIL_CLASSIC_IO");
+	size_t done = 0;
+	while (done < least) {
+		ssize_t got = (classic ? seek_and_read : pread)(fd, (char *)out + done, most - done,
+		                                                offset + (off_t)done);
+		if (got > 0)
+			done += got;
+		else if (got == 0 || errno != EINTR)
+			return got == 0 ? -EIO : -errno;
+	}
+	return (ssize_t)done;
+}
+
+/* A NUL follows the copy, as zeros follow a mapped file, which programs may take for a string. */
 static int
-read_contents(struct evbuffer_file_segment *segment, ssize_t (*read_at)(int, void *, size_t, off_t))
+read_contents(struct evbuffer_file_segment *segment)
 {
 	size_t length = segment->length;
-	unsigned char *contents = et_malloc(length);
+	unsigned char *contents = et_malloc(length + 1);
 	if (contents == NULL)
 		return -ENOMEM;
-	for (size_t done = 0; done < length;) {
-		ssize_t got = read_at(segment->fd, contents + done, length - done,
-		                      segment->offset + done);
-		if (got > 0) {
-			done += got;
-		} else if (got == 0 || errno != EINTR) {
-			int err = got == 0 ? -EIO : -errno;
-			et_free(contents);
-			return err;
-		}
+	ssize_t got = et_file_read(readable_fd(segment), segment->offset, contents, length, length);
+	if (got < 0) {
+		et_free(contents);
+		return (int)got;
 	}
+	contents[length] = '\0';
 	segment->contents = contents;
 	return 0;
 }
 
+/* 0 if the file can be read, and reaches to the end of the segment; or -errno. */
 static int
-load_locked(struct evbuffer_file_segment *segment)
+check_last_byte(const struct evbuffer_file_segment *segment)
 {
-	if (segment->contents != NULL || segment->length == 0)
+	char byte;
+	off_t last = segment->offset + segment->length - 1;
+	ssize_t got = et_file_read(readable_fd(segment), last, &byte, 1, 1);
+	return got < 0 ? (int)got : 0;
+}
+
+/* With no descriptor to spare, one that the segment closes itself will do. */
+static int
+keep_descriptor(struct evbuffer_file_segment *segment)
+{
+	int err = check_last_byte(segment);
+	if (err != 0)
+		return err;
+	segment->duplicate = fcntl(segment->fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	bool kept = segment->duplicate >= 0 || segment->flags & EVBUF_FS_CLOSE_ON_FREE;
+	return kept ? 0 : read_contents(segment);
+}
+
+/* Where libevent maps or reads the file, a program may close its descriptor afterwards. This makes
+ * the segment independent of it. */
+static int
+detach_locked(struct evbuffer_file_segment *segment)
+{
+	if (segment->contents != NULL || segment->duplicate >= 0 || segment->length == 0)
 		return 0;
 	if ((uint64_t)segment->length > EV_SSIZE_MAX)
 		return -EOVERFLOW;
-	bool may_map = !(segment->flags & EVBUF_FS_DISABLE_MMAP);
 	if (et_env_switch("EVENTAIL_CLASSIC_IO"))
-		return may_map && map_contents(segment) ? 0 : read_contents(segment, seek_and_read);
-	if (segment->length < SMALLEST_MAPPED)
-		return read_contents(segment, pread);
-
-	/* Past the end of a file, mmap succeeds and reading the memory raises SIGBUS. */
-	struct stat file;
-	if (fstat(segment->fd, &file) != 0)
-		return -errno;
-	if (S_ISREG(file.st_mode) && file.st_size < segment->offset + segment->length)
-		return -EIO;
-	return may_map && map_contents(segment) ? 0 : read_contents(segment, pread);
+		return map_for_library(segment) ? 0 : read_contents(segment);
+	bool is_read = segment->length < ET_FILE_LARGE || segment->flags & EVBUF_FS_DISABLE_MMAP;
+	int err = is_read ? read_contents(segment) : keep_descriptor(segment);
+	return err == -EINVAL && map_for_library(segment) ? 0 : err;
 }
 
+/* Makes the segment's `contents` or `mapped` hold its bytes. */
 static int
-load(struct evbuffer_file_segment *segment)
+expose_locked(struct evbuffer_file_segment *segment)
 {
+	int err = detach_locked(segment);
+	if (err != 0 || segment->contents != NULL || segment->mapped != NULL)
+		return err;
+	/* Past the end of a file, mmap succeeds and reading the memory raises SIGBUS. */
+	if ((err = check_last_byte(segment)) != 0)
+		return err;
+	return map_contents(segment) ? 0 : read_contents(segment);
+}
+
+/* Detaches the chain's segment, and gives the chain its bytes if they are in memory then. */
+static int
+detach_chain(struct et_foreign_chain *file)
+{
+	struct evbuffer_file_segment *segment = file->segment;
 	et_lock(segment->lock);
-	int err = load_locked(segment);
+	int err = detach_locked(segment);
+	if (segment->contents != NULL)
+		file->chain.bytes = segment->contents + file->offset;
 	et_unlock(segment->lock);
 	return err;
 }
 
-static int
-load_chain(struct et_foreign_chain *file)
+unsigned char *
+et_segment_chain_expose(struct et_chain *chain)
 {
-	int err = load(file->segment);
+	struct et_foreign_chain *file = et_chain_foreign(chain);
+	struct evbuffer_file_segment *segment = file->segment;
+	et_lock(segment->lock);
+	int err = expose_locked(segment);
+	unsigned char *bytes = segment->contents != NULL ? segment->contents : segment->mapped;
+	et_unlock(segment->lock);
 	if (err == 0)
-		file->chain.bytes = file->segment->contents + file->offset;
-	return err;
-}
-
-int
-et_segment_load_chains(struct evbuffer *buf, size_t len)
-{
-	struct et_chain *chain = buf->first;
-	for (size_t passed = 0; chain != NULL && passed < len; chain = chain->next) {
-		int err = et_chain_is_unloaded(chain) ? load_chain(et_chain_foreign(chain)) : 0;
-		if (err != 0)
-			return err;
-		passed += et_chain_len(chain);
-	}
-	if (chain == NULL)
-		buf->flags &= ~ET_BUFFER_MAY_HAVE_UNLOADED;
-	return 0;
+		return bytes + file->offset + chain->start;
+	errno = -err;
+	return NULL;
 }
 
 static int
@@ -155,7 +208,8 @@ set_up(struct evbuffer_file_segment *segment)
 	if (!(segment->flags & EVBUF_FS_DISABLE_LOCKING) && et_locks_available() &&
 	    (segment->lock = et_lock_new(ET_LOCK_SIMPLE)) == NULL)
 		return -ENOMEM;
-	return segment->flags & EVBUF_FS_DISABLE_SENDFILE || !HAS_SENDFILE ? load(segment) : 0;
+	return segment->flags & EVBUF_FS_DISABLE_SENDFILE || !HAS_SENDFILE ? detach_locked(segment)
+	                                                                   : 0;
 }
 
 struct evbuffer_file_segment *
@@ -164,9 +218,12 @@ evbuffer_file_segment_new(int fd, ev_off_t offset, ev_off_t length, unsigned fla
 	struct evbuffer_file_segment *segment = et_malloc(sizeof *segment);
 	if (segment == NULL)
 		return NULL;
-	*segment = (struct evbuffer_file_segment){
-		.references = 1, .flags = flags, .fd = fd, .offset = offset, .length = length
-	};
+	*segment = (struct evbuffer_file_segment){ .references = 1,
+		                                   .duplicate = -1,
+		                                   .flags = flags,
+		                                   .fd = fd,
+		                                   .offset = offset,
+		                                   .length = length };
 	int err = set_up(segment);
 	if (err == 0)
 		return segment;
@@ -181,10 +238,12 @@ evbuffer_file_segment_free(struct evbuffer_file_segment *seg)
 {
 	if (--seg->references > 0)
 		return;
-	if (seg->mapped)
-		munmap(seg->contents - mapping_lead(seg), mapping_lead(seg) + seg->length);
-	else
+	if (seg->contents != seg->mapped)
 		et_free(seg->contents);
+	if (seg->mapped != NULL)
+		munmap(seg->mapped - mapping_lead(seg), mapping_lead(seg) + seg->length);
+	if (seg->duplicate >= 0)
+		close(seg->duplicate);
 	if (seg->flags & EVBUF_FS_CLOSE_ON_FREE && seg->fd >= 0)
 		close(seg->fd);
 	if (seg->cleanup != NULL)
@@ -204,13 +263,16 @@ evbuffer_file_segment_add_cleanup_cb(struct evbuffer_file_segment *seg,
 }
 
 static struct et_chain *
-new_unloaded_chain(struct evbuffer_file_segment *segment, ev_off_t offset, size_t len)
+new_unloaded_chain(struct evbuffer_file_segment *segment, ev_off_t offset, size_t len,
+                   bool for_sendfile)
 {
 	struct et_foreign_chain *file = et_chain_new_foreign(ET_CHAIN_FILE, NULL, 0, len);
 	if (file == NULL)
 		return NULL;
 	file->segment = segment;
 	file->offset = offset;
+	file->window = NULL;
+	file->chain.for_sendfile = for_sendfile;
 	segment->references++;
 	return &file->chain;
 }
@@ -219,15 +281,27 @@ struct et_chain *
 et_segment_chain_prefix(struct et_chain *chain, size_t len)
 {
 	struct et_foreign_chain *file = et_chain_foreign(chain);
-	return new_unloaded_chain(file->segment, file->offset + chain->start, len);
+	return new_unloaded_chain(file->segment, file->offset + chain->start, len, true);
 }
 
 int
-et_segment_chain_locate(struct et_chain *chain, off_t *offset)
+et_segment_chain_locate(const struct et_chain *chain, size_t index, off_t *offset)
 {
-	struct et_foreign_chain *file = et_chain_foreign(chain);
-	*offset = file->segment->offset + file->offset + chain->start;
-	return file->segment->fd;
+	const struct et_foreign_chain *file = (const struct et_foreign_chain *)chain;
+	*offset = file->segment->offset + file->offset + index;
+	return readable_fd(file->segment);
+}
+
+static bool
+allows_sendfile(const struct evbuffer_file_segment *segment)
+{
+	return HAS_SENDFILE && !(segment->flags & EVBUF_FS_DISABLE_SENDFILE);
+}
+
+bool
+et_segment_chain_allows_sendfile(const struct et_chain *chain)
+{
+	return allows_sendfile(((const struct et_foreign_chain *)chain)->segment);
 }
 
 static int
@@ -243,16 +317,16 @@ add_segment_locked(struct evbuffer *buf, struct evbuffer_file_segment *segment, 
 	if (err != 0 || length == 0)
 		return err;
 
-	struct et_chain *chain = new_unloaded_chain(segment, offset, length);
+	bool for_sendfile = et_buffer_is(buf, ET_BUFFER_DRAINS_TO_FD) && allows_sendfile(segment);
+	struct et_chain *chain = new_unloaded_chain(segment, offset, length, for_sendfile);
 	if (chain == NULL)
 		return -ENOMEM;
-	if (HAS_SENDFILE && et_buffer_is(buf, ET_BUFFER_DRAINS_TO_FD) &&
-	    !(segment->flags & EVBUF_FS_DISABLE_SENDFILE)) {
-		buf->flags |= ET_BUFFER_MAY_HAVE_UNLOADED;
-	} else if ((err = load_chain(et_chain_foreign(chain))) != 0) {
+	if (!for_sendfile && (err = detach_chain(et_chain_foreign(chain))) != 0) {
 		et_chain_release_all(chain);
 		return err;
 	}
+	if (et_chain_is_unloaded(chain))
+		buf->flags |= ET_BUFFER_MAY_HAVE_UNLOADED;
 	et_queue_link(buf, chain, chain, length);
 	et_buffer_report_added(buf, length);
 	return 0;

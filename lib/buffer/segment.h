@@ -1,9 +1,17 @@
-/* File data in buffers. What is meant for sendfile stays unloaded unless a call reads it. */
+/* File data in buffers.
+ *
+ * A small range is read into memory when it is added. A large one, and any that is meant for
+ * sendfile, stays in the file: its chain is "unloaded", and has no `bytes`. The library sends it by
+ * sendfile or reads a window at a time, so a file that shrinks gives EIO. Reading a mapping would
+ * raise SIGBUS, so only the program is shown one, when it asks for the bytes' address. */
 #ifndef ET_BUFFER_SEGMENT_H
 #define ET_BUFFER_SEGMENT_H
 
 #include "buffer/buffer.h"
 #include "buffer/chain.h"
+
+/* Below this, a copy costs less than a mapping, or than a write of its own. */
+enum { ET_FILE_LARGE = 128 * 1024 };
 
 static inline bool
 et_chain_is_unloaded(const struct et_chain *chain)
@@ -11,20 +19,20 @@ et_chain_is_unloaded(const struct et_chain *chain)
 	return et_unlikely(chain->bytes == NULL);
 }
 
-/* Another chain over the first `len` bytes of an unloaded one. NULL if memory ran out. */
+/* The rest are for unloaded chains. */
+
+/* Another chain for sendfile, over the first `len` bytes. NULL if memory ran out. */
 struct et_chain *et_segment_chain_prefix(struct et_chain *chain, size_t len);
 
-/* Returns the descriptor under a FILE chain, and gives the offset in it of the first byte. */
-int et_segment_chain_locate(struct et_chain *chain, off_t *offset);
+/* Returns the descriptor to read, and gives the offset in it of the chain's byte `index`. */
+int et_segment_chain_locate(const struct et_chain *chain, size_t index, off_t *offset);
 
-int et_segment_load_chains(struct evbuffer *buf, size_t len);
+bool et_segment_chain_allows_sendfile(const struct et_chain *chain);
 
-/* Makes the first `len` bytes readable, or all if there are fewer. 0 or -errno. */
-static inline int
-et_buffer_load(struct evbuffer *buf, size_t len)
-{
-	bool needed = et_buffer_is(buf, ET_BUFFER_MAY_HAVE_UNLOADED);
-	return et_unlikely(needed) ? et_segment_load_chains(buf, len) : 0;
-}
+/* An address of the contents for the program, never for the library. NULL with errno on failure. */
+unsigned char *et_segment_chain_expose(struct et_chain *chain);
+
+/* Reads from `least` to `most` bytes at `offset`. The count or -errno; -EIO if the file ends. */
+ssize_t et_file_read(int fd, off_t offset, void *out, size_t least, size_t most);
 
 #endif

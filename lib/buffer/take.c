@@ -15,8 +15,11 @@ take_framed(struct evbuffer *buf, void *out, size_t len)
 	et_buffer_enter(buf);
 	len = ET_MIN(len, buf->length);
 	int err = len > 0 && et_buffer_is(buf, ET_BUFFER_FRONT_FROZEN) ? -EPERM : 0;
-	if (err == 0 && out != NULL)
-		err = et_buffer_load(buf, len);
+	if (err == 0 && out != NULL &&
+	    et_unlikely(et_buffer_is(buf, ET_BUFFER_MAY_HAVE_UNLOADED))) {
+		err = et_cursor_copy(et_cursor_at_chain(buf->first, 0), out, len);
+		out = NULL;
+	}
 	if (err != 0)
 		return et_buffer_leave_with(buf, err);
 	if (out == NULL && et_queue_first_exceeds(buf, len))
@@ -72,12 +75,8 @@ copy_out_locked(struct evbuffer *buf, const struct evbuffer_ptr *start, void *ou
 	len = ET_MIN(len, buf->length - at.pos);
 	if (len == 0)
 		return 0;
-	int err = et_buffer_is(buf, ET_BUFFER_FRONT_FROZEN) ? -EPERM
-	                                                    : et_buffer_load(buf, at.pos + len);
-	if (err != 0)
-		return err;
-	et_cursor_copy(at, out, len);
-	return len;
+	int err = et_buffer_is(buf, ET_BUFFER_FRONT_FROZEN) ? -EPERM : et_cursor_copy(at, out, len);
+	return err != 0 ? err : (ssize_t)len;
 }
 
 ev_ssize_t
@@ -100,6 +99,16 @@ evbuffer_copyout(struct evbuffer *buf, void *data_out, size_t datlen)
 	return datlen;
 }
 
+/* NULL with errno if a file cannot be brought in. */
+static inline unsigned char *
+address_to_show(const struct et_cursor *at)
+{
+	if (!et_chain_is_unloaded(at->chain))
+		return et_cursor_data(at);
+	unsigned char *contents = et_segment_chain_expose(at->chain);
+	return contents != NULL ? contents + (at->index - at->chain->start) : NULL;
+}
+
 static inline ET_ALWAYS_INLINE int
 show_extents(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
              struct iovec *vectors, int max)
@@ -114,8 +123,12 @@ show_extents(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *st
 	int most = len < 0 && max != 0 ? max : INT_MAX, count = 0;
 	for (; at.chain != NULL && at.pos < end && count < most; count++) {
 		size_t run = et_cursor_run(&at);
-		if (count < max)
-			vectors[count] = (struct iovec){ et_cursor_data(&at), run };
+		if (count < max) {
+			unsigned char *address = address_to_show(&at);
+			if (address == NULL)
+				return -errno;
+			vectors[count] = (struct iovec){ address, run };
+		}
 		at = et_cursor_at_chain(at.chain->next, at.pos + run);
 	}
 	return count;
@@ -125,11 +138,8 @@ static ET_NOINLINE int
 peek_framed(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
             struct iovec *vectors, int max)
 {
-	size_t end = len < 0 ? SIZE_MAX : (size_t)len + (start != NULL ? start->pos : 0);
 	et_buffer_enter(buf);
-	int err = max > 0 ? et_buffer_load(buf, end) : 0;
-	return et_buffer_leave_with(buf,
-	                            err != 0 ? err : show_extents(buf, len, start, vectors, max));
+	return et_buffer_leave_with(buf, show_extents(buf, len, start, vectors, max));
 }
 
 static ET_NOINLINE int

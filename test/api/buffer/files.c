@@ -1,5 +1,9 @@
 /* File data: mapped, read in, or sent by sendfile. */
 #include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include <event2/bufferevent.h>
 
 #include "buffers.h"
 
@@ -211,5 +215,167 @@ TEST_OURS(a_descriptor_that_refuses_sendfile_gets_a_plain_write)
 	ck_assert_int_eq(evbuffer_write(buf, log), 10);
 	evbuffer_add_file(other, log, 0, -1);
 	ck_assert_str_eq(text_of(other), "log:0123456789");
+}
+END_TEST
+
+/* Large ranges, which stay in the file. */
+
+enum { LARGE = 700000 };
+
+/* Adds "head", the sample and "tail", and returns a descriptor of the file. */
+static int
+add_large_file(struct evbuffer *to, unsigned flags)
+{
+	int fd = file_of(sample(LARGE), LARGE), lent = dup(fd);
+	struct evbuffer_file_segment *segment = evbuffer_file_segment_new(lent, 0, LARGE, flags);
+	add_text(to, "head");
+	ck_assert_int_eq(evbuffer_add_file_segment(to, segment, 0, -1), 0);
+	add_text(to, "tail");
+	evbuffer_file_segment_free(segment);
+	close(lent);
+	return fd;
+}
+
+static const char *
+framed_sample(void)
+{
+	static char whole[LARGE + 8];
+	memcpy(mempcpy(mempcpy(whole, "head", 4), sample(LARGE), LARGE), "tail", 4);
+	return whole;
+}
+
+TEST_EACH(a_large_file_can_be_read_after_its_descriptor_is_closed, 6)
+{
+	static char out[LARGE + 8];
+	const char *whole = framed_sample();
+	close(add_large_file(buf, 0));
+	ck_assert_int_eq(evbuffer_peek(buf, -1, NULL, NULL, 0), 3);
+	if (_i == 0) {
+		for (size_t done = 0; done < sizeof out; done += 1001)
+			evbuffer_remove(buf, out + done, 1001);
+		ck_assert_int_eq(memcmp(out, whole, sizeof out), 0);
+	} else if (_i == 1) {
+		ck_assert_int_eq(memcmp(evbuffer_pullup(buf, -1), whole, sizeof out), 0);
+	} else if (_i == 2) {
+		evbuffer_drain(buf, 10);
+		ck_assert_int_eq(memcmp(evbuffer_pullup(buf, LARGE - 6), whole + 10, LARGE - 6), 0);
+	} else if (_i == 3) {
+		while (evbuffer_remove_buffer(buf, other, 30001) > 0)
+			continue;
+		ck_assert(holds(other, whole, sizeof out));
+	} else if (_i == 4) {
+		for (size_t at = 0; at <= LARGE; at += at < 40000 ? 1021 : 329589) {
+			size_t len = at % 2 ? 8 : 700;
+			const char *first = memmem(whole, sizeof out, whole + at, len);
+			ck_assert_int_eq(evbuffer_search(buf, whole + at, len, NULL).pos,
+			                 first - whole);
+		}
+	} else {
+		int target = file_of("", 0);
+		ck_assert_int_eq(evbuffer_write(buf, target), sizeof out);
+		ck_assert_int_eq(pread(target, out, sizeof out, 0), sizeof out);
+		ck_assert_int_eq(memcmp(out, whole, sizeof out), 0);
+	}
+}
+END_TEST
+
+TEST_EACH(a_large_file_has_the_lines_that_memory_has, 5)
+{
+	static char text[200000];
+	uint64_t seed = 1;
+	for (size_t i = 0; i < sizeof text; i++)
+		text[i] = "\r\n\0abc"[random_below(&seed, 6)];
+	for (size_t seam = 4096; seam < sizeof text; seam += 4096)
+		memcpy(text + seam - 1, "\r\n", 2);
+	evbuffer_add_file(buf, file_of(text, sizeof text), 0, -1);
+	evbuffer_add(other, text, sizeof text);
+	size_t len, expected_len, wrong = 0;
+	for (char *expected; (expected = evbuffer_readln(other, &expected_len, _i)) != NULL;) {
+		char *line = evbuffer_readln(buf, &len, _i);
+		wrong +=
+			line == NULL || len != expected_len || memcmp(line, expected, len + 1) != 0;
+		free(line);
+		free(expected);
+	}
+	ck_assert_uint_eq(wrong, 0);
+	ck_assert_ptr_null(evbuffer_readln(buf, NULL, _i));
+	ck_assert_uint_eq(evbuffer_get_length(buf), evbuffer_get_length(other));
+}
+END_TEST
+
+TEST_EACH(a_socket_sends_a_large_file_that_was_moved_to_it, 2)
+{
+	int fds[2];
+	socket_pair(fds);
+	base_set_up();
+	struct bufferevent *sender = bufferevent_socket_new(base, fds[0], 0);
+	struct bufferevent *receiver = bufferevent_socket_new(base, fds[1], 0);
+	close(add_large_file(buf, _i ? EVBUF_FS_DISABLE_SENDFILE : 0));
+	bufferevent_write_buffer(sender, buf);
+	bufferevent_enable(receiver, EV_READ);
+	RUN_UNTIL(evbuffer_get_length(bufferevent_get_input(receiver)) == LARGE + 8);
+	ck_assert(holds(bufferevent_get_input(receiver), framed_sample(), LARGE + 8));
+	bufferevent_free(sender);
+	bufferevent_free(receiver);
+	base_tear_down();
+}
+END_TEST
+
+TEST(a_header_and_part_of_a_large_file_make_one_datagram)
+{
+	int fds[2];
+	char out[2000];
+	ck_assert_int_eq(socketpair(AF_UNIX, SOCK_DGRAM, 0, fds), 0);
+	add_large_file(buf, 0);
+	ck_assert_int_eq(evbuffer_write_atmost(buf, fds[0], 1400), 1400);
+	ck_assert_int_eq(read(fds[1], out, sizeof out), 1400);
+	ck_assert_mem_eq(out, framed_sample(), 1400);
+}
+END_TEST
+
+/* Even after the program has had a mapping of it. */
+TEST_OURS_EACH(a_file_that_shrinks_fails_each_call_and_changes_nothing, 2)
+{
+	static char out[LARGE + 8];
+	struct iovec extents[3];
+	unsetenv("EVENTAIL_CLASSIC_IO");
+	int fd = add_large_file(buf, 0);
+	if (_i)
+		ck_assert_int_eq(evbuffer_peek(buf, -1, NULL, extents, 3), 3);
+	ck_assert_int_eq(ftruncate(fd, 0), 0);
+	ck_assert_int_eq(evbuffer_copyout(buf, out, 10), -1);
+	ck_assert_int_eq(errno, EIO);
+	ck_assert_int_eq(evbuffer_remove(buf, out, sizeof out), -1);
+	ck_assert_int_eq(evbuffer_remove_buffer(buf, other, 5000), -1);
+	ck_assert_int_eq(evbuffer_search(buf, "tail", 4, NULL).pos, -1);
+	ck_assert_ptr_null(evbuffer_readline(buf));
+	ck_assert_ptr_null(evbuffer_pullup(buf, 10));
+	ck_assert_ptr_null(evbuffer_pullup(buf, -1));
+	ck_assert_uint_eq(evbuffer_get_length(buf), LARGE + 8);
+	ck_assert_str_eq(writes_of(buf, -1), "head");
+	ck_assert_int_eq(errno, EIO);
+}
+END_TEST
+
+TEST(a_large_file_needs_no_descriptor_to_spare_and_leaves_none_open)
+{
+	int fd = file_of(sample(LARGE), LARGE), next = dup(fd);
+	close(next);
+	struct evbuffer_file_segment *segment = evbuffer_file_segment_new(fd, 0, LARGE, 0);
+	ck_assert_int_eq(evbuffer_add_file_segment(other, segment, 0, -1), 0);
+	evbuffer_file_segment_free(segment);
+	evbuffer_drain(other, SIZE_MAX);
+	ck_assert(!is_open(next));
+
+	struct rlimit limit;
+	getrlimit(RLIMIT_NOFILE, &limit);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ next, limit.rlim_max });
+	segment = evbuffer_file_segment_new(fd, 0, LARGE, 0);
+	int result = evbuffer_add_file_segment(buf, segment, 0, -1);
+	setrlimit(RLIMIT_NOFILE, &limit);
+	evbuffer_file_segment_free(segment);
+	close(fd);
+	ck_assert_int_eq(result, 0);
+	ck_assert(holds(buf, sample(LARGE), LARGE));
 }
 END_TEST

@@ -110,7 +110,7 @@ model_step(void)
 	(is_time_to_renew ? renew : calls[pick(COUNT(calls))])(m, second);
 	refuse(0);
 
-	/* Reading a buffer loads its file data, so it must often be left unread. */
+	/* Reading a buffer can load or map its file data, so it must often be left unread. */
 	compare(m, pick(8) == 0);
 	compare(second, false);
 	world.step++;
