@@ -176,10 +176,32 @@ resume(struct et_tls_session *session)
 	return result == ET_TLS_DONE ? ET_TLS_DATA_FIRST : result;
 }
 
+/* Left to itself, OpenSSL would pass over tickets and key updates for as long as a peer sent them.
+ */
 static enum et_tls_result
 read_record(struct et_tls_session *session, void *data, size_t *len)
 {
-	return perform(session, call_read, data, len);
+	enum { MOST_EMPTY_RECORDS = 8 };
+	SSL *ssl = session->handle;
+	long retries = SSL_get_mode(ssl) & SSL_MODE_AUTO_RETRY;
+	SSL_clear_mode(ssl, retries);
+	enum et_tls_result result = ET_TLS_WANT_READ;
+	for (size_t room = *len, i = 0; i < MOST_EMPTY_RECORDS && result == ET_TLS_WANT_READ; i++) {
+		uint64_t before = BIO_number_read(SSL_get_rbio(ssl));
+		*len = room;
+		result = perform(session, call_read, data, len);
+		if (result == ET_TLS_WANT_READ && BIO_number_read(SSL_get_rbio(ssl)) == before)
+			break;
+	}
+	SSL_set_mode(ssl, retries);
+	return result;
+}
+
+/* With kernel TLS, OpenSSL sends the rest of a record from the address that it was first given. */
+static bool
+writes_in_place(const struct et_tls_session *session)
+{
+	return !et_bio_is_installed(session->handle, session->wire) || SSL_is_dtls(session->handle);
 }
 
 static enum et_tls_result
@@ -294,6 +316,7 @@ const struct et_tls_engine et_openssl_engine = {
 	.resume = resume,
 	.read = read_record,
 	.write = write_record,
+	.writes_in_place = writes_in_place,
 	.shutdown = send_close_notify,
 	.pending = pending,
 	.holds_input = holds_input,

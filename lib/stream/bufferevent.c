@@ -83,6 +83,8 @@ bufferevent_enable(struct bufferevent *bev, short directions)
 {
 	struct et_stream *stream = enter(bev);
 	int result = 0;
+	if (bev->be_ops->switching != NULL)
+		bev->be_ops->switching(stream, directions, true);
 	if (directions & EV_READ)
 		result |= et_stream_enable(stream, ET_READ);
 	if (directions & EV_WRITE)
@@ -95,6 +97,8 @@ int
 bufferevent_disable(struct bufferevent *bev, short directions)
 {
 	struct et_stream *stream = enter(bev);
+	if (bev->be_ops->switching != NULL)
+		bev->be_ops->switching(stream, directions, false);
 	if (directions & EV_READ)
 		et_stream_disable(stream, ET_READ);
 	if (directions & EV_WRITE)

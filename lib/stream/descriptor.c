@@ -386,7 +386,10 @@ set_fd(struct et_stream *stream, evutil_socket_t fd, bool close_old)
 {
 	int result = 0;
 	et_stream_enter(stream);
-	if (stream->below != NULL) {
+	if (fd < 0 && !close_old && stream->bev.be_ops->reset != NULL &&
+	    bufferevent_getfd(&stream->bev) >= 0) {
+		stream->bev.be_ops->reset(stream);
+	} else if (stream->below != NULL) {
 		result = set_fd(stream->below, fd, close_old);
 		if (result == 0 && stream->bev.be_ops->rebound != NULL)
 			stream->bev.be_ops->rebound(stream);

@@ -70,6 +70,13 @@ struct bufferevent_ops {
 	/* Optional. The descriptor at the bottom was set, or has begun to connect. */
 	void (*rebound)(struct et_stream *stream);
 
+	/* Optional. A layer was given no descriptor. It takes that itself, and those below keep
+	 * theirs. */
+	void (*reset)(struct et_stream *stream);
+
+	/* Optional. The program is about to enable or disable these directions. */
+	void (*switching)(struct et_stream *stream, short directions, bool on);
+
 	/* For a graceful close: once all the output has gone, tells the peer that no more will
 	 * come. Gives an et_finished; -EAGAIN, to be called again after et_close_prompt; or -errno.
 	 */

@@ -5,6 +5,16 @@
 #include "stream/descriptor.h"
 #include "stream/layer.h"
 #include "stream/tls_state.h"
+#include "sys/alloc.h"
+
+static void
+start_watching(struct et_tls *tls)
+{
+	tls->session.wire->shows_eof = false;
+	tls->stream.flow[ET_READ].paused &= ~ET_PAUSE_ENDED;
+	tls->stream.flow[ET_WRITE].paused &= ~ET_PAUSE_ENDED;
+	et_tls_settle(tls);
+}
 
 static void
 start(struct et_tls *tls)
@@ -18,10 +28,7 @@ start(struct et_tls *tls)
 		.sealed = tls->progress.sealed,
 		.retry_len = tls->progress.retry_len,
 	};
-	tls->session.wire->shows_eof = false;
-	tls->stream.flow[ET_READ].paused &= ~ET_PAUSE_ENDED;
-	tls->stream.flow[ET_WRITE].paused &= ~ET_PAUSE_ENDED;
-	et_tls_settle(tls);
+	start_watching(tls);
 }
 
 /* Ciphertext is of no use on another connection. Output that it stood for is encrypted again. */
@@ -67,6 +74,39 @@ et_tls_rebound(struct et_stream *stream)
 	start(tls);
 	if (fd >= 0 && !tls->is_bound)
 		et_notify_event(stream, BEV_EVENT_ERROR, err, true);
+}
+
+/* A filter starts over when the peer next speaks. Until then neither the library's object nor the
+ * stream below is touched, since the program may be about to dispose of them. */
+static void
+reset(struct et_stream *stream)
+{
+	struct et_tls *tls = et_tls_of(stream);
+	if (tls->role == BUFFEREVENT_SSL_OPEN || stream->references == 0)
+		return;
+	if (tls->busy) {
+		et_tls_rebound(stream);
+		return;
+	}
+	tls->progress = (struct et_tls_progress){
+		.in_first_handshake = true,
+		.wants_input = true,
+		.has_spoken = tls->progress.has_spoken,
+		.must_restart = true,
+	};
+	et_buffer_set(&stream->output, ET_BUFFER_FRONT_FROZEN, false);
+	start_watching(tls);
+}
+
+static void
+note_switch(struct et_stream *stream, short directions, bool on)
+{
+	struct et_tls *tls = et_tls_of(stream);
+	if (!et_tls_is_shaking_hands(tls) || !(directions & (EV_READ | EV_WRITE)))
+		return;
+	tls->progress.disabled = (short)(on ? 0 : tls->progress.disabled | directions);
+	if (!tls->busy)
+		et_tls_settle(tls);
 }
 
 static void
@@ -127,6 +167,7 @@ destroy(struct et_stream *stream)
 	if (stream->options & BEV_OPT_CLOSE_ON_FREE)
 		tls->engine->free(tls->session.handle);
 	et_tls_wire_let_go(tls->session.wire);
+	et_free(tls->staged);
 	if (stream->below == NULL)
 		et_descriptor_destroy(stream);
 }
@@ -137,6 +178,7 @@ static const struct bufferevent_ops socket_form = {
 	.move = { et_tls_pull, et_tls_push },
 	.carrier_event = on_descriptor_event,
 	.timed_out = time_out_on_descriptor,
+	.switching = note_switch,
 	.rebound = et_tls_rebound,
 	.finish = et_tls_finish,
 	.retire = retire,
@@ -148,6 +190,8 @@ static const struct bufferevent_ops filter_form = {
 	.move = { et_tls_pull, et_tls_push },
 	.carrier_event = on_event_below,
 	.timed_out = et_stream_time_out,
+	.switching = note_switch,
+	.reset = reset,
 	.rebound = et_tls_rebound,
 	.finish = et_tls_finish,
 	.retire = retire,
@@ -190,9 +234,9 @@ et_tls_new(const struct et_tls_plan *plan, struct event_base *base, evutil_socke
 		return NULL;
 	}
 
+	wire->fetch = below == NULL ? et_tls_fetch : NULL;
 	/* A program that keeps the descriptor has a use for what follows the last record. */
-	if (below == NULL && !(plan->options & BEV_OPT_CLOSE_ON_FREE))
-		wire->fetch = et_tls_fetch;
+	wire->reads_ahead = below == NULL && plan->options & BEV_OPT_CLOSE_ON_FREE;
 	wire->stream = et_stream_enter(&tls->stream);
 	tls->engine = engine;
 	tls->session.wire = wire;

@@ -62,9 +62,14 @@ struct et_tls_engine {
 	/* Goes on with a later handshake, if there is one, and takes none of the program's data. */
 	enum et_tls_result (*resume)(struct et_tls_session *session);
 
-	/* These two move one record at most. With ET_TLS_DONE, *len becomes the count. */
+	/* These two move one record of data at most. A read passes over only a few that hold none,
+	 * and then gives ET_TLS_WANT_READ though input is left. With ET_TLS_DONE, *len becomes the
+	 * count. */
 	enum et_tls_result (*read)(struct et_tls_session *session, void *data, size_t *len);
 	enum et_tls_result (*write)(struct et_tls_session *session, const void *data, size_t *len);
+
+	/* Whether each write is a message, or the library may keep its address for a retry. */
+	bool (*writes_in_place)(const struct et_tls_session *session);
 
 	/* Sends close_notify, unless that has been done. */
 	enum et_tls_result (*shutdown)(struct et_tls_session *session, bool was_put_off);

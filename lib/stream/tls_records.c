@@ -1,44 +1,98 @@
-/* The program's data into and out of TLS records, with as few copies and records as will do. */
+/* The program's data into and out of TLS records.
+ *
+ * As in libevent, a socket opens one record a turn, unless pace.c finds that no program could be
+ * surprised by more. A filter opens all that it is given. Output is joined into full records,
+ * except where the library must have it in place. */
 #include <errno.h>
 
+#include "buffer/chain.h"
+#include "stream/pace.h"
 #include "stream/tls_state.h"
+#include "sys/alloc.h"
+
+/* At one go on a socket, however short they are. */
+enum { MOST_RECORDS = 64 };
 
 /* These only size allocations. */
 enum {
 	USUAL_OVERHEAD = 128, /* Of a record. */
+	HEADER = 5,           /* It ends with the record's length. */
 	BURST = 3 * ET_TLS_RECORD,
 };
 
-/* With nothing read ahead, full records are the only sign that more of them wait. */
-static bool
-is_in_burst(const struct et_tls *tls, size_t opened)
-{
-	return tls->session.wire->fetch != NULL && opened > 0 && opened % ET_TLS_RECORD == 0 &&
-	       opened < ET_BUFFER_LARGEST_READ;
-}
+/* What one turn has opened, and may. */
+struct reading {
+	size_t budget, bytes, records;
+};
 
-/* Of the `opened` bytes, `extra` are not in the input yet. A record is never left half read. */
-static bool
-should_read_on(struct et_tls *tls, size_t opened, size_t extra)
+size_t
+et_tls_read_budget(const struct et_tls *tls)
 {
 	const struct et_stream *stream = &tls->stream;
-	if (!et_tls_may_go_on(tls) || !(et_tls_has_input(tls) || is_in_burst(tls, opened)))
+	if (stream->below != NULL)
+		return SIZE_MAX;
+	size_t budget = et_pace_extra(stream);
+	size_t held = et_buffer_length(&stream->input), low = stream->bev.wm_read.low;
+	/* The record that reaches a low mark is the last before the callback. */
+	bool is_for_mark = stream->input.max_read <= 0 && held + ET_CLASSIC_READ < low;
+	return is_for_mark ? ET_MIN(budget, low - held) : budget;
+}
+
+/* With nothing read ahead, full records are the only sign that more of them wait. */
+static bool
+is_in_burst(const struct et_tls *tls, const struct reading *reading)
+{
+	const struct et_tls_wire *wire = tls->session.wire;
+	return tls->stream.below == NULL && (!wire->reads_ahead || wire->plugs == 0) &&
+	       reading->bytes > 0 && reading->bytes % ET_TLS_RECORD == 0;
+}
+
+static bool
+may_open_another(const struct et_tls *tls, const struct reading *reading)
+{
+	return reading->bytes < reading->budget &&
+	       (reading->records < MOST_RECORDS || tls->stream.below != NULL);
+}
+
+/* Of the bytes opened, `extra` are not in the input yet. A record is never left half read. */
+static bool
+should_read_on(struct et_tls *tls, const struct reading *reading, size_t extra)
+{
+	const struct et_stream *stream = &tls->stream;
+	if (!et_tls_may_go_on(tls))
 		return false;
 	unsigned paid_for = stream->below == NULL ? ET_PAUSE_RATE : 0;
-	return (stream->bev.enabled & EV_READ && !(stream->flow[ET_READ].paused & ~paid_for) &&
+	return (may_open_another(tls, reading) &&
+	        (et_tls_has_input(tls) || is_in_burst(tls, reading)) &&
+	        stream->bev.enabled & EV_READ && !(stream->flow[ET_READ].paused & ~paid_for) &&
 	        et_stream_input_room(stream) > extra) ||
 	       tls->engine->pending(tls->session.handle) > 0;
 }
 
+/* A guess at the next record's length, from its header if that is to be seen. */
+static size_t
+next_record_size(const struct et_tls *tls)
+{
+	struct iovec front;
+	if (tls->engine->holds_input(tls->session.handle) ||
+	    et_buffer_gather(tls->session.wire->in, &front, 1, HEADER) < 1 ||
+	    front.iov_len < HEADER)
+		return et_buffer_length(&tls->stream.input) == 0 ? ET_CLASSIC_READ : 1;
+	const unsigned char *header = front.iov_base;
+	return ET_MIN((size_t)header[HEADER - 2] << 8 | header[HEADER - 1], ET_TLS_RECORD);
+}
+
 /* Plaintext is shorter than its ciphertext, so this is nearly always enough for all of it. */
 static size_t
-room_to_reserve(const struct et_tls *tls, size_t opened)
+room_to_reserve(const struct et_tls *tls, const struct reading *reading)
 {
+	size_t pending = tls->engine->pending(tls->session.handle);
+	if (!may_open_another(tls, reading))
+		return pending > 0 ? pending : ET_MAX(next_record_size(tls), 1);
 	size_t most = ET_MIN(et_stream_input_room(&tls->stream), ET_BUFFER_LARGEST_READ);
 	size_t expected =
-		is_in_burst(tls, opened) ? BURST : et_buffer_length(tls->session.wire->in);
-	size_t size = ET_MIN(expected, most);
-	size_t pending = tls->engine->pending(tls->session.handle);
+		is_in_burst(tls, reading) ? BURST : et_buffer_length(tls->session.wire->in);
+	size_t size = ET_MIN(ET_MIN(expected, most), reading->budget - reading->bytes);
 	return ET_MAX(ET_MAX(size, pending), 1);
 }
 
@@ -57,11 +111,11 @@ et_tls_open_records(struct et_tls *tls, size_t *records)
 {
 	struct evbuffer *input = &tls->stream.input;
 	enum et_tls_result result;
-	size_t opened = 0;
+	struct reading reading = { .budget = et_tls_read_budget(tls) };
 	bool go_on;
 	do {
 		struct iovec room;
-		size_t size = room_to_reserve(tls, opened);
+		size_t size = room_to_reserve(tls, &reading);
 		if (evbuffer_reserve_space(input, (ev_ssize_t)size, &room, 1) < 0)
 			return ET_TLS_CARRIER_FAILED;
 		/* The library's callbacks are the program, which must not move the room. */
@@ -76,9 +130,10 @@ et_tls_open_records(struct et_tls *tls, size_t *records)
 			if (result != ET_TLS_DONE)
 				break;
 			filled += len;
-			opened += len;
+			reading.bytes += len;
+			reading.records++;
 			++*records;
-		} while ((go_on = should_read_on(tls, opened, filled)) && filled < room.iov_len);
+		} while ((go_on = should_read_on(tls, &reading, filled)) && filled < room.iov_len);
 
 		int err = errno;
 		et_buffer_set(input, frozen_here, false);
@@ -92,22 +147,80 @@ et_tls_open_records(struct et_tls *tls, size_t *records)
 	return result;
 }
 
-/* The `len` bytes of `buf` from `offset` on, in one piece: in place, or else joined in `scratch`.
- */
-static const void *
-join(struct evbuffer *buf, size_t offset, size_t len, void *scratch)
+/* The chain that has the byte at *offset, which becomes a place in that chain. */
+static const struct et_chain *
+find_chain(const struct evbuffer *buf, size_t *offset)
 {
-	struct iovec extent;
-	if (et_buffer_gather(buf, &extent, 1, offset + len) > 0 && extent.iov_len == offset + len)
-		return (const char *)extent.iov_base + offset;
+	const struct et_chain *chain = buf->first;
+	for (; *offset >= et_chain_len(chain); chain = chain->next)
+		*offset -= et_chain_len(chain);
+	return chain;
+}
 
+/* A file is read and not mapped, since it may have shrunk. NULL on failure. */
+static const void *
+copy_next(struct et_tls *tls, size_t len, void *copy)
+{
+	struct evbuffer *output = &tls->stream.output;
 	struct evbuffer_ptr at;
-	if (evbuffer_ptr_set(buf, &at, offset, EVBUFFER_PTR_SET) < 0 ||
-	    evbuffer_peek(buf, 1, &at, &extent, 1) < 1)
+	bool copied = evbuffer_ptr_set(output, &at, tls->progress.sealed, EVBUFFER_PTR_SET) == 0 &&
+	              evbuffer_copyout_from(output, &at, copy, len) == (ev_ssize_t)len;
+	return copied ? copy : NULL;
+}
+
+/* The next `len` bytes of the output in one piece, which may be `scratch`. */
+static const void *
+take_joined(struct et_tls *tls, size_t len, void *scratch)
+{
+	size_t offset = tls->progress.sealed;
+	const struct et_chain *chain = find_chain(&tls->stream.output, &offset);
+	if (chain->kind != ET_CHAIN_FILE && et_chain_len(chain) - offset >= len)
+		return et_chain_data(chain) + offset;
+	return copy_next(tls, len, scratch);
+}
+
+/* The output's next extent, or a record's worth of it, at an address that a retry will have too. */
+static const void *
+take_in_place(struct et_tls *tls, size_t *len)
+{
+	size_t offset = tls->progress.sealed, retry_len = tls->progress.retry_len;
+	const struct et_chain *chain = find_chain(&tls->stream.output, &offset);
+	*len = ET_MIN(et_chain_len(chain) - offset, retry_len > 0 ? retry_len : ET_TLS_RECORD);
+	if (chain->kind != ET_CHAIN_FILE)
+		return et_chain_data(chain) + offset;
+	if (tls->staged != NULL && retry_len > 0)
+		return tls->staged;
+	if (tls->staged == NULL && (tls->staged = et_malloc(ET_TLS_RECORD)) == NULL)
 		return NULL;
-	if (extent.iov_len >= len)
-		return extent.iov_base;
-	return evbuffer_copyout_from(buf, &at, scratch, len) == (ev_ssize_t)len ? scratch : NULL;
+	return copy_next(tls, *len, tls->staged);
+}
+
+static enum et_tls_result
+seal_record(struct et_tls *tls, size_t most, bool in_place)
+{
+	struct et_tls_progress *progress = &tls->progress;
+	struct evbuffer *output = &tls->stream.output;
+	char scratch[ET_TLS_RECORD];
+	size_t len = ET_MIN(most, progress->retry_len > 0 ? progress->retry_len : ET_TLS_RECORD);
+	et_buffer_set(output, ET_BUFFER_FRONT_FROZEN, false);
+	const void *data = in_place ? take_in_place(tls, &len) : take_joined(tls, len, scratch);
+	if (data == NULL)
+		return ET_TLS_CARRIER_FAILED;
+
+	/* Until these bytes are sent, not even the library's callbacks may drain them. */
+	et_buffer_set(output, ET_BUFFER_FRONT_FROZEN, true);
+	progress->retry_len = len;
+	enum et_tls_result result = tls->engine->write(&tls->session, data, &len);
+	progress->half_sent = result == ET_TLS_WANT_WRITE;
+	if (result != ET_TLS_DONE)
+		return result;
+	progress->retry_len = 0;
+	progress->sealed += len;
+	if (et_unlikely(tls->staged != NULL)) {
+		et_free(tls->staged);
+		tls->staged = NULL;
+	}
+	return ET_TLS_DONE;
 }
 
 enum et_tls_result
@@ -124,25 +237,11 @@ et_tls_seal_records(struct et_tls *tls, size_t limit)
 		evbuffer_expand(tls->session.wire->out,
 		                end + (end / ET_TLS_RECORD + 1) * USUAL_OVERHEAD);
 
-	while (progress->sealed < end && et_tls_may_go_on(tls)) {
-		char scratch[ET_TLS_RECORD];
-		size_t len = ET_MIN(end - progress->sealed, ET_TLS_RECORD);
-		if (progress->retry_len > 0)
-			len = ET_MIN(len, progress->retry_len);
-		et_buffer_set(output, ET_BUFFER_FRONT_FROZEN, false);
-		const void *data = join(output, progress->sealed, len, scratch);
-		if (data == NULL)
-			return ET_TLS_CARRIER_FAILED;
-
-		/* Until these bytes are sent, not even the library's callbacks may drain them. */
-		et_buffer_set(output, ET_BUFFER_FRONT_FROZEN, true);
-		progress->retry_len = len;
-		enum et_tls_result result = tls->engine->write(&tls->session, data, &len);
-		progress->half_sent = result == ET_TLS_WANT_WRITE;
-		if (result != ET_TLS_DONE)
-			return result;
-		progress->retry_len = 0;
-		progress->sealed += len;
-	}
-	return ET_TLS_DONE;
+	bool in_place = tls->engine->writes_in_place(&tls->session);
+	enum et_tls_result result = ET_TLS_DONE;
+	for (int records = 0; records < MOST_RECORDS && result == ET_TLS_DONE &&
+	                      progress->sealed < end && et_tls_may_go_on(tls);
+	     records++)
+		result = seal_record(tls, end - progress->sealed, in_place);
+	return result;
 }

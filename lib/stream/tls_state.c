@@ -27,6 +27,22 @@ remind_layer(struct et_tls *tls)
 	et_stream_leave(below);
 }
 
+/* The first handshake needs no enabling. But as in libevent it stops if the program disables the
+ * direction that it waits for; on a socket, either will do for its first step. */
+static bool
+is_handshake_disabled(const struct et_tls *tls)
+{
+	const struct et_tls_progress *progress = &tls->progress;
+	if (et_likely(progress->disabled == 0) || !progress->in_first_handshake)
+		return false;
+	if (tls->stream.below != NULL)
+		return progress->wants_input && progress->disabled & EV_READ;
+	short awaited = progress->wants_input ? EV_READ : EV_WRITE;
+	if (!progress->has_spoken)
+		awaited = EV_READ | EV_WRITE;
+	return (progress->disabled & awaited) == awaited;
+}
+
 void
 et_tls_settle(struct et_tls *tls)
 {
@@ -38,8 +54,9 @@ et_tls_settle(struct et_tls *tls)
 
 	mark_pause(tls, ET_READ, ET_PAUSE_TRANSPORT, !ready || progress->wants_room);
 	mark_pause(tls, ET_WRITE, ET_PAUSE_TRANSPORT, !ready || progress->stalled);
-	stream->flow[ET_READ].needed = bound && progress->wants_input;
-	stream->flow[ET_WRITE].needed = bound && (progress->wants_room || owes_bytes);
+	bool may_work = bound && !is_handshake_disabled(tls);
+	stream->flow[ET_READ].needed = may_work && progress->wants_input;
+	stream->flow[ET_WRITE].needed = may_work && (progress->wants_room || owes_bytes);
 	stream->flow[ET_READ].backlog = progress->unread || progress->ending != 0;
 	et_stream_update(stream, ET_READ);
 	et_stream_update(stream, ET_WRITE);
@@ -53,7 +70,8 @@ void
 et_tls_stop_writing(struct et_tls *tls, int err)
 {
 	struct et_tls_progress *progress = &tls->progress;
-	progress->write_err = err != 0 ? err : EPIPE;
+	if (progress->write_err == 0)
+		progress->write_err = err != 0 ? err : EPIPE;
 	progress->sealed = progress->retry_len = 0;
 	progress->renegotiating = progress->half_sent = false;
 	progress->stalled = progress->wants_input = progress->wants_room = false;
@@ -201,12 +219,12 @@ et_tls_report_ending(struct et_tls *tls)
 }
 
 void
-et_tls_report_write_failure(struct et_tls *tls)
+et_tls_report_write_failure(struct et_tls *tls, bool after_ending)
 {
 	int err = tls->progress.write_err;
 	if (tls->progress.ending & BEV_EVENT_WRITING)
 		et_tls_report_ending(tls);
-	else if (tls->progress.ending != 0)
+	else if (after_ending)
 		report(tls, BEV_EVENT_ERROR | BEV_EVENT_WRITING, err);
 	else
 		report(tls, et_tls_event_for_loss(tls, BEV_EVENT_ERROR | BEV_EVENT_WRITING, err),

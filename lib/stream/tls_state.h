@@ -19,7 +19,10 @@ struct et_tls_progress {
 	bool unread;        /* There is input that the carrier will not announce again. */
 	bool half_sent;     /* The library holds part of a record, and can start nothing else. */
 	bool owes_close_notify;
-	bool has_spoken; /* The engine has been called. */
+	bool has_spoken;   /* The engine has been called. */
+	bool must_restart; /* The engine still has the connection before this one. */
+	bool may_fetch; /* This step was prompted by input, and has not yet emptied the socket. */
+	short disabled; /* By the program, since the first handshake's last step. */
 
 	short carrier_end; /* The carrier's last event, which waits behind its data. */
 	short ending;      /* The event that follows the last data. */
@@ -38,6 +41,7 @@ struct et_tls {
 	const struct et_tls_engine *engine;
 	struct et_tls_session session;
 	struct et_tls_progress progress;
+	char *staged; /* File data that the library may come back for. NULL between writes. */
 	uint8_t role;
 	uint8_t flags;
 	bool is_bound; /* To a carrier. Until then the engine is not called. */
@@ -121,7 +125,7 @@ short et_tls_event_for_loss(struct et_tls *tls, short what, int err);
 
 /* These two settle, and then call the program. */
 void et_tls_report_ending(struct et_tls *tls);
-void et_tls_report_write_failure(struct et_tls *tls);
+void et_tls_report_write_failure(struct et_tls *tls, bool after_ending);
 
 /* tls_steps.c */
 
@@ -133,13 +137,16 @@ int et_tls_finish(struct et_stream *stream);
 /* The stream below has no more input to come. The program hears of that after the data. */
 void et_tls_take_end_below(struct et_tls *tls, short what, int err);
 
-/* Reads up to `most` bytes from the descriptor into the wire. False if nothing came of it. */
-bool et_tls_fetch(struct et_stream *stream, size_t most);
+/* The wire's `fetch`. */
+void et_tls_fetch(struct et_stream *stream, size_t wanted);
 
-/* tls_records.c. Both run between begin and end, and give the result that stopped them. */
+/* tls_records.c. Two run between begin and end, and give the result that stopped them. */
 
-/* Decrypts into the input until that is full or nothing is left. Adds to *records. */
+/* Decrypts a turn's records into the input. Adds to *records. */
 enum et_tls_result et_tls_open_records(struct et_tls *tls, size_t *records);
+
+/* How much a turn may decrypt beyond its first record: all for a filter, and mostly 0 otherwise. */
+size_t et_tls_read_budget(const struct et_tls *tls);
 
 /* Encrypts up to `limit` more bytes of the output, which become `sealed`. */
 enum et_tls_result et_tls_seal_records(struct et_tls *tls, size_t limit);

@@ -3,7 +3,12 @@
  * Each step updates the progress, settles what to wait for, and only then calls the program, which
  * may free the stream or give it another descriptor. */
 #include <errno.h>
+#include <sys/socket.h>
+#ifdef SO_MEMINFO
+#include <linux/sock_diag.h>
+#endif
 
+#include "buffer/pack.h"
 #include "stream/close.h"
 #include "stream/descriptor.h"
 #include "stream/layer.h"
@@ -25,13 +30,14 @@ end_step(struct et_tls *tls)
 
 /* The descriptor */
 
-bool
-et_tls_fetch(struct et_stream *stream, size_t most)
+/* False if nothing came of it. */
+static bool
+read_ciphertext(struct et_tls *tls, size_t size)
 {
-	struct et_tls *tls = et_tls_of(stream);
 	if (tls->progress.carrier_end != 0 || !et_tls_may_go_on(tls))
 		return true;
-	ssize_t count = et_descriptor_read(stream, tls->session.wire->in, most);
+	ssize_t count = et_descriptor_read(&tls->stream, tls->session.wire->in, size);
+	tls->progress.may_fetch = count == (ssize_t)size;
 	if (count == 0)
 		et_tls_note_carrier_end(tls, BEV_EVENT_EOF | BEV_EVENT_READING, 0);
 	else if (count < 0 && count != -EAGAIN)
@@ -39,16 +45,60 @@ et_tls_fetch(struct et_stream *stream, size_t most)
 	return count != -EAGAIN;
 }
 
-/* Reads ahead, unless input is left from before. False if the engine has nothing to look at. */
+void
+et_tls_fetch(struct et_stream *stream, size_t wanted)
+{
+	struct et_tls *tls = et_tls_of(stream);
+	if (!tls->session.wire->reads_ahead)
+		read_ciphertext(tls, wanted);
+	else if (tls->progress.may_fetch)
+		read_ciphertext(tls, ET_TLS_RECORD);
+}
+
+/* Reads about what this turn will decrypt; the engine fetches the rest of its last record. So
+ * little is left over when the program stops reading. False if the engine has nothing to look at.
+ */
 static bool
 fill(struct et_tls *tls)
 {
-	struct et_stream *stream = &tls->stream;
-	if (stream->below != NULL || tls->session.wire->plugs == 0 ||
-	    tls->session.wire->fetch != NULL || tls->progress.unread)
+	const struct et_tls_wire *wire = tls->session.wire;
+	if (!wire->reads_ahead || wire->plugs == 0)
 		return true;
-	size_t room = et_stream_input_room(stream);
-	return et_tls_fetch(stream, ET_MAX(room, ET_TLS_RECORD));
+	size_t wanted = ET_MIN(et_tls_read_budget(tls), et_stream_input_room(&tls->stream));
+	size_t held = et_buffer_length(wire->in);
+	tls->progress.may_fetch = true;
+	if (tls->progress.unread && wanted <= held + ET_TLS_RECORD)
+		return true;
+	size_t size = wanted > held + ET_TLS_RECORD ? wanted - held : ET_TLS_RECORD;
+	return read_ciphertext(tls, size) || tls->progress.unread;
+}
+
+/* About how much the socket would take now. What it refuses would be held twice over, as plaintext
+ * and as ciphertext, for as long as the peer cares to stall. */
+static size_t
+room_in_socket(const struct et_stream *stream)
+{
+#ifdef SO_MEMINFO
+	uint32_t info[SK_MEMINFO_VARS];
+	socklen_t len = sizeof info;
+	if (getsockopt(et_descriptor_fd(stream), SOL_SOCKET, SO_MEMINFO, info, &len) == 0) {
+		size_t size = info[SK_MEMINFO_SNDBUF];
+		size_t used = ET_MAX(info[SK_MEMINFO_WMEM_QUEUED], info[SK_MEMINFO_WMEM_ALLOC]);
+		return size - ET_MIN(used, size);
+	}
+#endif
+	return SIZE_MAX;
+}
+
+/* The end of a batch would otherwise keep all the batch's memory. */
+static void
+compact_unsent(struct et_tls *tls)
+{
+	struct evbuffer *unsent = &tls->session.wire->own_out, packed;
+	et_buffer_init(&packed, NULL, NULL);
+	et_buffer_pack(unsent, &packed, et_buffer_length(unsent));
+	evbuffer_prepend_buffer(unsent, &packed);
+	et_buffer_release(&packed);
 }
 
 /* The failure is left in write_err, for whoever has a use for the bytes to report. But a peer that
@@ -82,9 +132,13 @@ static void
 shake_hands(struct et_tls *tls)
 {
 	struct et_tls_progress *progress = &tls->progress;
-	progress->wants_room = false;
+	bool must_restart = progress->must_restart;
+	progress->wants_room = progress->must_restart = false;
+	progress->disabled = 0;
 	et_tls_begin(tls);
-	enum et_tls_result result = tls->engine->handshake(&tls->session);
+	enum et_tls_result result = ET_TLS_FAILED;
+	if (!must_restart || tls->engine->restart(tls->session.handle, tls->role))
+		result = tls->engine->handshake(&tls->session);
 	progress->wants_input = result == ET_TLS_WANT_READ;
 	et_tls_conclude(tls, result, ET_READ);
 	flush(tls);
@@ -197,6 +251,7 @@ et_tls_pull(struct et_stream *stream)
 		shake_hands(tls);
 	else
 		receive(tls, may_deliver);
+	tls->progress.may_fetch = false;
 	end_step(tls);
 }
 
@@ -207,13 +262,17 @@ static bool
 confirm(struct et_tls *tls)
 {
 	struct evbuffer *output = &tls->stream.output;
-	size_t sealed = tls->progress.sealed;
-	if (sealed == 0 || !et_tls_may_go_on(tls) || et_tls_unsent(tls) > 0)
+	size_t sent = tls->progress.sealed, unsent = et_tls_unsent(tls);
+	if (et_unlikely(unsent >
+	                0)) /* Each record but the last is full, and no shorter for being sealed. */
+		sent = (sent - ET_MIN(unsent, sent)) / ET_TLS_RECORD * ET_TLS_RECORD;
+	if (sent == 0 || !et_tls_may_go_on(tls))
 		return false;
-	et_buffer_set(output, ET_BUFFER_FRONT_FROZEN, tls->progress.retry_len > 0);
-	tls->progress.sealed = 0;
+	tls->progress.sealed -= sent;
+	et_buffer_set(output, ET_BUFFER_FRONT_FROZEN,
+	              tls->progress.sealed > 0 || tls->progress.retry_len > 0);
 	tls->busy = true;
-	et_buffer_written(output, ET_MIN(sealed, et_buffer_length(output)));
+	et_buffer_written(output, ET_MIN(sent, et_buffer_length(output)));
 	tls->busy = false;
 	return true;
 }
@@ -231,6 +290,9 @@ batch_size(struct et_tls *tls)
 		et_stream_enter(stream->below);
 		room = et_layer_output_room(stream);
 		et_stream_leave(stream->below);
+	} else if (et_buffer_length(&stream->output) > ET_TLS_RECORD &&
+	           tls->session.wire->plugs > 0) {
+		room = ET_MAX(room_in_socket(stream) / ET_TLS_RECORD, 1) * ET_TLS_RECORD;
 	}
 	return et_stream_allowance(stream, ET_WRITE, ET_MIN(room, BATCH));
 }
@@ -255,10 +317,33 @@ send_output(struct et_tls *tls)
 		}
 		flush(tls);
 		any |= confirm(tls);
+		if (et_unlikely(et_tls_unsent(tls) > 0))
+			compact_unsent(tls);
 		if (result != ET_TLS_DONE)
 			break;
 	}
 	return any;
+}
+
+/* A peer that has left may have said why, and most programs free the stream at the first error. So
+ * there is one more read first. An end that it finds is left for later. */
+static ET_COLD void
+fail_writing(struct et_tls *tls)
+{
+	struct et_stream *stream = &tls->stream;
+	struct et_tls_progress *progress = &tls->progress;
+	bool had_ended = progress->ending != 0;
+	size_t records = 0;
+	if (!had_ended && stream->below == NULL && et_stream_is_open(stream, ET_READ) &&
+	    fill(tls)) {
+		et_tls_begin(tls);
+		et_tls_conclude(tls, et_tls_open_records(tls, &records), ET_READ);
+	}
+	progress->may_fetch = false;
+	if (records > 0 && et_tls_may_go_on(tls))
+		et_stream_received(stream);
+	if (progress->write_err != 0 && et_tls_may_go_on(tls))
+		et_tls_report_write_failure(tls, had_ended);
 }
 
 static void
@@ -286,7 +371,7 @@ transmit(struct et_tls *tls)
 	if (any)
 		et_stream_sent(stream);
 	if (progress->write_err != 0 && (was_stalled || et_buffer_length(&stream->output) > 0))
-		et_tls_report_write_failure(tls);
+		fail_writing(tls);
 	else
 		et_tls_settle(tls);
 	stream->notices.held = was_held;

@@ -13,13 +13,14 @@ struct et_tls_wire {
 	atomic_uint holders;
 	uint8_t plugs;             /* With none, the library does its own I/O. */
 	bool in_engine;            /* The call comes from the stream, not from the program. */
+	bool reads_ahead;          /* Of what the engine asks for. */
 	bool shows_eof;            /* When the input runs out. */
 	uint32_t written;          /* By engine calls, since the stream last set it to 0. */
 	struct evbuffer *in, *out; /* Those of the stream below, or these: */
 	struct evbuffer own_in, own_out;
 
-	/* Adds up to `most` bytes to `in` as the engine asks. NULL if the stream reads ahead. */
-	bool (*fetch)(struct et_stream *stream, size_t most);
+	/* Tries to add to an empty `in`, for an engine that wants this much. NULL for a filter. */
+	void (*fetch)(struct et_stream *stream, size_t wanted);
 };
 
 /* Over `below`, or if that is NULL over `fd`. The caller holds it. NULL if memory ran out. */

@@ -219,3 +219,53 @@ TEST_OURS_EACH(a_callback_that_puts_it_off_ends_it, FORMS)
 	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), SSL_ERROR_WANT_CLIENT_HELLO_CB);
 }
 END_TEST
+
+TEST_EACH(it_waits_while_the_stream_is_disabled, FORMS)
+{
+	open_link(_i);
+	bufferevent_disable(bev, EV_READ | EV_WRITE);
+	ck_assert_int_eq(SSL_do_handshake(far), -1);
+	assert_next("");
+	ck_assert_uint_eq(discard_received(peer), 0);
+	bufferevent_enable(bev, EV_READ | EV_WRITE);
+	ck_assert(shake_hands());
+	assert_story("CONNECTED");
+}
+END_TEST
+
+TEST_EACH(it_stops_midway_if_reading_is_disabled, FORMS)
+{
+	open_link(_i);
+	ck_assert_int_eq(SSL_do_handshake(far), -1);
+	settle();
+	bufferevent_disable(bev, EV_READ);
+	ck_assert_int_eq(SSL_do_handshake(far), 1);
+	assert_next("");
+	bufferevent_enable(bev, EV_READ);
+	assert_next("CONNECTED");
+}
+END_TEST
+
+TEST_EACH(it_starts_on_a_socket_with_one_direction_disabled, 2)
+{
+	open_link(0);
+	bufferevent_disable(bev, _i ? EV_READ : EV_WRITE);
+	ck_assert(shake_hands());
+	assert_story("CONNECTED");
+}
+END_TEST
+
+TEST(a_filter_that_is_given_no_descriptor_starts_over_on_the_same_socket)
+{
+	establish(FILTER);
+	int fd = bufferevent_getfd(below);
+	ck_assert_int_eq(bufferevent_setfd(bev, -1), 0);
+	ck_assert_int_eq(bufferevent_getfd(below), fd);
+	open_far(peer, 0);
+	ck_assert(shake_hands());
+	assert_story("CONNECTED");
+	free_bev();
+	settle();
+	ck_assert(!is_open(fd));
+}
+END_TEST

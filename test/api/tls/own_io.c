@@ -345,3 +345,44 @@ TEST(dtls_runs_on_datagrams)
 	ck_assert_str_eq(far_text(), "pong");
 }
 END_TEST
+
+TEST(each_extent_is_a_record_of_its_own)
+{
+	enum { PIECE = 1000, PIECES = 130 }; /* More than one batch. */
+	static const char piece[PIECE];
+	establish(0);
+	take_over_io();
+	for (int i = 0; i < PIECES; i++)
+		evbuffer_add_reference(bufferevent_get_output(bev), piece, PIECE, NULL, NULL);
+	for (int i = 0; i < PIECES; i++) {
+		char record[2 * PIECE];
+		settle();
+		ck_assert_int_eq(SSL_read(far, record, sizeof record), PIECE);
+	}
+}
+END_TEST
+
+/* With that mode off, OpenSSL fails a retry that comes from another address. */
+TEST_EACH(a_write_that_was_put_off_is_retried_from_the_same_address, 2)
+{
+	enum { PIECE = 5000, PIECES = 100 };
+	static char data[PIECE * PIECES];
+	establish(0);
+	take_over_io();
+	SSL_clear_mode(near, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+	setsockopt(bufferevent_getfd(bev), SOL_SOCKET, SO_SNDBUF, &(int){ 20000 }, sizeof(int));
+	struct evbuffer *output = bufferevent_get_output(bev);
+	if (_i) {
+		FILE *file = tmpfile();
+		ck_assert_int_eq(ftruncate(fileno(file), sizeof data), 0);
+		ck_assert_int_eq(evbuffer_add_file(output, dup(fileno(file)), 0, sizeof data), 0);
+		fclose(file);
+	} else {
+		for (size_t at = 0; at < sizeof data; at += PIECE)
+			evbuffer_add_reference(output, data + at, PIECE, NULL, NULL);
+	}
+	settle(); /* From another depth of the stack than the retries. */
+	ck_assert_uint_eq(far_read_all(), sizeof data);
+	assert_story("");
+}
+END_TEST

@@ -1,0 +1,176 @@
+/* What one turn reads, and what a peer that stalls can make a stream hold. */
+#include "link.h"
+#include "support/memory.h"
+
+enum { RECORD = 16384, OWN_IO = 1 << 5 };
+
+TEST_FIXTURE(link_set_up, link_tear_down)
+
+static const int socket_kinds[] = { 0, OLD, BORROWED, DEFERRED, OWN_IO };
+
+static void
+establish_kind(int index)
+{
+	establish(socket_kinds[index]);
+	if (socket_kinds[index] & OWN_IO)
+		ck_assert(SSL_set_fd(near, bufferevent_getfd(bev)));
+	bufferevent_setcb(bev, note_and_drain, NULL, note_event, "");
+}
+
+static void
+release_kind(int index)
+{
+	free_bev();
+	settle();
+	if (socket_kinds[index] & BORROWED)
+		SSL_free(near);
+}
+
+static const char *
+next_turn(void)
+{
+	event_base_loop(base, EVLOOP_ONCE | EVLOOP_NONBLOCK);
+	return story();
+}
+
+TEST_EACH(a_socket_delivers_one_record_a_turn_and_then_the_end, COUNT(socket_kinds))
+{
+	establish_kind(_i);
+	far_send("one");
+	far_send_filler((size_t)2 * RECORD);
+	far_send("last");
+	SSL_shutdown(far);
+	ck_assert_str_eq(next_turn(), "read:3");
+	ck_assert_str_eq(next_turn(), "read:16384");
+	ck_assert_str_eq(next_turn(), "read:16384");
+	ck_assert_str_eq(next_turn(), "read:4");
+	ck_assert_str_eq(next_turn(), "READING|EOF");
+	release_kind(_i);
+}
+END_TEST
+
+TEST(records_that_were_read_ahead_wait_while_reading_is_disabled)
+{
+	establish_kind(0);
+	far_send("one");
+	far_send("four");
+	ck_assert_str_eq(next_turn(), "read:3");
+	bufferevent_disable(bev, EV_READ);
+	assert_next("");
+	bufferevent_enable(bev, EV_READ);
+	ck_assert_str_eq(next_turn(), "read:4");
+}
+END_TEST
+
+TEST(the_record_that_reaches_a_low_mark_is_the_last_before_the_callback)
+{
+	establish_kind(0);
+	bufferevent_setwatermark(bev, EV_READ, 2 * RECORD + 1, 0);
+	far_send_filler((size_t)2 * RECORD);
+	for (int i = 0; i < 3; i++)
+		far_send("one");
+	assert_next("read:32771");
+}
+END_TEST
+
+TEST_OURS_EACH(a_program_may_ask_for_more_in_a_turn, COUNT(socket_kinds))
+{
+	establish_kind(_i);
+	bufferevent_set_max_single_read(bev, (size_t)4 * RECORD);
+	far_send_filler((size_t)5 * RECORD);
+	ck_assert_str_eq(next_turn(), "read:65536");
+	ck_assert_str_eq(next_turn(), "read:16384");
+	release_kind(_i);
+}
+END_TEST
+
+static int key_updates;
+
+static void
+count_key_update(int is_sent, int version, int type, const void *data, size_t len, SSL *ssl,
+                 void *unused)
+{
+	key_updates += !is_sent && type == SSL3_RT_HANDSHAKE;
+}
+
+TEST_OURS_EACH(a_turn_takes_only_a_few_records_that_hold_no_data, COUNT(socket_kinds))
+{
+	if (socket_kinds[_i] & OLD)
+		return;
+	establish_kind(_i);
+	SSL_set_msg_callback(near, count_key_update);
+	for (int i = 0; i < 50; i++)
+		ck_assert(SSL_key_update(far, SSL_KEY_UPDATE_NOT_REQUESTED) &&
+		          SSL_do_handshake(far) == 1);
+	far_send("data");
+	ck_assert_str_eq(next_turn(), "");
+	ck_assert(key_updates > 0 && key_updates <= 8);
+	RUN_UNTIL(key_updates == 50);
+	assert_next("read:4");
+	ck_assert(SSL_get_mode(near) & SSL_MODE_AUTO_RETRY);
+	release_kind(_i);
+}
+END_TEST
+
+TEST_EACH(data_behind_tickets_comes_in_the_same_turn, 2)
+{
+	open_link(CLIENT);
+	if (_i)
+		ck_assert(SSL_set_fd(near, bufferevent_getfd(bev)));
+	ck_assert(shake_hands());
+	assert_story("CONNECTED");
+	far_send("data");
+	bufferevent_enable(bev, EV_READ);
+	ck_assert_str_eq(next_turn(), "read:4");
+}
+END_TEST
+
+TEST_EACH(a_failed_write_is_reported_after_one_more_read, 2)
+{
+	establish_kind(_i ? 4 : 0);
+	far_send("why");
+	shutdown(peer, SHUT_RD);
+	write_text(bev, "request");
+	if (on_reference()) /* There the read leads only if it was enabled last. */
+		bufferevent_disable(bev, EV_READ), bufferevent_enable(bev, EV_READ);
+	assert_next("read:3 WRITING|ERROR");
+}
+END_TEST
+
+#ifndef EVENT__DISABLE_MM_REPLACEMENT
+
+static void
+restart_watching_memory(void)
+{
+	base_tear_down();
+	watch_memory();
+	base_set_up();
+}
+
+TEST(a_peer_that_does_not_read_costs_little_beyond_its_output)
+{
+	static const char reply[1 << 20];
+	restart_watching_memory();
+	establish(0);
+	setsockopt(bufferevent_getfd(bev), SOL_SOCKET, SO_SNDBUF, &(int){ 20000 }, sizeof(int));
+	long before = live_bytes();
+	evbuffer_add_reference(bufferevent_get_output(bev), reply, sizeof reply, NULL, NULL);
+	settle();
+	ck_assert_int_le(live_bytes() - before, 2L * RECORD);
+	ck_assert_uint_eq(far_read_all(), sizeof reply);
+}
+END_TEST
+
+TEST(a_stream_that_stops_reading_holds_little_of_what_follows)
+{
+	restart_watching_memory();
+	establish_kind(0);
+	long before = live_bytes();
+	far_send_filler((size_t)7 * RECORD);
+	ck_assert_str_eq(next_turn(), "read:16384");
+	bufferevent_disable(bev, EV_READ);
+	ck_assert_int_le(live_bytes() - before, RECORD + 1024);
+}
+END_TEST
+
+#endif
