@@ -133,24 +133,6 @@ pull(struct et_stream *stream)
 	et_stream_received(stream);
 }
 
-/* The write timeout covers bytes that were handed down too, since that is where they get stuck. */
-static void
-note_backlog(struct et_stream *stream)
-{
-	const struct et_stream *below = stream->below;
-	while (below != NULL && et_buffer_length(&below->output) == 0)
-		below = below->below;
-	stream->flow[ET_WRITE].backlog = below != NULL;
-}
-
-static void
-sent_below(struct et_stream *stream)
-{
-	note_backlog(stream);
-	if (et_stream_restart(stream, ET_WRITE) != 0)
-		et_notify_event(stream, BEV_EVENT_ERROR | BEV_EVENT_WRITING, errno, true);
-}
-
 /* What the write callback appends is taken by the next round, not by a nested call. */
 static bool
 filter_output(struct et_stream *stream, enum bufferevent_flush_mode mode)
@@ -163,7 +145,7 @@ filter_output(struct et_stream *stream, enum bufferevent_flush_mode mode)
 		filter->push_again = false; /* The function has had its say on what it appended. */
 		if (moved) {
 			any_ok = true;
-			note_backlog(stream);
+			et_layer_note_backlog(stream);
 			et_stream_sent(stream);
 		}
 		mode = BEV_NORMAL;
@@ -222,7 +204,7 @@ static const struct bufferevent_ops filter_transport = {
 	.move = { pull, push },
 	.carrier_event = et_notify_after_data,
 	.timed_out = et_stream_time_out,
-	.sent_below = sent_below,
+	.sent_below = et_layer_sent_below,
 	.finish = finish,
 	.flush = flush,
 	.release = et_layer_release,

@@ -84,6 +84,23 @@ et_layer_note_sent(struct et_stream *below)
 	et_stream_leave(stream);
 }
 
+void
+et_layer_note_backlog(struct et_stream *stream)
+{
+	const struct et_stream *below = stream->below;
+	while (below != NULL && et_buffer_length(&below->output) == 0)
+		below = below->below;
+	stream->flow[ET_WRITE].backlog = below != NULL;
+}
+
+void
+et_layer_sent_below(struct et_stream *stream)
+{
+	et_layer_note_backlog(stream);
+	if (et_stream_restart(stream, ET_WRITE) != 0)
+		et_notify_event(stream, BEV_EVENT_ERROR | BEV_EVENT_WRITING, errno, true);
+}
+
 int
 et_layer_watch(struct et_stream *stream, enum et_way way, enum et_watch change)
 {

@@ -29,4 +29,9 @@ et_layer_output_room(const struct et_stream *stream)
 /* Whether a layer rides on `stream` and has its callbacks. */
 bool et_layer_rides_on(const struct et_stream *stream);
 
+/* The write timeout covers bytes that were handed down too, since that is where they get stuck. The
+ * first call is for after handing some down, and the second for the transport's table. */
+void et_layer_note_backlog(struct et_stream *stream);
+void et_layer_sent_below(struct et_stream *stream);
+
 #endif

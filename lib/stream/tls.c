@@ -104,6 +104,10 @@ note_switch(struct et_stream *stream, short directions, bool on)
 	struct et_tls *tls = et_tls_of(stream);
 	if (!et_tls_is_shaking_hands(tls) || !(directions & (EV_READ | EV_WRITE)))
 		return;
+	/* In libevent a filter's goes on if writing is disabled too, or a write is due beneath.
+	 */
+	if (stream->below != NULL)
+		on |= directions & EV_WRITE || stream->below->flow[ET_WRITE].watching;
 	tls->progress.disabled = (short)(on ? 0 : tls->progress.disabled | directions);
 	if (!tls->busy)
 		et_tls_settle(tls);
@@ -192,6 +196,7 @@ static const struct bufferevent_ops filter_form = {
 	.timed_out = et_stream_time_out,
 	.switching = note_switch,
 	.reset = reset,
+	.sent_below = et_layer_sent_below,
 	.rebound = et_tls_rebound,
 	.finish = et_tls_finish,
 	.retire = retire,

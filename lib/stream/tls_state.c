@@ -21,14 +21,15 @@ remind_layer(struct et_tls *tls)
 	struct et_stream *stream = &tls->stream, *below = et_stream_enter(stream->below);
 	if (stream->flow[ET_READ].watching && stream->flow[ET_READ].backlog)
 		et_notify_read(below, true);
-	if (stream->flow[ET_WRITE].watching &&
-	    (tls->progress.wants_room || et_layer_output_room(stream) > 0))
+	bool can_hand_down =
+		et_buffer_length(&stream->output) > 0 && et_layer_output_room(stream) > 0;
+	if (stream->flow[ET_WRITE].watching && (tls->progress.wants_room || can_hand_down))
 		et_notify_write(below, true);
 	et_stream_leave(below);
 }
 
 /* The first handshake needs no enabling. But as in libevent it stops if the program disables the
- * direction that it waits for; on a socket, either will do for its first step. */
+ * direction that it waits for, which for a socket's first step is writing. */
 static bool
 is_handshake_disabled(const struct et_tls *tls)
 {
@@ -37,10 +38,8 @@ is_handshake_disabled(const struct et_tls *tls)
 		return false;
 	if (tls->stream.below != NULL)
 		return progress->wants_input && progress->disabled & EV_READ;
-	short awaited = progress->wants_input ? EV_READ : EV_WRITE;
-	if (!progress->has_spoken)
-		awaited = EV_READ | EV_WRITE;
-	return (progress->disabled & awaited) == awaited;
+	return progress->disabled &
+	       (progress->wants_input && progress->has_spoken ? EV_READ : EV_WRITE);
 }
 
 void
@@ -58,6 +57,8 @@ et_tls_settle(struct et_tls *tls)
 	stream->flow[ET_READ].needed = may_work && progress->wants_input;
 	stream->flow[ET_WRITE].needed = may_work && (progress->wants_room || owes_bytes);
 	stream->flow[ET_READ].backlog = progress->unread || progress->ending != 0;
+	if (stream->below != NULL)
+		et_layer_note_backlog(stream);
 	et_stream_update(stream, ET_READ);
 	et_stream_update(stream, ET_WRITE);
 	if (stream->below != NULL)

@@ -326,7 +326,8 @@ send_output(struct et_tls *tls)
 }
 
 /* A peer that has left may have said why, and most programs free the stream at the first error. So
- * there is one more read first. An end that it finds is left for later. */
+ * there is one more read first. An end that it finds is left for later. A library whose own write
+ * has failed must not be called again, so that has ended the reading already. */
 static ET_COLD void
 fail_writing(struct et_tls *tls)
 {

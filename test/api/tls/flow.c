@@ -155,6 +155,15 @@ TEST(writing_goes_on_after_a_timeout)
 }
 END_TEST
 
+TEST(a_filters_write_timeout_covers_what_is_stuck_beneath)
+{
+	establish(FILTER);
+	bufferevent_set_timeouts(bev, NULL, MS(100));
+	write_filler(bev, 1000000);
+	assert_after(100, "WRITING|TIMEOUT");
+}
+END_TEST
+
 TEST_OURS_EACH(no_timeout_runs_with_nothing_to_write, FORMS)
 {
 	establish(_i);

@@ -223,11 +223,23 @@ END_TEST
 TEST_EACH(it_waits_while_the_stream_is_disabled, FORMS)
 {
 	open_link(_i);
-	bufferevent_disable(bev, EV_READ | EV_WRITE);
+	if (_i & FILTER)
+		settle();
+	bufferevent_disable(bev, _i & FILTER ? EV_READ : EV_READ | EV_WRITE);
 	ck_assert_int_eq(SSL_do_handshake(far), -1);
 	assert_next("");
 	ck_assert_uint_eq(discard_received(peer), 0);
 	bufferevent_enable(bev, EV_READ | EV_WRITE);
+	ck_assert(shake_hands());
+	assert_story("CONNECTED");
+}
+END_TEST
+
+TEST(a_filters_goes_on_if_both_directions_are_disabled)
+{
+	open_link(FILTER);
+	settle();
+	bufferevent_disable(bev, EV_READ | EV_WRITE);
 	ck_assert(shake_hands());
 	assert_story("CONNECTED");
 }
@@ -246,10 +258,10 @@ TEST_EACH(it_stops_midway_if_reading_is_disabled, FORMS)
 }
 END_TEST
 
-TEST_EACH(it_starts_on_a_socket_with_one_direction_disabled, 2)
+TEST_EACH(it_starts_though_reading_was_disabled_at_once, FORMS)
 {
-	open_link(0);
-	bufferevent_disable(bev, _i ? EV_READ : EV_WRITE);
+	open_link(_i);
+	bufferevent_disable(bev, EV_READ);
 	ck_assert(shake_hands());
 	assert_story("CONNECTED");
 }

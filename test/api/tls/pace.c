@@ -125,14 +125,12 @@ TEST_EACH(data_behind_tickets_comes_in_the_same_turn, 2)
 }
 END_TEST
 
-TEST_EACH(a_failed_write_is_reported_after_one_more_read, 2)
+TEST_OURS(a_failed_write_is_reported_after_one_more_read)
 {
-	establish_kind(_i ? 4 : 0);
+	establish_kind(0);
 	far_send("why");
 	shutdown(peer, SHUT_RD);
 	write_text(bev, "request");
-	if (on_reference()) /* There the read leads only if it was enabled last. */
-		bufferevent_disable(bev, EV_READ), bufferevent_enable(bev, EV_READ);
 	assert_next("read:3 WRITING|ERROR");
 }
 END_TEST
