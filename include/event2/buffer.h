@@ -2,7 +2,7 @@
  *
  * Byte queues for I/O. Bytes join an evbuffer at its end and leave from its front.
  *
- * The bytes lie in one or more contiguous runs, called extents. A byte keeps its address until it
+ * The bytes lie in one or more contiguous runs, called extents. An address is good until its byte
  * is drained, or until evbuffer_pullup() joins it to others. A call that fails leaves the buffer as
  * it was and runs no callback.
  */

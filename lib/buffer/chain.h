@@ -22,8 +22,9 @@ struct et_chain {
 	uint8_t kind;
 	uint8_t shelf;
 	uint8_t growth; /* How many chains in a row have overflowed into one another up to here. */
-	bool for_sendfile;   /* It was added to a buffer that drains to a descriptor. */
-	atomic_uint holders; /* 0 until it first has a view; then its views, and its buffer. */
+	bool for_sendfile : 1; /* It was added to a buffer that drains to a descriptor. */
+	bool shown : 1;        /* The program has had an address or a position in it. */
+	atomic_uint holders;   /* 0 until it first has a view; then its views, and its buffer. */
 };
 
 /* A chain of any kind but OWN. */

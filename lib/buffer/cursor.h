@@ -99,6 +99,8 @@ et_cursor_from_ptr(struct et_cursor *at, const struct evbuffer *buf, const struc
 static inline struct evbuffer_ptr
 et_cursor_to_ptr(struct et_cursor at)
 {
+	if (at.chain != NULL)
+		at.chain->shown = true;
 	size_t pos_in_chain = at.chain != NULL ? at.index - at.chain->start : 0;
 	return (struct evbuffer_ptr){ (ev_ssize_t)at.pos, { at.chain, pos_in_chain } };
 }

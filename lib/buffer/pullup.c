@@ -106,6 +106,7 @@ lend_front(struct evbuffer *buf)
 {
 	buf->flags |= ET_BUFFER_EXAMINED;
 	buf->scanned.pos = 0; /* The program may write through the pointer. */
+	buf->first->shown = true;
 	return et_chain_is_unloaded(buf->first) ? et_segment_chain_expose(buf->first)
 	                                        : et_chain_data(buf->first);
 }

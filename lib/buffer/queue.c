@@ -23,9 +23,40 @@ et_queue_make_spare(struct evbuffer *buf, size_t size)
 	return 0;
 }
 
+/* libevent keeps a short text and the room that is made after it in one extent, so a program may
+ * peek at the result with one vector. Here bytes move for that only if nobody has their address;
+ * an owner may have lent it to the kernel. */
+static bool
+should_enlarge(const struct evbuffer *buf)
+{
+	enum { MOST_MOVED = 4096 };
+	const struct et_chain *only = buf->first;
+	return only != NULL && only == buf->last && buf->owner == NULL && !only->shown &&
+	       et_chain_is_private(only) && buf->length <= MOST_MOVED &&
+	       et_chain_room(only) >= only->capacity / 16; /* Nor does libevent move a full one. */
+}
+
+/* Replaces the only chain with one that has `size` bytes of room. NULL if memory ran out. */
+static struct et_chain *
+enlarge(struct evbuffer *buf, size_t size)
+{
+	struct et_chain *chain = size <= EV_SSIZE_MAX ? et_chain_new(buf->length + size) : NULL;
+	if (chain == NULL)
+		return NULL;
+	chain->end = buf->length;
+	et_copy(chain->bytes, et_chain_data(buf->first), buf->length);
+	et_chain_free_own(buf->first);
+	et_queue_drop_spare(buf);
+	buf->scanned.pos = 0;
+	return buf->first = buf->last = chain;
+}
+
 struct et_chain *
 et_queue_make_new_room(struct evbuffer *buf, size_t size)
 {
+	if (should_enlarge(buf))
+		return enlarge(buf, size);
+
 	/* A program that asks for much and uses little would leave each chain nearly empty. */
 	struct et_chain *last = buf->last;
 	if (et_chain_room(last) > size / 2)

@@ -13,6 +13,7 @@ evbuffer_expand(struct evbuffer *buf, size_t datlen)
 static struct iovec
 room_of(struct et_chain *chain)
 {
+	chain->shown = true;
 	return (struct iovec){ et_chain_tail(chain), et_chain_room(chain) };
 }
 

@@ -103,6 +103,7 @@ evbuffer_copyout(struct evbuffer *buf, void *data_out, size_t datlen)
 static inline unsigned char *
 address_to_show(const struct et_cursor *at)
 {
+	at->chain->shown = true;
 	if (!et_chain_is_unloaded(at->chain))
 		return et_cursor_data(at);
 	unsigned char *contents = et_segment_chain_expose(at->chain);
@@ -161,6 +162,7 @@ evbuffer_peek(struct evbuffer *buffer, ev_ssize_t len, struct evbuffer_ptr *star
 
 	buffer->flags |= ET_BUFFER_EXAMINED;
 	buffer->scanned.pos = 0;
+	only->shown = true;
 	*vec_out = (struct iovec){ et_chain_data(only), et_chain_len(only) };
 	return 1;
 }

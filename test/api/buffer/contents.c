@@ -121,7 +121,7 @@ TEST(pullup_joins_only_what_is_asked)
 }
 END_TEST
 
-TEST_OURS(appending_never_moves_bytes)
+TEST_OURS(appending_never_moves_bytes_that_were_shown)
 {
 	struct iovec room;
 	add_text(buf, "anchored");

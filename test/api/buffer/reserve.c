@@ -94,3 +94,24 @@ TEST_OURS(abandoned_room_leaves_no_empty_extent)
 	ck_assert_str_eq(extents_of(buf), "a|b|c");
 }
 END_TEST
+
+TEST_EACH(a_short_head_and_a_long_body_make_one_extent, 3)
+{
+	struct iovec room;
+	add_text(buf, "head");
+	if (_i == 0) {
+		evbuffer_add_printf(buf, "%9000d", 1);
+	} else if (_i == 1) {
+		evbuffer_expand(buf, 9000);
+		evbuffer_add(buf, sample(9000), 9000);
+	} else {
+		ck_assert_int_eq(evbuffer_reserve_space(buf, 9000, &room, 1), 1);
+		room.iov_len = 9000;
+		memset(room.iov_base, 'x', room.iov_len);
+		evbuffer_commit_space(buf, &room, 1);
+	}
+	ck_assert_int_eq(evbuffer_peek(buf, -1, NULL, &room, 1), 1);
+	ck_assert_uint_eq(room.iov_len, 9004);
+	ck_assert_mem_eq(room.iov_base, "head", 4);
+}
+END_TEST
