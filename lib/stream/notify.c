@@ -187,6 +187,10 @@ et_notify_cancel(struct et_stream *stream)
 	struct et_notices *notices = &stream->notices;
 	notices->due = 0;
 	notices->events = 0;
+	/* A layer keeps its place in the queue. That puts off its teardown as in libevent, which
+	 * may give the stream beneath the turn that it needs to write. */
+	if (stream->below != NULL)
+		return;
 	if (notices->queued && et_defer_cancel(et_stream_base(stream), &notices->deferred)) {
 		notices->queued = false;
 		stream->pins--;

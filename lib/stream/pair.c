@@ -27,7 +27,10 @@ transfer(struct et_stream *from, struct et_stream *to, size_t limit)
 		et_stream_fail(from, ET_WRITE, BEV_EVENT_ERROR, (int)-result);
 		return;
 	}
-	et_stream_received(to);
+	if (result > 0)
+		et_stream_received(to);
+	else if (et_buffer_length(&to->input) >= to->bev.wm_read.low)
+		et_notify_read(to, false); /* An empty flush calls back, but restarts no timeout. */
 	et_stream_sent(from);
 }
 

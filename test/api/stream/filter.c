@@ -328,6 +328,33 @@ TEST(what_a_write_callback_appends_before_it_frees_is_handed_down)
 	ck_assert_str_eq(received_text(peer), "last words");
 }
 
+static void
+write_and_free_from_the_loop(evutil_socket_t fd, short what, void *unused)
+{
+	write_text(bev, "last words");
+	free_bev();
+}
+
+/* Only one callback runs between polls, so the queued one is worth a turn. */
+TEST(filter_freed_with_a_callback_queued_leaves_a_turn_for_the_write)
+{
+	struct event_config *config = event_config_new();
+	event_config_set_max_dispatch_interval(config, NULL, 1, 0);
+	struct event_base *limited = event_base_new_with_config(config);
+	int fds[2];
+	socket_pair(fds);
+	free_bev();
+	bev = bufferevent_filter_new(bufferevent_socket_new(limited, fds[0], BEV_OPT_CLOSE_ON_FREE),
+	                             NULL, NULL, BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS,
+	                             NULL, NULL);
+	note_all(bev, "");
+	event_base_once(limited, -1, EV_TIMEOUT, write_and_free_from_the_loop, NULL, NULL);
+	event_base_dispatch(limited);
+	ck_assert_str_eq(received_text(fds[1]), "last words");
+	event_base_free(limited);
+	event_config_free(config);
+}
+
 TEST(close_on_free_takes_the_stream_beneath_along)
 {
 	int fd = bufferevent_getfd(bev);
