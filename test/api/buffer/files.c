@@ -98,6 +98,7 @@ TEST_OURS_EACH(length_minus_one_stops_at_the_end_of_the_file, 3)
 	int fd = digits_file();
 	ck_assert_int_eq(evbuffer_add_file(buf, fd, offset, -1), 0);
 	ck_assert_str_eq(text_of(buf), ((const char *[]){ "0123456789", "6789", "" })[_i]);
+	ck_assert_uint_eq(evbuffer_get_length(buf), 10 - offset);
 	evbuffer_drain(buf, SIZE_MAX);
 	ck_assert(!is_open(fd));
 }

@@ -192,7 +192,7 @@ read_a_file(void)
 }
 
 /* The random sequences of calls cover those that move bytes. */
-TEST_OURS_EACH(setting_up_survives_each_refused_allocation, 2)
+TEST_EACH(setting_up_survives_each_refused_allocation, 2)
 {
 #ifndef EVENT__DISABLE_THREAD_SUPPORT
 	evthread_use_pthreads();

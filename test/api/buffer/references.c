@@ -122,7 +122,7 @@ TEST(sharing_is_refused_with_itself_and_at_second_hand)
 }
 END_TEST
 
-TEST_OURS(neither_sharer_writes_over_the_other)
+TEST(neither_sharer_writes_over_the_other)
 {
 	add_text(buf, "shared");
 	evbuffer_add_buffer_reference(other, buf);

@@ -81,7 +81,7 @@ TEST(a_commit_that_does_not_match_adds_nothing)
 }
 END_TEST
 
-TEST_OURS(abandoned_room_leaves_no_empty_extent)
+TEST(abandoned_room_leaves_no_empty_extent)
 {
 	struct iovec room;
 	evbuffer_reserve_space(buf, 10, &room, 1);
