@@ -191,15 +191,27 @@ read_a_file(void)
 	return done;
 }
 
-/* The random sequences of calls cover those that move bytes. */
-TEST_EACH(setting_up_survives_each_refused_allocation, 2)
+static void
+survive_each_refusal(bool (*scene)(void))
 {
 #ifndef EVENT__DISABLE_THREAD_SUPPORT
 	evthread_use_pthreads();
 #endif
 	base_set_up();
-	refuse_each_allocation(_i ? read_a_file : configure_a_buffer);
+	refuse_each_allocation(scene);
 	base_tear_down();
+}
+
+/* The random sequences of calls cover those that move bytes. */
+TEST(setting_up_survives_each_refused_allocation)
+{
+	survive_each_refusal(configure_a_buffer);
+}
+END_TEST
+
+TEST_OURS(reading_sendfile_data_survives_each_refused_allocation)
+{
+	survive_each_refusal(read_a_file);
 }
 END_TEST
 
