@@ -6,7 +6,7 @@
 /* How each one's row begins. test/twin_rows looks for them. */
 static const char *const rows[DIFFERENCES] = {
 	[UNCAPPED_WRITES] = "Size of a write to a TCP or Unix stream socket",
-	[UNPOLLED_WRITES] = "A write that runs no callback",
+	[UNPOLLED_WRITES] = "When such a socket is written",
 	[RELAY_READS] = "Size of a read",
 	[LOW_MARK_READS] = "Size of a read",
 	[HIGH_MARK_BACK_OFF] = "Input left at the high mark",
@@ -16,8 +16,13 @@ static const char *const rows[DIFFERENCES] = {
 	[READ_AFTER_FAILED_WRITE] = "A failed write with input waiting",
 	[LAYER_WRITE_TIMEOUT] = "Write timeout of a pair or filter",
 	[PAIR_FINISHES_DATA] = "`BEV_FINISHED` on a pair with a high mark",
+	[FLUSH_STARTS_NO_TIMEOUT] = "A flush into a pair's end that is not reading",
 	[ENABLED_FILTER_MOVES_DATA] = "Enabling a filter",
 	[FILTER_REFILLS_AT_MARK] = "A filter's read callback drains at the high mark",
+	[END_WAITS_FOR_READ] = "EOF from beneath a filter",
+	[ONE_RECORD_A_READ] = "Records in one read",
+	[TLS_HIGH_MARK] = "Decrypted data held at the high mark",
+	[TLS_FILTER_KEEPS_ORDER] = "The last data and EOF",
 	[PIPELINED_INPUT] = "Pipelined input",
 	[HEADER_TIME_LIMIT] = "No size limit by default, and no timeout on a server",
 	[HALF_CLOSE_KEEPS_REPLIES] = "The read timeout or a half-close",

@@ -4,7 +4,9 @@
 TEST(sockets_read_at_the_same_pace)
 {
 	compare_streams(open_socket,
-	                BULK_INPUT | BUSY_BYSTANDER | MARKS | SWITCHES | HALF_CLOSES | CROWDS, 300);
+	                BULK_INPUT | BUSY_BYSTANDER | MARKS | SWITCHES | HALF_CLOSES | DEFERRED |
+	                        CROWDS,
+	                300);
 }
 END_TEST
 
@@ -18,21 +20,18 @@ END_TEST
 
 TEST(sockets_look_the_same)
 {
-	compare_streams(open_socket,
-	                EVERY_FEATURE & ~(DEFERRED | CAPS | MARKS | ACTIVATIONS | PRIORITIES),
-	                1000);
+	compare_streams(open_socket, EVERY_FEATURE, 1000);
 }
 END_TEST
 
 TEST(pairs_look_the_same)
 {
-	compare_streams(open_pair, EVERY_FEATURE & ~(SWITCHES | TIMEOUTS | DISPATCH_LIMITS), 500);
+	compare_streams(open_pair, EVERY_FEATURE, 500);
 }
 END_TEST
 
 TEST(filters_look_the_same)
 {
-	compare_streams(open_filter, EVERY_FEATURE & ~(SWITCHES | FREES | HALF_CLOSES | PRIORITIES),
-	                500);
+	compare_streams(open_filter, EVERY_FEATURE, 500);
 }
 END_TEST

@@ -6,5 +6,8 @@ check_PROGRAMS += %D%/check
 %C%_check_CFLAGS = $(TEST_CFLAGS) $(OPENSSL_CFLAGS)
 %C%_check_LDFLAGS = $(TEST_LINKING)
 %C%_check_LDADD = libevent_extra.la $(TLS_TEST_LIBS) $(API_TEST_LIBS)
+if OPENSSL
+%C%_check_SOURCES += %D%/tls.c
+endif
 TESTS += test/twin_rows
 EXTRA_DIST += test/twin_rows

@@ -12,7 +12,13 @@
 #include "support/loop.h"
 #include "support/traces.h"
 
-enum { READ_SIZE = 4096, MOST_MOVES = 120, MOST_UNREAD = 100000, MOST_UNSENT = 45000 };
+enum {
+	READ_SIZE = 4096,
+	RECORD_SIZE = 16384,
+	MOST_MOVES = 120,
+	MOST_UNREAD = 100000,
+	MOST_UNSENT = 45000
+};
 
 static open_fn *open_stream;
 static unsigned offered_features;
@@ -143,6 +149,8 @@ set_read_marks(struct stream *stream)
 	size_t high = one_in(stream->actor, 2) ? 0 : low + random_size(stream, uses(BULK_INPUT));
 	if ((stream->traits & LAYERED) && allowed(FILTER_REFILLS_AT_MARK))
 		high = 0;
+	if ((stream->traits & ENCRYPTED) && allowed(TLS_HIGH_MARK))
+		high = 0;
 	record(stream->actor, "read_marks(%zu,%zu)", low, high);
 	bufferevent_setwatermark(stream->bev, EV_READ, low, high);
 }
@@ -151,6 +159,12 @@ static void
 set_write_mark(struct stream *stream)
 {
 	size_t low = one_in(stream->actor, 3) ? 0 : random_size(stream, true);
+	struct bufferevent *beneath = bufferevent_get_underlying(stream->bev);
+	if (beneath != NULL && !(stream->traits & ENCRYPTED) && one_in(stream->actor, 2)) {
+		record(stream->actor, "high_write_mark_beneath(%zu)", 1000 + low);
+		bufferevent_setwatermark(beneath, EV_WRITE, 0, 1000 + low);
+		return;
+	}
 	record(stream->actor, "write_mark(%zu)", low);
 	bufferevent_setwatermark(stream->bev, EV_WRITE, low, 0);
 }
@@ -207,10 +221,20 @@ free_now(struct stream *stream)
 	stream->bev = NULL;
 }
 
+/* libevent keeps a freed stream at work until a callback that it has queued has had its turn, and a
+ * dispatch limit counts that turn. */
+static bool
+may_free(const struct stream *stream)
+{
+	bool could_show = stream->traits != ON_SOCKET && !(stream->traits & LAYERED) &&
+	                  uses(DISPATCH_LIMITS | ACTIVATIONS);
+	return uses(FREES) && !(could_show && allowed(FREE_STOPS_AT_ONCE));
+}
+
 static void
 free_rarely(struct stream *stream)
 {
-	if (one_in(stream->actor, 4))
+	if (may_free(stream) && one_in(stream->actor, 4))
 		free_now(stream);
 }
 
@@ -229,6 +253,9 @@ static void
 trigger(struct stream *stream)
 {
 	bool reading = one_in(stream->actor, 2);
+	if (reading && (stream->traits & LAYERED) && uses(HALF_CLOSES | CLOSES) &&
+	    allowed(END_WAITS_FOR_READ))
+		return;
 	record(stream->actor, "trigger(%s)", reading ? "R" : "W");
 	bufferevent_trigger(stream->bev, reading ? EV_READ : EV_WRITE, BEV_TRIG_DEFER_CALLBACKS);
 }
@@ -294,7 +321,7 @@ on_read(struct bufferevent *bev, void *argument)
 		stream->most_input = input_length(stream);
 
 	int choice = roll(stream->actor, 6);
-	if (choice < 3)
+	if (choice < 3 || stream->records == RECORDS_INTO_EMPTY_INPUT)
 		consume(stream, input_length(stream));
 	else if (choice == 3 && stream->may_relay &&
 	         output_length(stream) + input_length(stream) < MOST_UNSENT)
@@ -323,9 +350,10 @@ on_event(struct bufferevent *bev, short what, void *argument)
 	         what & BEV_EVENT_ERROR ? "ERROR" : "", what & BEV_EVENT_TIMEOUT ? "TIMEOUT" : "",
 	         what & BEV_EVENT_READING ? "_R" : "", what & BEV_EVENT_WRITING ? "_W" : "");
 	observe(stream, occasion);
+	stream->handshaking &= !(what & BEV_EVENT_CONNECTED);
 	record(stream->actor, "enabled=%d,ms=%d", bufferevent_get_enabled(bev),
 	       (int)(fake_time_elapsed_us() / 1000));
-	if (uses(FREES) && what != BEV_EVENT_CONNECTED && one_in(stream->actor, 2))
+	if (may_free(stream) && what != BEV_EVENT_CONNECTED && one_in(stream->actor, 2))
 		free_now(stream);
 	make_moves(stream, 3);
 }
@@ -339,12 +367,24 @@ on_helper(evutil_socket_t fd, short what, void *stream)
 
 /* The peer's moves */
 
+static bool
+must_keep_data_from_events(const struct stream *stream)
+{
+	return (stream->traits & ENCRYPTED) && (stream->traits & LAYERED) &&
+	       allowed(TLS_FILTER_KEEPS_ORDER);
+}
+
 static void
 let_peer_send(struct stream *stream)
 {
+	if (stream->handshaking && must_keep_data_from_events(stream))
+		return;
 	size_t length = random_size(stream, uses(BULK_INPUT));
 	if (stream->peer.has_ended || stream->peer_is_silent ||
 	    unread_length(stream) + length > (uses(BULK_INPUT) ? MOST_UNREAD : READ_SIZE))
+		return;
+	if (stream->records == ONE_RECORD_IN_FLIGHT &&
+	    (unread_length(stream) > 0 || length > RECORD_SIZE))
 		return;
 	record(stream->actor, "peer_sends(%zu)", length);
 	peer_send(&stream->peer, length);
@@ -357,6 +397,11 @@ may_half_close(const struct stream *stream)
 	bufferevent_getwatermark(stream->bev, EV_READ, NULL, &high);
 	if (stream->peer.pair != NULL && high > 0 && unread_length(stream) > 0 &&
 	    allowed(PAIR_FINISHES_DATA))
+		return false;
+	if (unread_length(stream) > 0 && must_keep_data_from_events(stream))
+		return false;
+	if (stream->peer.pair != NULL && uses(TIMEOUTS) &&
+	    !(bufferevent_get_enabled(stream->bev) & EV_READ) && allowed(FLUSH_STARTS_NO_TIMEOUT))
 		return false;
 	return uses(HALF_CLOSES) && !stream->peer.has_ended;
 }

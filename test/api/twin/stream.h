@@ -20,7 +20,9 @@ struct stream {
 	struct tally consumed;
 	size_t written, most_input;
 	int moves;
-	bool may_relay, peer_is_silent;
+	/* libevent reads a second TLS record if it has begun to fill an extent of the input. */
+	enum { ANY_RECORDS, RECORDS_INTO_EMPTY_INPUT, ONE_RECORD_IN_FLIGHT } records;
+	bool handshaking, may_relay, peer_is_silent;
 };
 
 /* Sets `traits`, opens the peer and returns the bufferevent. */
