@@ -54,18 +54,19 @@ may_open_another(const struct et_tls *tls, const struct reading *reading)
 	       (reading->records < MOST_RECORDS || tls->stream.below != NULL);
 }
 
-/* Of the bytes opened, `extra` are not in the input yet. A record is never left half read. */
+/* Of the bytes opened, `extra` are not in the input yet. Only a socket's high mark leaves a record
+ * half read. */
 static bool
 should_read_on(struct et_tls *tls, const struct reading *reading, size_t extra)
 {
 	const struct et_stream *stream = &tls->stream;
-	if (!et_tls_may_go_on(tls))
+	bool has_room = et_stream_input_room(stream) > extra;
+	if (!et_tls_may_go_on(tls) || (!has_room && stream->below == NULL))
 		return false;
 	unsigned paid_for = stream->below == NULL ? ET_PAUSE_RATE : 0;
-	return (may_open_another(tls, reading) &&
+	return (has_room && may_open_another(tls, reading) &&
 	        (et_tls_has_input(tls) || is_in_burst(tls, reading)) &&
-	        stream->bev.enabled & EV_READ && !(stream->flow[ET_READ].paused & ~paid_for) &&
-	        et_stream_input_room(stream) > extra) ||
+	        stream->bev.enabled & EV_READ && !(stream->flow[ET_READ].paused & ~paid_for)) ||
 	       tls->engine->pending(tls->session.handle) > 0;
 }
 
@@ -82,18 +83,22 @@ next_record_size(const struct et_tls *tls)
 	return ET_MIN((size_t)header[HEADER - 2] << 8 | header[HEADER - 1], ET_TLS_RECORD);
 }
 
-/* Plaintext is shorter than its ciphertext, so this is nearly always enough for all of it. */
+/* Plaintext is shorter than its ciphertext, so this is nearly always enough for all of it. As in
+ * libevent, the input passes a high mark by what its extent has to spare. */
 static size_t
 room_to_reserve(const struct et_tls *tls, const struct reading *reading)
 {
-	size_t pending = tls->engine->pending(tls->session.handle);
-	if (!may_open_another(tls, reading))
-		return pending > 0 ? pending : ET_MAX(next_record_size(tls), 1);
+	size_t pending = tls->engine->pending(tls->session.handle), size = pending;
+	if (may_open_another(tls, reading)) {
+		size_t expected =
+			is_in_burst(tls, reading) ? BURST : et_buffer_length(tls->session.wire->in);
+		size = ET_MAX(size, ET_MIN(expected, reading->budget - reading->bytes));
+	} else if (size == 0) {
+		size = next_record_size(tls);
+	}
 	size_t most = ET_MIN(et_stream_input_room(&tls->stream), ET_BUFFER_LARGEST_READ);
-	size_t expected =
-		is_in_burst(tls, reading) ? BURST : et_buffer_length(tls->session.wire->in);
-	size_t size = ET_MIN(ET_MIN(expected, most), reading->budget - reading->bytes);
-	return ET_MAX(ET_MAX(size, pending), 1);
+	size_t least = tls->stream.below != NULL && pending > 0 ? pending : 1;
+	return ET_MAX(ET_MIN(size, most), least);
 }
 
 /* The input's callbacks are the program, whose own calls to the library must not be buffered. */

@@ -66,7 +66,7 @@ TEST(each_record_gets_a_read_callback_if_it_needs_one)
 }
 END_TEST
 
-TEST_EACH(reading_stops_within_a_record_of_the_high_mark, FORMS)
+TEST_EACH(reading_stops_soon_after_the_high_mark, FORMS)
 {
 	establish(_i);
 	bufferevent_setcb(bev, NULL, NULL, note_event, "");
@@ -74,7 +74,7 @@ TEST_EACH(reading_stops_within_a_record_of_the_high_mark, FORMS)
 	far_send_filler((size_t)5 * RECORD);
 	settle();
 	ck_assert_uint_ge(input_length(bev), 1000);
-	ck_assert_uint_le(input_length(bev), 1000 + RECORD);
+	ck_assert_uint_le(input_length(bev), _i & FILTER ? 1000 + RECORD : 2048);
 }
 END_TEST
 

@@ -30,7 +30,7 @@ TEST_OURS_EACH(data_right_behind_the_last_flight_follows_the_event, 2 * FORMS)
 }
 END_TEST
 
-TEST_OURS(data_is_read_from_a_client_that_left_before_the_tickets)
+TEST(data_is_read_from_a_client_that_left_before_the_tickets)
 {
 	open_link(0);
 	bufferevent_enable(bev, EV_READ);
@@ -195,7 +195,7 @@ TEST(a_timeout_has_no_direction_and_the_handshake_goes_on)
 }
 END_TEST
 
-TEST_OURS(a_peer_that_leaves_before_the_hello_is_an_error)
+TEST(a_peer_that_leaves_before_the_hello_is_an_error)
 {
 	open_link(CLIENT);
 	close(peer);

@@ -23,7 +23,7 @@ TEST_EACH(a_write_callback_may_shut_down_and_free_everything_at_once, 2)
 }
 END_TEST
 
-TEST_OURS(so_may_a_read_callback_with_more_records_waiting)
+TEST(so_may_a_read_callback_with_more_records_waiting)
 {
 	establish(BORROWED);
 	bufferevent_setcb(bev, say_goodbye, NULL, note_event, "");

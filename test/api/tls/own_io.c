@@ -76,7 +76,7 @@ END_TEST
 #endif
 
 /* The mark stops the reading at the first record, and the second has been read ahead. */
-TEST_OURS_EACH(a_bio_that_is_set_midway_loses_no_input, 2)
+TEST_EACH(a_bio_that_is_set_midway_loses_no_input, 2)
 {
 	establish(0);
 	bufferevent_setcb(bev, NULL, NULL, note_event, "");
@@ -95,7 +95,7 @@ TEST_OURS_EACH(a_bio_that_is_set_midway_loses_no_input, 2)
 END_TEST
 
 /* The peer has made room, so the refusal could get into the socket before the rest of a record. */
-TEST_OURS(nor_does_it_overtake_unsent_output)
+TEST(nor_does_it_overtake_unsent_output)
 {
 	establish(OLD | CLIENT);
 	SSL_set_options(near, SSL_OP_NO_RENEGOTIATION);
@@ -145,7 +145,7 @@ TEST_EACH(close_notify_is_not_taken_for_that, 2)
 }
 END_TEST
 
-TEST_OURS(nor_on_the_next_connection_under_the_same_number)
+TEST(nor_on_the_next_connection_under_the_same_number)
 {
 	establish(0);
 	take_over_io();
@@ -271,7 +271,7 @@ TEST_OURS(a_renegotiation_waits_for_that_output)
 }
 END_TEST
 
-TEST_OURS(a_reply_to_the_peer_waits_for_room_without_spinning)
+TEST(a_reply_to_the_peer_waits_for_room_without_spinning)
 {
 	establish(OLD | CLIENT);
 	take_over_io();

@@ -135,6 +135,23 @@ TEST_OURS(a_failed_write_is_reported_after_one_more_read)
 }
 END_TEST
 
+TEST_OURS_EACH(a_file_that_shrinks_is_an_error, 2)
+{
+	enum { SIZE = 4 << 20 };
+	establish_kind(_i ? 4 : 0);
+	FILE *file = tmpfile();
+	ck_assert_int_eq(ftruncate(fileno(file), SIZE), 0);
+	ck_assert_int_eq(evbuffer_add_file(bufferevent_get_output(bev), dup(fileno(file)), 0, SIZE),
+	                 0);
+	assert_next("");
+	ck_assert_int_eq(ftruncate(fileno(file), 0), 0);
+	ck_assert_uint_lt(far_read_all(), SIZE);
+	assert_story("WRITING|ERROR");
+	ck_assert_int_eq(event_errno, EIO);
+	fclose(file);
+}
+END_TEST
+
 #ifndef EVENT__DISABLE_MM_REPLACEMENT
 
 static void

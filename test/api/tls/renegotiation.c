@@ -153,7 +153,7 @@ TEST_EACH(tls_1_3_keys_can_be_updated_from_either_end, FORMS)
 }
 END_TEST
 
-TEST_OURS_EACH(keys_can_be_updated_after_the_peers_close_notify, FORMS)
+TEST_EACH(keys_can_be_updated_after_the_peers_close_notify, FORMS)
 {
 	establish(_i);
 	SSL_shutdown(far);

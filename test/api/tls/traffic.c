@@ -240,7 +240,7 @@ write_from_thread(void *unused)
 	return NULL;
 }
 
-TEST_OURS_EACH(another_thread_may_write, FORMS)
+TEST_EACH(another_thread_may_write, FORMS)
 {
 	open_ends(_i, BEV_OPT_THREADSAFE);
 	start_echo(check_all_returned);
