@@ -122,6 +122,13 @@ et_buffer_move(struct evbuffer *from, struct evbuffer *to, size_t limit)
 	return len > 0 ? move(from, to, len) : 0;
 }
 
+static inline void
+announce_move(struct evbuffer *from, struct evbuffer *to)
+{
+	if (to->owner != NULL && from->owner != NULL && from->owner->moving != NULL)
+		from->owner->moving(from, to);
+}
+
 static ssize_t
 move_framed(struct evbuffer *from, struct evbuffer *to, size_t limit)
 {
@@ -131,9 +138,8 @@ move_framed(struct evbuffer *from, struct evbuffer *to, size_t limit)
 	bool frozen = et_buffer_is(from, ET_BUFFER_FRONT_FROZEN) ||
 	              et_buffer_is(to, ET_BUFFER_END_FROZEN);
 	size_t len = ET_MIN(limit, from->length);
-	if (limit == SIZE_MAX && len > 0 && !frozen && to->owner != NULL && from->owner != NULL &&
-	    from->owner->moving != NULL)
-		from->owner->moving(from, to);
+	if (limit == SIZE_MAX && len > 0 && !frozen)
+		announce_move(from, to);
 	ssize_t moved = len == 0 ? 0 : frozen ? -EPERM : move(from, to, len);
 	et_buffer_leave(from);
 	return et_buffer_leave_with(to, moved);

@@ -240,8 +240,8 @@ add_large_file(struct evbuffer *to, unsigned flags)
 static const char *
 framed_sample(void)
 {
-	static char whole[LARGE + 8];
-	memcpy(mempcpy(mempcpy(whole, "head", 4), sample(LARGE), LARGE), "tail", 4);
+	static char whole[LARGE + sizeof "headtail"];
+	memcpy(mempcpy(stpcpy(whole, "head"), sample(LARGE), LARGE), "tail", sizeof "tail");
 	return whole;
 }
 
@@ -287,7 +287,7 @@ TEST_EACH(a_large_file_has_the_lines_that_memory_has, 5)
 	for (size_t i = 0; i < sizeof text; i++)
 		text[i] = "\r\n\0abc"[random_below(&seed, 6)];
 	for (size_t seam = 4096; seam < sizeof text; seam += 4096)
-		memcpy(text + seam - 1, "\r\n", 2);
+		memcpy(text + seam - 1, ((char[]){ '\r', '\n' }), 2);
 	evbuffer_add_file(buf, file_of(text, sizeof text), 0, -1);
 	evbuffer_add(other, text, sizeof text);
 	size_t len, expected_len, wrong = 0;
