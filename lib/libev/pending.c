@@ -1,7 +1,8 @@
 /* The scheduler: a stack of pending watchers for each priority, all drained before a poll. */
 #include "libev/watcher.h"
 
-/* Not by its priority, so that changing that too early does no harm. */
+/* Searches every queue first, so that changing the priority too early does no harm. A watcher
+ * that is in none has been moved, and still has its place in the queue of its priority. */
 struct et_ev_entry *
 et_ev_entry_of(struct ev_loop *loop, const ev_watcher *watcher)
 {
@@ -11,7 +12,11 @@ et_ev_entry_of(struct ev_loop *loop, const ev_watcher *watcher)
 		if (index < (unsigned)queue->count && queue->entries[index].watcher == watcher)
 			return &queue->entries[index];
 	}
-	et_fatal(ET_ABORT, "libev: a pending watcher was moved, or belongs to another loop");
+	struct et_ev_queue *own =
+		&loop->queues[et_ev_clamp_priority(watcher->priority) - EV_MINPRI];
+	if (index >= (unsigned)own->count)
+		et_fatal(ET_ABORT, "libev: a pending watcher belongs to another loop");
+	return &own->entries[index];
 }
 
 void
@@ -47,7 +52,7 @@ ev_clear_pending(struct ev_loop *loop, void *watcher)
 	if (!ev_is_pending(watcher))
 		return 0;
 	struct et_ev_entry *entry = et_ev_entry_of(loop, watcher);
-	entry->watcher->pending = 0;
+	((ev_watcher *)watcher)->pending = 0;
 	entry->watcher = &loop->nobody;
 	return entry->events;
 }

@@ -166,7 +166,7 @@ TEST_EACH(a_ready_file_that_nobody_watches_lets_the_loop_sleep, 2)
 END_TEST
 
 /* Runs of new files and of the same one, some of which live on behind a duplicate. */
-TEST_OURS(no_event_is_lost_as_a_number_changes_files)
+TEST(no_event_is_lost_as_a_number_changes_files)
 {
 	uint64_t seed = 1;
 	int number = dup(fds[0]), kept[2] = { fds[0], fds[1] };

@@ -273,18 +273,29 @@ TEST(a_failed_system_call_aborts_if_nobody_is_told)
 }
 END_TEST
 
-static void
-clear_a_copy(void)
-{
-	ev_timer copy = timer;
-	ev_clear_pending(the_loop, &copy);
-}
-
-TEST_OURS(a_pending_watcher_that_was_moved_aborts)
+TEST(a_pending_watcher_that_was_moved_can_be_cleared)
 {
 	NAMED(&timer, "timer");
 	ev_feed_event(the_loop, &timer, EV_CUSTOM);
-	ck_assert(aborts(clear_a_copy));
+	ev_timer moved = timer;
+	ck_assert_int_eq(ev_clear_pending(the_loop, &moved), EV_CUSTOM);
+	ck_assert(!ev_is_pending(&moved));
+	turn();
+	ASSERT_STORY("");
+}
+END_TEST
+
+static void
+clear_in_another_loop(void)
+{
+	ev_clear_pending(ev_loop_new(0), &timer);
+}
+
+TEST_OURS(clearing_a_watcher_in_the_wrong_loop_aborts)
+{
+	NAMED(&timer, "timer");
+	ev_feed_event(the_loop, &timer, EV_CUSTOM);
+	ck_assert(aborts(clear_in_another_loop));
 }
 END_TEST
 

@@ -145,7 +145,7 @@ stop_in_the_child(void)
 	ev_stat_stop(the_loop, &watcher);
 }
 
-TEST_OURS(watches_survive_a_fork_on_either_side)
+TEST(watches_survive_a_fork_on_either_side)
 {
 	append("file", "a");
 	watch(&watcher, "file");
@@ -174,7 +174,7 @@ fork_first(struct ev_loop *loop, ev_check *check, int events)
 	ck_assert_int_eq(status_of_child(finish_the_turn), 0);
 }
 
-TEST_OURS(a_child_forked_in_a_callback_takes_no_notice_of_its_parent)
+TEST(a_child_forked_in_a_callback_takes_no_notice_of_its_parent)
 {
 	ev_check first;
 	ev_check_init(&first, fork_first);
