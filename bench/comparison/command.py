@@ -32,6 +32,9 @@ def parse_arguments() -> argparse.Namespace:
     add("patterns", nargs="*", metavar="NAME",
         help="a group, a workload or a pattern, such as io or 'core/timer-*' (default: all)")
     add_build_option(parser)
+    add("-a", "--against", type=Path, metavar="DIR",
+        help="another build tree of Eventail, to run in the reference's column")
+    add("-m", "--means", action="store_true", help="only the workloads that count in a mean")
     add("-l", "--list", action="store_true", help="name the workloads and run nothing")
     add("-q", "--quick", action="store_true", help="fewer and shorter runs")
     add("-r", "--rounds", type=int, metavar="N", help="paired runs of each workload")
@@ -105,7 +108,10 @@ def write_markdown(path: Path, tables: list[report.Table], description: str) -> 
 
 def compare(arguments: argparse.Namespace) -> bool:
     targets = Targets(BENCH / "targets.ini")
-    workloads = select(find_workloads(arguments.build.resolve()), arguments.patterns)
+    workloads = select(find_workloads(arguments.build.resolve(), arguments.against),
+                       arguments.patterns)
+    if arguments.means:
+        workloads = [workload for workload in workloads if targets.is_listed(workload)]
     workloads.sort(key=targets.table_order)
     if arguments.list:
         print("\n".join(workload.name for workload in workloads))

@@ -67,12 +67,14 @@ def system_libdir(build: Path) -> Path:
     return Path(found[1].strip())
 
 
-def on_both_libraries(path: Path, build: Path) -> dict[str, Program]:
-    return {EVENTAIL: Program(path, build / ".libs", is_eventail=True),
-            LIBEVENT: Program(path, system_libdir(build))}
+def on_both_libraries(path: Path, build: Path, against: Path | None = None) -> dict[str, Program]:
+    """With `against`, that other build of Eventail takes the place of the system's libraries."""
+    reference = (Program(path, against.resolve() / ".libs", is_eventail=True) if against
+                 else Program(path, system_libdir(build)))
+    return {EVENTAIL: Program(path, build / ".libs", is_eventail=True), LIBEVENT: reference}
 
 
-def find_workloads(build: Path) -> list[Workload]:
+def find_workloads(build: Path, against: Path | None = None) -> list[Workload]:
     """Everything that Eventail can run, with the rivals that have a workload of the same name."""
     ours = build / ".libs"
     found: dict[str, Workload] = {}
@@ -84,7 +86,7 @@ def find_workloads(build: Path) -> list[Workload]:
         if not path.is_file() or not os.access(path, os.X_OK):
             continue
         api = path.name.partition("-")[0]
-        on_ours, on_system = on_both_libraries(path, build).values()
+        on_ours, on_system = on_both_libraries(path, build, against).values()
         for name in Program(path).run().split():
             if api == "event":
                 add(name, EVENTAIL, on_ours)
