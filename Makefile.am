@@ -35,6 +35,7 @@ include lib/buffer/local.mk
 include lib/stream/local.mk
 include lib/dns/local.mk
 include lib/http/local.mk
+include lib/ws/local.mk
 include lib/rpc/local.mk
 
 # The installed libraries
@@ -42,7 +43,7 @@ include lib/rpc/local.mk
 engine_parts = lib/loop/libloop.la backends/libbackends.la lib/sys/libhooks.la
 core_parts = lib/stream/libstream.la lib/buffer/libbuffer.la lib/event/libdispatch.la \
 	lib/util/libutil.la backends/liburingsend.la $(engine_parts)
-extra_parts = lib/rpc/librpc.la lib/http/libhttp.la lib/dns/libdns.la
+extra_parts = lib/rpc/librpc.la lib/ws/libws.la lib/http/libhttp.la lib/dns/libdns.la
 # These hold no shared state, so each library takes a hidden copy.
 plumbing = lib/wire/libwire.la lib/sys/libsys.la
 
@@ -77,11 +78,11 @@ libevent_pthreads_la_LDFLAGS = $(libevent_ldflags)
 endif
 
 if OPENSSL
-include lib/openssl/local.mk
+include lib/tls/openssl/local.mk
 lib_LTLIBRARIES += libevent_openssl.la
 pkgconfig_DATA += libevent_openssl.pc
 libevent_openssl_la_SOURCES =
-libevent_openssl_la_LIBADD = lib/openssl/libopenssl.la lib/sys/libsys.la libevent_core.la \
+libevent_openssl_la_LIBADD = lib/tls/openssl/libopenssl.la lib/sys/libsys.la libevent_core.la \
 	$(OPENSSL_LIBS)
 libevent_openssl_la_LDFLAGS = $(libevent_ldflags)
 endif

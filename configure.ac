@@ -34,6 +34,7 @@ ET_SWITCH([malloc-replacement], [yes], [leave out event_set_mem_functions])
 ET_SWITCH([debug-mode], [yes], [make event_enable_debug_mode do nothing])
 ET_SWITCH([samples], [yes], [do not build the examples])
 ET_SWITCH([libevent-regress], [yes], [do not build the tests])
+ET_SWITCH([assertions], [no], [check the invariants of the library as it runs])
 ET_SWITCH([werror], [no], [treat compiler warnings as errors])
 
 AS_IF([test "$enable_thread_support" = no],
@@ -41,6 +42,8 @@ AS_IF([test "$enable_thread_support" = no],
 	[AC_DEFINE([HAVE_PTHREADS], [1], [libevent_pthreads is built.])])
 AS_IF([test "$enable_malloc_replacement" = no],
 	[AC_DEFINE([DISABLE_MM_REPLACEMENT], [1], [The allocator cannot be replaced.])])
+AS_IF([test "$enable_assertions" = yes],
+	[AC_DEFINE([ENABLE_ASSERTIONS], [1], [Invariants are checked.])])
 AS_IF([test "$enable_debug_mode" = no],
 	[AC_DEFINE([DISABLE_DEBUG_MODE], [1], [Debug mode is left out.])])
 

@@ -7,7 +7,7 @@ LOG_COMPILER = $(srcdir)/%D%/run
 AM_TESTS_ENVIRONMENT = export SYSTEM_LIBDIR='$(SYSTEM_LIBDIR)' top_srcdir='$(abs_top_srcdir)' \
 	top_builddir='$(abs_top_builddir)' CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)' \
 	libdir='$(libdir)' pkgconfigdir='$(pkgconfigdir)' LIBRARIES='$(lib_LTLIBRARIES)' \
-	TEST_PROGRAMS='$(check_PROGRAMS)';
+	TEST_PROGRAMS='$(check_PROGRAMS)' PARTS='$(noinst_LTLIBRARIES)' NM='$(NM)';
 
 API_TEST_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir)/%D%
 UNIT_TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/%D%

@@ -1,6 +1,6 @@
 #include "dns/deadline.h"
 
-#include "dns/socket.h"
+#include "dns/net/socket.h"
 
 static void
 wake_by(struct et_dns_deadlines *queue, int64_t at, int64_t now)

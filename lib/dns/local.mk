@@ -1,29 +1,11 @@
 noinst_LTLIBRARIES += %D%/libdns.la
-%C%_libdns_la_SOURCES =
-%C%_libdns_la_SOURCES += %D%/addresses.c %D%/addresses.h
-%C%_libdns_la_SOURCES += %D%/base.c %D%/base.h
-%C%_libdns_la_SOURCES += %D%/cache.c %D%/cache.h
-%C%_libdns_la_SOURCES += %D%/channel.c %D%/channel.h
-%C%_libdns_la_SOURCES += %D%/compat.c
-%C%_libdns_la_SOURCES += %D%/config.c
-%C%_libdns_la_SOURCES += %D%/connection.c
-%C%_libdns_la_SOURCES += %D%/deadline.c %D%/deadline.h
-%C%_libdns_la_SOURCES += %D%/getaddrinfo.c %D%/getaddrinfo.h
-%C%_libdns_la_SOURCES += %D%/hosts.c %D%/hosts.h
-%C%_libdns_la_SOURCES += %D%/log.c %D%/log.h
-%C%_libdns_la_SOURCES += %D%/nameserver.c %D%/nameserver.h
-%C%_libdns_la_SOURCES += %D%/options.c %D%/options.h
-%C%_libdns_la_SOURCES += %D%/own_address.c %D%/own_address.h
-%C%_libdns_la_SOURCES += %D%/query.c %D%/query.h
-%C%_libdns_la_SOURCES += %D%/resolve.c
-%C%_libdns_la_SOURCES += %D%/search.c %D%/search.h
-%C%_libdns_la_SOURCES += %D%/server_port.c
-%C%_libdns_la_SOURCES += %D%/server_reply.c
-%C%_libdns_la_SOURCES += %D%/server_tcp.c
-%C%_libdns_la_SOURCES += %D%/server_udp.c
-%C%_libdns_la_SOURCES += %D%/socket.c %D%/socket.h
-%C%_libdns_la_SOURCES += %D%/table.c %D%/table.h
-%C%_libdns_la_SOURCES += %D%/tcp.c %D%/tcp.h
-%C%_libdns_la_SOURCES += %D%/transport.c %D%/transport.h
-%C%_libdns_la_SOURCES += %D%/udp.c %D%/udp.h
-%C%_libdns_la_SOURCES += %D%/server.h
+%C%_libdns_la_SOURCES = \
+	%D%/deadline.c \
+	%D%/deadline.h \
+	%D%/log.c \
+	%D%/log.h \
+	%D%/table.c \
+	%D%/table.h
+include %D%/net/local.mk
+include %D%/resolver/local.mk
+include %D%/server/local.mk

@@ -6,13 +6,13 @@
 
 #include <event2/thread.h>
 
-#include "event/active.h"
 #include "event/cache_sweep.h"
 #include "event/debug.h"
 #include "event/io.h"
+#include "event/observe/timeline.h"
+#include "event/queues.h"
 #include "event/signal.h"
 #include "event/timeout.h"
-#include "event/trace.h"
 #include "event/watch.h"
 #include "sys/cache.h"
 #include "sys/env.h"
@@ -217,18 +217,18 @@ discard_everything(struct event_base *base, bool finalize)
 }
 
 void
-et_farewell_add(struct event_base *base, struct et_farewell *farewell)
+et_free_hook_add(struct event_base *base, struct et_free_hook *free_hook)
 {
 	et_base_lock(base);
-	LIST_INSERT_HEAD(&base->farewells, farewell, link);
+	LIST_INSERT_HEAD(&base->free_hooks, free_hook, link);
 	et_base_unlock(base);
 }
 
 void
-et_farewell_remove(struct event_base *base, struct et_farewell *farewell)
+et_free_hook_remove(struct event_base *base, struct et_free_hook *free_hook)
 {
 	et_base_lock(base);
-	LIST_REMOVE(farewell, link);
+	LIST_REMOVE(free_hook, link);
 	et_base_unlock(base);
 }
 
@@ -244,10 +244,10 @@ free_base(struct event_base *base, bool finalize)
 	et_debug("base %p is freed with %d added and %d active", (void *)base, base->added.now,
 	         base->active.now);
 	discard_everything(base, finalize);
-	for (struct et_farewell *farewell; (farewell = LIST_FIRST(&base->farewells)) != NULL;) {
-		LIST_REMOVE(farewell, link);
+	for (struct et_free_hook *free_hook; (free_hook = LIST_FIRST(&base->free_hooks)) != NULL;) {
+		LIST_REMOVE(free_hook, link);
 		et_unlock(base->lock);
-		farewell->fn(farewell);
+		free_hook->fn(free_hook);
 		et_lock(base->lock);
 		if (base->added.now > 0)
 			discard_everything(base, finalize);

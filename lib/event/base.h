@@ -78,7 +78,7 @@ struct event_base {
 	atomic_bool batch_writes;
 	struct et_write_batch *write_batch;
 
-	LIST_HEAD(, et_farewell) farewells;
+	LIST_HEAD(, et_free_hook) free_hooks;
 
 	struct et_watchers prepare_watchers, check_watchers;
 	struct evwatch *next_watcher;

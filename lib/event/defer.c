@@ -1,4 +1,4 @@
-#include "event/active.h"
+#include "event/queues.h"
 
 /* Deferred callbacks that keep queueing more must not keep the loop from polling. */
 enum { DEFERRED_PER_TURN = 33 };

@@ -38,13 +38,13 @@ ET_PRIVATE_EXPORT void et_defer_finalizer(struct event_base *base, struct et_def
 /* For an object that may outlive its base, or that only the base still leads to. Freeing the base
  * deletes its events, takes this back and calls `fn`, which may use the base one last time but
  * calls nothing of the program's. It does not keep the loop alive. */
-struct et_farewell {
-	LIST_ENTRY(et_farewell) link;
-	void (*fn)(struct et_farewell *farewell);
+struct et_free_hook {
+	LIST_ENTRY(et_free_hook) link;
+	void (*fn)(struct et_free_hook *free_hook);
 };
 
-ET_PRIVATE_EXPORT void et_farewell_add(struct event_base *base, struct et_farewell *farewell);
-ET_PRIVATE_EXPORT void et_farewell_remove(struct event_base *base, struct et_farewell *farewell);
+ET_PRIVATE_EXPORT void et_free_hook_add(struct event_base *base, struct et_free_hook *free_hook);
+ET_PRIVATE_EXPORT void et_free_hook_remove(struct event_base *base, struct et_free_hook *free_hook);
 
 /* The base itself, or for NULL the 1.4 API's current one, which may be NULL too. */
 ET_PRIVATE_EXPORT struct event_base *et_base_or_current(struct event_base *base);
@@ -72,7 +72,7 @@ ET_PRIVATE_EXPORT void et_base_release_fd(struct event_base *base, evutil_socket
  * cannot block. The event is pending like any other, but the kernel is not asked: the callback runs
  * once with EV_WRITE, where the next poll's report would have put it. If the event is still added
  * after that, it waits for the kernel as usual, unless this was called again meanwhile. 0 or -1. */
-int et_event_add_optimistic(struct event *ev, const struct timeval *timeout);
+int et_event_add_early_write(struct event *ev, const struct timeval *timeout);
 
 /* What holds back such an event until it is deleted. These are bits of its flags. */
 enum et_write_hold {

@@ -1,9 +1,9 @@
 /* The loop. A turn is one poll and the callbacks that follow it. */
 #include <errno.h>
 
-#include "event/active.h"
 #include "event/cache_sweep.h"
 #include "event/io.h"
+#include "event/queues.h"
 #include "event/signal.h"
 #include "event/timeout.h"
 #include "event/watch.h"
@@ -84,7 +84,7 @@ wait_for_descriptors(struct event_base *base, int flags)
 	if (et_unlikely(!TAILQ_EMPTY(&base->prepare_watchers)))
 		et_watchers_prepare(base, plan_wait(base, flags, &until));
 	if (!LIST_EMPTY(&base->being_tried))
-		et_optimistic_settle(base);
+		et_early_write_settle(base);
 
 	wait_us = et_sweep_limit_wait(plan_wait(base, flags, &until));
 	if (wait_us == 0 && !et_loop_has_fds(&base->loop))
@@ -108,7 +108,7 @@ gather(struct event_base *base, int flags)
 	if (et_unlikely(!TAILQ_EMPTY(&base->check_watchers)))
 		et_watchers_check(base);
 	if (has_tries(base))
-		et_optimistic_try_rest(base);
+		et_early_write_try_rest(base);
 	if (et_unlikely(et_signals_pending(base->loop.signals)))
 		et_activate(base, &base->signal_events->collector, EV_READ);
 	if (base->loop.timers.count > 0)
@@ -123,12 +123,12 @@ write_early(struct event_base *base, int flags)
 {
 	if (flags & (EVLOOP_ONCE | EVLOOP_NONBLOCK) || base->active.now > 0 ||
 	    !TAILQ_EMPTY(&base->leftovers) || et_signals_pending(base->loop.signals) ||
-	    !et_optimistic_may_go_early(base))
+	    !et_early_write_may_go_early(base))
 		return false;
 	int64_t now = et_refresh_time(base);
 	if (base->loop.timers.count > 0 && et_timers_next(base, now) <= now)
 		return false;
-	et_optimistic_try_leading(base);
+	et_early_write_try_leading(base);
 	return et_process_active(base);
 }
 

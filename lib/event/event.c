@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
-#include "event/active.h"
 #include "event/debug.h"
+#include "event/queues.h"
 #include "sys/cache.h"
 #include "sys/log.h"
 

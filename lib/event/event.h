@@ -18,7 +18,7 @@
 enum et_kind {
 	ET_ONE_SHOT,
 	ET_PERSISTENT,
-	ET_OPTIMISTIC, /* Persistent, and added with no word to the kernel so far. */
+	ET_EARLY_WRITE, /* Persistent, and added with no word to the kernel so far. */
 	ET_SIGNAL,
 	ET_ONCE, /* One-shot, and the base's to free. */
 	ET_FINALIZER,

@@ -1,7 +1,7 @@
 /* Counting, listing and finding a base's events. */
 #include <stdio.h>
 
-#include "event/active.h"
+#include "event/queues.h"
 #include "event/signal.h"
 #include "event/timeout.h"
 

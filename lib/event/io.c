@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/socket.h>
 
-#include "event/active.h"
+#include "event/queues.h"
 #include "sys/log.h"
 
 /* A slot's tally counts its events for each of these. */
@@ -155,10 +155,10 @@ narrow_interest(struct event_base *base, int fd, unsigned mask)
 void
 et_io_remove(struct event_base *base, struct event *ev)
 {
-	if (ev->ev_kind == ET_OPTIMISTIC || ev->ev_fd < 0) {
+	if (ev->ev_kind == ET_EARLY_WRITE || ev->ev_fd < 0) {
 		LIST_REMOVE(ev, ev_link);
 		ev->ev_state &= ~(ET_AFTER_POLL | ET_FOLLOWS_READ);
-		ev->ev_kind = ev->ev_kind == ET_OPTIMISTIC ? ET_PERSISTENT : ev->ev_kind;
+		ev->ev_kind = ev->ev_kind == ET_EARLY_WRITE ? ET_PERSISTENT : ev->ev_kind;
 		return;
 	}
 	struct et_fd *slot = &base->loop.fds.slots[ev->ev_fd];
@@ -210,7 +210,7 @@ activate_ready(void *owner, struct et_fd *slot, unsigned mask)
 		ready |= EV_CLOSED;
 
 	if (et_unlikely(base->writes_lead))
-		et_optimistic_try_leading(base);
+		et_early_write_try_leading(base);
 	for (struct event *ev = slot->watchers; ev != NULL; ev = LIST_NEXT(ev, ev_link)) {
 		if (ev->ev_events & ready)
 			et_activate(base, ev, ev->ev_events & (ready | edge));

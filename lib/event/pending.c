@@ -1,9 +1,9 @@
 /* Adding, deleting and activating events. */
 #include <errno.h>
 
-#include "event/active.h"
 #include "event/debug.h"
 #include "event/io.h"
+#include "event/queues.h"
 #include "event/signal.h"
 #include "event/timeout.h"
 #include "sys/log.h"
@@ -31,11 +31,11 @@ lacks_insertion(const struct event *ev)
 static void
 insert_optimistically(struct event_base *base, struct event *ev)
 {
-	if (ev->ev_kind == ET_OPTIMISTIC)
+	if (ev->ev_kind == ET_EARLY_WRITE)
 		LIST_REMOVE(ev, ev_link);
 	else
 		et_enter_state(base, &ev->ev_evcallback, EVLIST_INSERTED);
-	et_optimistic_insert(base, ev);
+	et_early_write_insert(base, ev);
 }
 
 /* A new timeout supersedes an expiry whose callback has not run yet. */
@@ -59,7 +59,8 @@ add_locked(struct event_base *base, struct event *ev, const struct timeval *time
 	if (timeout != NULL && !et_timer_reserve(base))
 		return -ENOMEM;
 
-	if (optimistic && ev->ev_fd >= 0 && (lacks_insertion(ev) || ev->ev_kind == ET_OPTIMISTIC)) {
+	if (optimistic && ev->ev_fd >= 0 &&
+	    (lacks_insertion(ev) || ev->ev_kind == ET_EARLY_WRITE)) {
 		insert_optimistically(base, ev);
 	} else if (lacks_insertion(ev)) {
 		int err = insert(base, ev);
@@ -69,7 +70,7 @@ add_locked(struct event_base *base, struct event *ev, const struct timeval *time
 	if (timeout != NULL) {
 		if (et_unlikely(ev->ev_state & EVLIST_ACTIVE))
 			forget_expiry(base, ev);
-		if (ev->ev_kind == ET_PERSISTENT || ev->ev_kind == ET_OPTIMISTIC)
+		if (ev->ev_kind == ET_PERSISTENT || ev->ev_kind == ET_EARLY_WRITE)
 			ev->ev_interval = *timeout;
 		int64_t now = et_timer_origin(base);
 		et_timer_start(base, ev, timeout, now + et_us_of(timeout), now);
@@ -107,7 +108,7 @@ event_add(struct event *ev, const struct timeval *timeout)
 }
 
 int
-et_event_add_optimistic(struct event *ev, const struct timeval *timeout)
+et_event_add_early_write(struct event *ev, const struct timeval *timeout)
 {
 	return add(ev, timeout, true);
 }

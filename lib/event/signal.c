@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-#include "event/active.h"
 #include "event/debug.h"
+#include "event/queues.h"
 #include "sys/alloc.h"
 
 void

@@ -1,7 +1,7 @@
 #include "event/timeout.h"
 
-#include "event/active.h"
 #include "event/debug.h"
+#include "event/queues.h"
 #include "event/signal.h"
 
 /* Timers that were put off are corrected ahead of time, so they wake an idle loop only rarely. The

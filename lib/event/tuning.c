@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "event/observer.h"
+#include "event/observe/observer.h"
 #include "sys/alloc.h"
 #include "sys/env.h"
 #include "sys/log.h"

@@ -3,7 +3,7 @@
 #include <event2/http_compat.h>
 #include <eventail.h>
 
-#include "http/dial.h"
+#include "http/client/dial.h"
 #include "http/transport.h"
 #include "sys/alloc.h"
 

@@ -3,7 +3,7 @@
 #ifndef ET_HTTP_CONNECTION_H
 #define ET_HTTP_CONNECTION_H
 
-#include "http/reader.h"
+#include "http/message/reader.h"
 
 #include <event2/bufferevent.h>
 #include <event2/bufferevent_struct.h>

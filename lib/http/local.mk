@@ -1,13 +1,12 @@
 noinst_LTLIBRARIES += %D%/libhttp.la
-%C%_libhttp_la_SOURCES =
-%C%_libhttp_la_SOURCES += %D%/uri.c %D%/escape.c %D%/query.c
-%C%_libhttp_la_SOURCES += %D%/caps.c %D%/caps.h %D%/headers.c %D%/headers.h %D%/names.c %D%/names.h
-%C%_libhttp_la_SOURCES += %D%/request.c %D%/request.h %D%/reader.c %D%/reader.h
-%C%_libhttp_la_SOURCES += %D%/writer.c %D%/writer.h %D%/connection.c %D%/connection.h
-%C%_libhttp_la_SOURCES += %D%/transport.c %D%/transport.h %D%/client.c %D%/dial.c %D%/dial.h
-%C%_libhttp_la_SOURCES += %D%/server.c %D%/server.h %D%/listen.c %D%/incoming.c %D%/target.c
-%C%_libhttp_la_SOURCES += %D%/route.c %D%/vhost.c %D%/reply.c %D%/error_page.c
-%C%_libhttp_la_SOURCES += %D%/private_calls.c %D%/lock.c %D%/lock.h %D%/departure.c %D%/hang_up.c
-%C%_libhttp_la_SOURCES += %D%/upgrade.c %D%/upgrade.h
-%C%_libhttp_la_SOURCES += %D%/websocket.c %D%/websocket_handshake.c %D%/websocket_handshake.h
-%C%_libhttp_la_SOURCES += %D%/websocket_reader.c %D%/websocket_reader.h
+%C%_libhttp_la_SOURCES = \
+	%D%/connection.c \
+	%D%/connection.h \
+	%D%/lock.c \
+	%D%/lock.h \
+	%D%/transport.c \
+	%D%/transport.h
+include %D%/client/local.mk
+include %D%/message/local.mk
+include %D%/server/local.mk
+include %D%/uri/local.mk

@@ -4,7 +4,7 @@
 
 #include <event2/bufferevent_compat.h>
 
-#include "stream/descriptor.h"
+#include "stream/socket/descriptor.h"
 
 static inline struct et_stream *
 enter(struct bufferevent *bev)
@@ -117,16 +117,16 @@ bufferevent_get_enabled(struct bufferevent *bev)
 }
 
 static int
-set_timeout(struct et_stream *stream, enum et_way way, struct timeval *field,
+set_timeout(struct et_stream *stream, enum et_direction direction, struct timeval *field,
             const struct timeval *timeout)
 {
 	bool had_one = evutil_timerisset(field);
 	*field = timeout ? *timeout : (struct timeval){ 0 };
-	if (!stream->flow[way].watching)
+	if (!stream->flow[direction].watching)
 		return 0;
 	if (evutil_timerisset(field))
-		return et_stream_restart(stream, way);
-	return had_one ? event_remove_timer(et_stream_event(stream, way)) : 0;
+		return et_stream_restart(stream, direction);
+	return had_one ? event_remove_timer(et_stream_event(stream, direction)) : 0;
 }
 
 int
@@ -181,13 +181,14 @@ bufferevent_getwatermark(struct bufferevent *bev, short direction, size_t *low, 
 }
 
 static int
-set_cap(struct bufferevent *bev, enum et_way way, size_t size)
+set_cap(struct bufferevent *bev, enum et_direction direction, size_t size)
 {
 	struct et_stream *stream = enter(bev);
 	size_t cap = size > EV_SSIZE_MAX ? 0 : size;
-	stream->flow[way].cap = cap;
+	stream->flow[direction].cap = cap;
 	et_descriptor_hide_early_write(stream);
-	if (way == ET_READ) /* Up to the default, it asks for nothing that libevent would give. */
+	if (direction ==
+	    ET_READ) /* Up to the default, it asks for nothing that libevent would give. */
 		stream->input.max_read = cap > ET_CLASSIC_WRITE ? (int)ET_MIN(cap, INT_MAX) : -1;
 	et_stream_leave(stream);
 	return 0;
@@ -206,12 +207,12 @@ bufferevent_set_max_single_write(struct bufferevent *bev, size_t size)
 }
 
 static ev_ssize_t
-get_cap(struct bufferevent *bev, enum et_way way, bool metered)
+get_cap(struct bufferevent *bev, enum et_direction direction, bool metered)
 {
 	struct et_stream *stream = enter(bev);
-	size_t cap = stream->flow[way].cap ? stream->flow[way].cap : ET_CLASSIC_WRITE;
+	size_t cap = stream->flow[direction].cap ? stream->flow[direction].cap : ET_CLASSIC_WRITE;
 	if (metered)
-		cap = et_stream_allowance(stream, way, cap);
+		cap = et_stream_allowance(stream, direction, cap);
 	et_stream_leave(stream);
 	return (ev_ssize_t)cap;
 }
@@ -292,8 +293,8 @@ move_to_base(struct et_stream *stream, struct event_base *base)
 	bev->ev_base = base;
 	stream->descriptor.kind = ET_FD_UNKNOWN;
 	et_notify_relocate(stream, old_base);
-	if (stream->meter != NULL)
-		et_meter_relocate(stream);
+	if (stream->rate_limit != NULL)
+		et_rate_limit_relocate(stream);
 	if (old_base == NULL) /* Output may have been waiting for a base. */
 		et_stream_update(stream, ET_WRITE);
 	return 0;

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "stream/close.h"
-#include "stream/descriptor.h"
-#include "stream/layer.h"
+#include "stream/layer/layer.h"
 #include "stream/pace.h"
+#include "stream/socket/descriptor.h"
 #include "sys/alloc.h"
 #include "sys/log.h"
 
@@ -93,8 +93,8 @@ et_stream_discard(struct et_stream *stream)
 	et_buffer_release(&stream->output);
 	et_pace_free(&stream->pace);
 	et_descriptor_drop_message(stream);
-	if (stream->meter != NULL)
-		et_meter_free(stream->meter);
+	if (stream->rate_limit != NULL)
+		et_rate_limit_free(stream->rate_limit);
 	if (stream->notices.retry != NULL)
 		event_free(stream->notices.retry);
 	event_debug_unassign(&stream->bev.ev_read);
@@ -146,8 +146,8 @@ et_stream_unref(struct et_stream *stream)
 	et_connect_cancel(stream);
 	et_stream_halt(stream);
 	et_notify_stop_retrying(stream);
-	if (stream->meter != NULL)
-		et_meter_stop(stream);
+	if (stream->rate_limit != NULL)
+		et_rate_limit_stop(stream);
 	if (stream->bev.be_ops->retire != NULL)
 		stream->bev.be_ops->retire(stream);
 }

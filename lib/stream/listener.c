@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "stream/descriptor.h"
+#include "stream/socket/descriptor.h"
 #include "sys/alloc.h"
 #include "sys/clock.h"
 #include "sys/lock.h"

@@ -9,7 +9,7 @@
  * - The library is the reader, and knows how much is to come. */
 #include "stream/pace.h"
 
-#include "stream/descriptor.h"
+#include "stream/socket/descriptor.h"
 #include "sys/alloc.h"
 
 enum { RELAY_READ = 64 * 1024 };

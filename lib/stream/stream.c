@@ -4,75 +4,75 @@
 #include <errno.h>
 
 #include "stream/close.h"
-#include "stream/descriptor.h"
-#include "stream/layer.h"
+#include "stream/layer/layer.h"
 #include "stream/pace.h"
+#include "stream/socket/descriptor.h"
 
 static inline bool
-wants(const struct et_stream *stream, enum et_way way)
+wants(const struct et_stream *stream, enum et_direction direction)
 {
-	const struct et_flow *flow = &stream->flow[way];
-	if (et_unlikely(way == ET_WRITE && stream->descriptor.connecting))
+	const struct et_flow *flow = &stream->flow[direction];
+	if (et_unlikely(direction == ET_WRITE && stream->descriptor.connecting))
 		return true;
 	if (et_unlikely(flow->needed))
 		return !(flow->paused & (ET_PAUSE_RATE | ET_PAUSE_LOOKUP | ET_PAUSE_RETIRED));
-	return et_stream_is_open(stream, way) &&
-	       (way == ET_READ || et_buffer_length(&stream->output) > 0 || flow->backlog ||
+	return et_stream_is_open(stream, direction) &&
+	       (direction == ET_READ || et_buffer_length(&stream->output) > 0 || flow->backlog ||
 	        stream->descriptor.announce_room);
 }
 
 static void
-stop_watching(struct et_stream *stream, enum et_way way)
+stop_watching(struct et_stream *stream, enum et_direction direction)
 {
-	if (stream->flow[way].watching) {
-		stream->flow[way].watching = false;
-		stream->bev.be_ops->watch(stream, way, ET_WATCH_STOP);
+	if (stream->flow[direction].watching) {
+		stream->flow[direction].watching = false;
+		stream->bev.be_ops->watch(stream, direction, ET_WATCH_STOP);
 	}
 }
 
 static inline int
-rewatch(struct et_stream *stream, enum et_way way, bool restart)
+rewatch(struct et_stream *stream, enum et_direction direction, bool restart)
 {
-	struct et_flow *flow = &stream->flow[way];
-	if (!wants(stream, way)) {
-		stop_watching(stream, way);
+	struct et_flow *flow = &stream->flow[direction];
+	if (!wants(stream, direction)) {
+		stop_watching(stream, direction);
 		return 0;
 	}
 	if (restart || !flow->watching) {
 		enum et_watch change = flow->watching ? ET_WATCH_RESTART_TIMEOUT : ET_WATCH_START;
 		flow->watching = true;
-		if (et_unlikely(stream->bev.be_ops->watch(stream, way, change) < 0)) {
+		if (et_unlikely(stream->bev.be_ops->watch(stream, direction, change) < 0)) {
 			int err = errno;
-			stop_watching(stream, way);
+			stop_watching(stream, direction);
 			errno = err;
 			return -1;
 		}
 	}
-	if (way == ET_READ && stream->bev.be_ops->on_descriptor)
+	if (direction == ET_READ && stream->bev.be_ops->on_descriptor)
 		et_descriptor_check_leftover(stream);
 	return 0;
 }
 
 /* For a caller that has no way to return the failure, and may not call the program back. */
 static inline void
-rewatch_or_report(struct et_stream *stream, enum et_way way, bool restart)
+rewatch_or_report(struct et_stream *stream, enum et_direction direction, bool restart)
 {
-	if (et_likely(rewatch(stream, way, restart) == 0) || et_stream_base(stream) == NULL)
+	if (et_likely(rewatch(stream, direction, restart) == 0) || et_stream_base(stream) == NULL)
 		return;
-	stream->bev.enabled &= ~et_way_bit(way);
-	et_notify_event(stream, BEV_EVENT_ERROR | et_way_event_bit(way), errno, true);
+	stream->bev.enabled &= ~et_direction_bit(direction);
+	et_notify_event(stream, BEV_EVENT_ERROR | et_direction_event_bit(direction), errno, true);
 }
 
 void
-et_stream_update(struct et_stream *stream, enum et_way way)
+et_stream_update(struct et_stream *stream, enum et_direction direction)
 {
-	rewatch_or_report(stream, way, false);
+	rewatch_or_report(stream, direction, false);
 }
 
 int
-et_stream_restart(struct et_stream *stream, enum et_way way)
+et_stream_restart(struct et_stream *stream, enum et_direction direction)
 {
-	return rewatch(stream, way, true);
+	return rewatch(stream, direction, true);
 }
 
 void
@@ -85,46 +85,47 @@ et_stream_halt(struct et_stream *stream)
 
 /* Bytes that wait in another stream will not announce themselves again. */
 static void
-move_what_waits(struct et_stream *stream, enum et_way way)
+move_what_waits(struct et_stream *stream, enum et_direction direction)
 {
-	if (stream->bev.be_ops->on_descriptor || !et_stream_is_open(stream, way))
+	if (stream->bev.be_ops->on_descriptor || !et_stream_is_open(stream, direction))
 		return;
 	bool was_held = stream->notices.held;
 	stream->notices.held = true;
-	stream->bev.be_ops->move[way](stream);
+	stream->bev.be_ops->move[direction](stream);
 	stream->notices.held = was_held;
 }
 
 int
-et_stream_enable(struct et_stream *stream, enum et_way way)
+et_stream_enable(struct et_stream *stream, enum et_direction direction)
 {
-	stream->bev.enabled |= et_way_bit(way);
-	stream->flow[way].paused &= ~ET_PAUSE_ENDED;
-	if (way == ET_WRITE)
+	stream->bev.enabled |= et_direction_bit(direction);
+	stream->flow[direction].paused &= ~ET_PAUSE_ENDED;
+	if (direction == ET_WRITE)
 		stream->descriptor.announce_room = stream->bev.be_ops->on_descriptor;
-	move_what_waits(stream, way);
-	return et_stream_restart(stream, way);
+	move_what_waits(stream, direction);
+	return et_stream_restart(stream, direction);
 }
 
 void
-et_stream_disable(struct et_stream *stream, enum et_way way)
+et_stream_disable(struct et_stream *stream, enum et_direction direction)
 {
-	stream->bev.enabled &= ~et_way_bit(way);
-	if (way == ET_READ)
+	stream->bev.enabled &= ~et_direction_bit(direction);
+	if (direction == ET_READ)
 		et_notify_stop_retrying(stream);
-	if (!wants(stream, way))
-		stop_watching(stream, way);
+	if (!wants(stream, direction))
+		stop_watching(stream, direction);
 }
 
 void
-et_stream_pause(struct et_stream *stream, enum et_way way, enum et_pause reason, bool on)
+et_stream_pause(struct et_stream *stream, enum et_direction direction, enum et_pause reason,
+                bool on)
 {
-	struct et_flow *flow = &stream->flow[way];
+	struct et_flow *flow = &stream->flow[direction];
 	if (on == ((flow->paused & reason) != 0))
 		return;
 	flow->paused ^= reason;
-	move_what_waits(stream, way);
-	et_stream_update(stream, way);
+	move_what_waits(stream, direction);
+	et_stream_update(stream, direction);
 }
 
 void
@@ -137,13 +138,13 @@ et_stream_check_mark(struct et_stream *stream)
 }
 
 size_t
-et_stream_allowance(struct et_stream *stream, enum et_way way, size_t usual)
+et_stream_allowance(struct et_stream *stream, enum et_direction direction, size_t usual)
 {
-	size_t cap = stream->flow[way].cap;
+	size_t cap = stream->flow[direction].cap;
 	size_t limit = cap ? ET_MIN(cap, usual) : usual;
-	if (et_likely(stream->meter == NULL))
+	if (et_likely(stream->rate_limit == NULL))
 		return limit;
-	size_t metered = et_meter_allowance(stream, way);
+	size_t metered = et_rate_limit_allowance(stream, direction);
 	return ET_MIN(limit, metered);
 }
 
@@ -179,36 +180,36 @@ et_stream_sent(struct et_stream *stream)
 }
 
 void
-et_stream_fail(struct et_stream *stream, enum et_way way, short what, int err)
+et_stream_fail(struct et_stream *stream, enum et_direction direction, short what, int err)
 {
-	et_stream_disable(stream, way);
-	et_notify_after_data(stream, what | et_way_event_bit(way), err);
+	et_stream_disable(stream, direction);
+	et_notify_after_data(stream, what | et_direction_event_bit(direction), err);
 }
 
 /* Timeouts */
 
 void
-et_stream_time_out(struct et_stream *stream, enum et_way way)
+et_stream_time_out(struct et_stream *stream, enum et_direction direction)
 {
-	et_stream_fail(stream, way, BEV_EVENT_TIMEOUT, errno);
+	et_stream_fail(stream, direction, BEV_EVENT_TIMEOUT, errno);
 }
 
 void
-et_stream_expire(struct et_stream *stream, enum et_way way)
+et_stream_expire(struct et_stream *stream, enum et_direction direction)
 {
-	if (et_stream_timeout(stream, way) == NULL)
-		event_remove_timer(et_stream_event(stream, way));
-	else if (!wants(stream, way))
-		stop_watching(stream, way);
-	else if (stream->flow[way].watching)
-		stream->bev.be_ops->timed_out(stream, way);
+	if (et_stream_timeout(stream, direction) == NULL)
+		event_remove_timer(et_stream_event(stream, direction));
+	else if (!wants(stream, direction))
+		stop_watching(stream, direction);
+	else if (stream->flow[direction].watching)
+		stream->bev.be_ops->timed_out(stream, direction);
 }
 
 static void
-on_timer(struct et_stream *stream, enum et_way way)
+on_timer(struct et_stream *stream, enum et_direction direction)
 {
 	et_stream_enter(stream);
-	et_stream_expire(stream, way);
+	et_stream_expire(stream, direction);
 	et_stream_leave(stream);
 }
 
@@ -225,12 +226,12 @@ et_stream_on_write_timer(evutil_socket_t fd, short what, void *stream)
 }
 
 int
-et_stream_watch_timer(struct et_stream *stream, enum et_way way, enum et_watch change)
+et_stream_watch_timer(struct et_stream *stream, enum et_direction direction, enum et_watch change)
 {
-	const struct timeval *timeout = et_stream_timeout(stream, way);
+	const struct timeval *timeout = et_stream_timeout(stream, direction);
 	if (timeout == NULL)
 		return 0;
-	struct event *timer = et_stream_event(stream, way);
+	struct event *timer = et_stream_event(stream, direction);
 	return change == ET_WATCH_STOP ? event_del_noblock(timer) : event_add(timer, timeout);
 }
 

@@ -20,7 +20,7 @@
 #include "buffer/buffer.h"
 #include "event/defer.h"
 
-enum et_way { ET_READ, ET_WRITE, ET_WAYS };
+enum et_direction { ET_READ, ET_WRITE, ET_DIRECTION_COUNT };
 
 enum {
 	ET_CLASSIC_READ = 4096,   /* The most that libevent reads at a time. */
@@ -55,14 +55,14 @@ struct bufferevent_ops {
 	bool on_descriptor;
 
 	/* Starts or stops waiting for the carrier, with the direction's timeout. 0 or -1. */
-	int (*watch)(struct et_stream *stream, enum et_way way, enum et_watch change);
+	int (*watch)(struct et_stream *stream, enum et_direction direction, enum et_watch change);
 
 	/* The carrier may have input, or room. */
-	void (*move[ET_WAYS])(struct et_stream *stream);
+	void (*move[ET_DIRECTION_COUNT])(struct et_stream *stream);
 
 	/* The outcome of a connect, or any event of the stream below. */
-	void (*carrier_event)(struct et_stream *stream, short what, int err);
-	void (*timed_out)(struct et_stream *stream, enum et_way way);
+	void (*lower_event)(struct et_stream *stream, short what, int err);
+	void (*timed_out)(struct et_stream *stream, enum et_direction direction);
 
 	/* Optional. A stream somewhere beneath has sent some of its output. */
 	void (*sent_below)(struct et_stream *stream);
@@ -160,12 +160,12 @@ struct et_stream {
 	uint8_t options;
 	bool released;
 	bool has_had_layer;
-	struct et_flow flow[ET_WAYS];
+	struct et_flow flow[ET_DIRECTION_COUNT];
 	struct et_descriptor descriptor;
 	struct et_pace pace;
-	struct et_stream *below;    /* What a layer rides on. */
-	struct et_meter *meter;     /* NULL until a rate limit or group is set. */
-	struct et_closing *closing; /* NULL unless a graceful close is under way. */
+	struct et_stream *below;          /* What a layer rides on. */
+	struct et_rate_limit *rate_limit; /* NULL until a rate limit or group is set. */
+	struct et_closing *closing;       /* NULL unless a graceful close is under way. */
 	struct et_notices notices;
 	struct evbuffer input, output;
 };
@@ -177,29 +177,29 @@ et_stream_of(const struct bufferevent *bev)
 }
 
 static inline short
-et_way_bit(enum et_way way)
+et_direction_bit(enum et_direction direction)
 {
-	return way == ET_READ ? EV_READ : EV_WRITE;
+	return direction == ET_READ ? EV_READ : EV_WRITE;
 }
 
 static inline short
-et_way_event_bit(enum et_way way)
+et_direction_event_bit(enum et_direction direction)
 {
-	return way == ET_READ ? BEV_EVENT_READING : BEV_EVENT_WRITING;
+	return direction == ET_READ ? BEV_EVENT_READING : BEV_EVENT_WRITING;
 }
 
 static inline struct event *
-et_stream_event(struct et_stream *stream, enum et_way way)
+et_stream_event(struct et_stream *stream, enum et_direction direction)
 {
-	return way == ET_READ ? &stream->bev.ev_read : &stream->bev.ev_write;
+	return direction == ET_READ ? &stream->bev.ev_read : &stream->bev.ev_write;
 }
 
 /* NULL for none. */
 static inline const struct timeval *
-et_stream_timeout(const struct et_stream *stream, enum et_way way)
+et_stream_timeout(const struct et_stream *stream, enum et_direction direction)
 {
 	const struct timeval *timeout =
-		way == ET_READ ? &stream->bev.timeout_read : &stream->bev.timeout_write;
+		direction == ET_READ ? &stream->bev.timeout_read : &stream->bev.timeout_write;
 	return evutil_timerisset(timeout) ? timeout : NULL;
 }
 
@@ -212,9 +212,9 @@ et_stream_base(const struct et_stream *stream)
 
 /* Whether the program's data may move that way. */
 static inline bool
-et_stream_is_open(const struct et_stream *stream, enum et_way way)
+et_stream_is_open(const struct et_stream *stream, enum et_direction direction)
 {
-	return stream->bev.enabled & et_way_bit(way) && !stream->flow[way].paused;
+	return stream->bev.enabled & et_direction_bit(direction) && !stream->flow[direction].paused;
 }
 
 /* How many more bytes `buf` may take under a high mark; SIZE_MAX if there is no mark. */
@@ -279,24 +279,25 @@ et_stream_leave(struct et_stream *stream)
 extern const struct et_buffer_owner et_stream_input_owner, et_stream_output_owner;
 
 /* Starts or stops watching to match the stream's state. A failure is reported to the program. */
-void et_stream_update(struct et_stream *stream, enum et_way way);
+void et_stream_update(struct et_stream *stream, enum et_direction direction);
 
 /* The same, but it restarts a running timeout, and only returns a failure: 0 or -1. */
-int et_stream_restart(struct et_stream *stream, enum et_way way);
+int et_stream_restart(struct et_stream *stream, enum et_direction direction);
 
 /* Stops watching both ways, until the next update. */
 void et_stream_halt(struct et_stream *stream);
 
-int et_stream_enable(struct et_stream *stream, enum et_way way);
-void et_stream_disable(struct et_stream *stream, enum et_way way);
-void et_stream_pause(struct et_stream *stream, enum et_way way, enum et_pause reason, bool on);
+int et_stream_enable(struct et_stream *stream, enum et_direction direction);
+void et_stream_disable(struct et_stream *stream, enum et_direction direction);
+void et_stream_pause(struct et_stream *stream, enum et_direction direction, enum et_pause reason,
+                     bool on);
 
 /* Pauses or resumes reading to match the input's length. */
 void et_stream_check_mark(struct et_stream *stream);
 
 /* The most that one transfer may move under the program's cap and rate limits, if the transport
  * would like to move `usual`. At 0 the direction has been paused. Marks are left to the caller. */
-size_t et_stream_allowance(struct et_stream *stream, enum et_way way, size_t usual);
+size_t et_stream_allowance(struct et_stream *stream, enum et_direction direction, size_t usual);
 
 /* The input has grown. */
 void et_stream_received(struct et_stream *stream);
@@ -305,18 +306,19 @@ void et_stream_received(struct et_stream *stream);
 void et_stream_sent(struct et_stream *stream);
 
 /* Disables the direction, and reports `what` with its READING or WRITING bit. */
-void et_stream_fail(struct et_stream *stream, enum et_way way, short what, int err);
+void et_stream_fail(struct et_stream *stream, enum et_direction direction, short what, int err);
 
 /* The usual `timed_out`. */
-void et_stream_time_out(struct et_stream *stream, enum et_way way);
+void et_stream_time_out(struct et_stream *stream, enum et_direction direction);
 
 /* The `watch` of a stream whose events are only timers, and the callback of each. */
-int et_stream_watch_timer(struct et_stream *stream, enum et_way way, enum et_watch change);
+int et_stream_watch_timer(struct et_stream *stream, enum et_direction direction,
+                          enum et_watch change);
 void et_stream_on_read_timer(evutil_socket_t fd, short what, void *stream);
 void et_stream_on_write_timer(evutil_socket_t fd, short what, void *stream);
 
 /* A timer has run out. It may have been overtaken while it was queued. */
-void et_stream_expire(struct et_stream *stream, enum et_way way);
+void et_stream_expire(struct et_stream *stream, enum et_direction direction);
 
 /* Callback delivery: notify.c. Each call runs the program's callback now, unless `defer` is set or
  * the stream defers them all. */
@@ -326,7 +328,7 @@ void et_notify_read(struct et_stream *stream, bool defer);
 void et_notify_write(struct et_stream *stream, bool defer);
 void et_notify_event(struct et_stream *stream, short what, int err, bool defer);
 
-/* An event that must not overtake a read callback that is still due. The usual `carrier_event`. */
+/* An event that must not overtake a read callback that is still due. The usual `lower_event`. */
 void et_notify_after_data(struct et_stream *stream, short what, int err);
 
 /* The input no longer rests at its high mark, or nobody is reading. */
@@ -338,20 +340,20 @@ void et_notify_cancel(struct et_stream *stream);
 /* Follows ev_read to its new priority, or from `old_base` to its new base. */
 void et_notify_relocate(struct et_stream *stream, struct event_base *old_base);
 
-/* Rate limits: meter.c. The et_meter_ calls need stream->meter. */
+/* Rate limits: meter.c. The et_rate_limit_ calls need stream->meter. */
 
-void et_meter_charge(struct et_stream *stream, enum et_way way, size_t count);
+void et_rate_limit_charge(struct et_stream *stream, enum et_direction direction, size_t count);
 
 static inline void
-et_stream_charge(struct et_stream *stream, enum et_way way, size_t count)
+et_stream_charge(struct et_stream *stream, enum et_direction direction, size_t count)
 {
-	if (et_unlikely(stream->meter != NULL))
-		et_meter_charge(stream, way, count);
+	if (et_unlikely(stream->rate_limit != NULL))
+		et_rate_limit_charge(stream, direction, count);
 }
 
-size_t et_meter_allowance(struct et_stream *stream, enum et_way way);
-void et_meter_relocate(struct et_stream *stream);
-void et_meter_stop(struct et_stream *stream);
-void et_meter_free(struct et_meter *meter);
+size_t et_rate_limit_allowance(struct et_stream *stream, enum et_direction direction);
+void et_rate_limit_relocate(struct et_stream *stream);
+void et_rate_limit_stop(struct et_stream *stream);
+void et_rate_limit_free(struct et_rate_limit *rate_limit);
 
 #endif

@@ -7,7 +7,7 @@ check_PROGRAMS += %D%/wire/address
 %C%_wire_address_LDADD = lib/wire/libwire.la $(UNIT_TEST_LIBS)
 
 check_PROGRAMS += %D%/sys/check
-%C%_sys_check_SOURCES = %D%/sys/entropy.c %D%/sys/read_file.c
+%C%_sys_check_SOURCES = %D%/sys/entropy.c %D%/sys/hash.c %D%/sys/text.c %D%/sys/read_file.c
 %C%_sys_check_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
 %C%_sys_check_CFLAGS = $(TEST_CFLAGS)
 %C%_sys_check_LDFLAGS = $(TEST_LINKING)

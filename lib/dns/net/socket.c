@@ -1,0 +1,32 @@
+#include "dns/net/socket.h"
+
+void
+et_dns_socket_init(struct et_dns_socket *socket, struct event_base *base, int fd,
+                   event_callback_fn ready, void *arg)
+{
+	socket->fd = fd;
+	event_assign(&socket->readable, base, fd, EV_READ | EV_PERSIST, ready, arg);
+	event_assign(&socket->writable, base, fd, EV_WRITE, ready, arg);
+}
+
+void
+et_dns_forget_event(struct event *ev)
+{
+	if (ev->ev_base != NULL) {
+		event_del(ev);
+		event_debug_unassign(ev);
+		ev->ev_base = NULL;
+	}
+}
+
+int
+et_dns_socket_detach(struct et_dns_socket *socket)
+{
+	int fd = socket->fd;
+	event_del(&socket->readable);
+	event_del(&socket->writable);
+	et_base_release_fd(socket->readable.ev_base, fd);
+	event_debug_unassign(&socket->readable);
+	event_debug_unassign(&socket->writable);
+	return fd;
+}

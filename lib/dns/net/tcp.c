@@ -1,0 +1,115 @@
+#include "dns/net/tcp.h"
+
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+#include "wire/dns_message.h"
+
+enum { PREFIX = 2, READ_SIZE = 16 * 1024 };
+
+static void
+free_buffers(struct et_dns_tcp *tcp)
+{
+	if (tcp->input != NULL)
+		evbuffer_free(tcp->input);
+	if (tcp->output != NULL)
+		evbuffer_free(tcp->output);
+	tcp->input = tcp->output = NULL;
+}
+
+bool
+et_dns_tcp_open(struct et_dns_tcp *tcp, struct event_base *base, int fd, event_callback_fn ready,
+                void *arg)
+{
+	tcp->input = evbuffer_new();
+	tcp->output = evbuffer_new();
+	if (tcp->input == NULL || tcp->output == NULL) {
+		free_buffers(tcp);
+		close(fd);
+		return false;
+	}
+	et_dns_socket_init(&tcp->socket, base, fd, ready, arg);
+	return true;
+}
+
+void
+et_dns_tcp_no_delay(int fd)
+{
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+}
+
+void
+et_dns_tcp_close(struct et_dns_tcp *tcp)
+{
+	if (!et_dns_tcp_is_open(tcp))
+		return;
+	close(et_dns_socket_detach(&tcp->socket));
+	free_buffers(tcp);
+}
+
+bool
+et_dns_tcp_flush(struct et_dns_tcp *tcp)
+{
+	struct evbuffer_iovec front;
+	ssize_t sent = 0;
+	while (sent >= 0 && evbuffer_get_length(tcp->output) > 0) {
+		evbuffer_peek(tcp->output, 1, NULL, &front, 1);
+		sent = send(tcp->socket.fd, front.iov_base, front.iov_len,
+		            MSG_DONTWAIT | MSG_NOSIGNAL);
+		if (sent > 0)
+			evbuffer_drain(tcp->output, (size_t)sent);
+	}
+	return sent >= 0 ||
+	       (et_dns_would_block(errno) && event_add(&tcp->socket.writable, NULL) == 0);
+}
+
+bool
+et_dns_tcp_send(struct et_dns_tcp *tcp, const uint8_t *message, size_t len)
+{
+	bool was_idle = evbuffer_get_length(tcp->output) == 0;
+	uint8_t prefix[PREFIX];
+	et_dns_put16(prefix, len);
+	if (evbuffer_expand(tcp->output, PREFIX + len) < 0)
+		return false;
+	evbuffer_add(tcp->output, prefix, PREFIX);
+	evbuffer_add(tcp->output, message, len);
+	if (was_idle && !et_dns_tcp_flush(tcp))
+		event_active(&tcp->socket.writable, EV_WRITE, 1);
+	return true;
+}
+
+/* Not evbuffer_read, since Tor's sandbox does not allow readv. */
+bool
+et_dns_tcp_receive(struct et_dns_tcp *tcp)
+{
+	struct evbuffer_iovec room;
+	if (evbuffer_reserve_space(tcp->input, READ_SIZE, &room, 1) < 1)
+		return false;
+	ssize_t got = recv(tcp->socket.fd, room.iov_base, READ_SIZE, MSG_DONTWAIT);
+	if (got <= 0)
+		return got < 0 && et_dns_would_block(errno);
+	room.iov_len = (size_t)got;
+	return evbuffer_commit_space(tcp->input, &room, 1) == 0;
+}
+
+enum et_parse
+et_dns_tcp_peek(struct et_dns_tcp *tcp, const uint8_t **message, size_t *len)
+{
+	uint8_t prefix[PREFIX];
+	if (evbuffer_copyout(tcp->input, prefix, PREFIX) < PREFIX)
+		return ET_NEED_MORE;
+	*len = et_dns_get16(prefix);
+	if (evbuffer_get_length(tcp->input) < PREFIX + *len)
+		return ET_NEED_MORE;
+	const uint8_t *whole = evbuffer_pullup(tcp->input, (ev_ssize_t)(PREFIX + *len));
+	if (whole == NULL)
+		return ET_TOO_LONG;
+	*message = whole + PREFIX;
+	return ET_DONE;
+}
+
+void
+et_dns_tcp_consume(struct et_dns_tcp *tcp, size_t len)
+{
+	evbuffer_drain(tcp->input, PREFIX + len);
+}

@@ -1,0 +1,347 @@
+/* The timeline, as a JSON array in the Trace Event format.
+ *
+ * Each write ends with the closing bracket, which the next overwrites, so the file is whole JSON
+ * between writes. A kill can cut a write short only at a page boundary, and no event straddles one;
+ * the format allows the missing bracket that results. */
+#include "event/observe/timeline.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "sys/alloc.h"
+#include "sys/log.h"
+#include "sys/once.h"
+
+enum { PAGE = 4096, LONGEST_EVENT = 512, BUFFER = 16 * PAGE, TRACKS_PER_BASE = 1000 };
+
+static const char ending[] = "\n]\n";
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct trace {
+	char *path;
+	off_t limit;
+	int bases; /* How many are tracing. */
+
+	enum { CLOSED, OPEN, REOPEN_AFTER_FORK } state;
+	int fd;
+	struct stat identity;
+	pid_t pid;
+	off_t written; /* Where the ending is. */
+	size_t buffered;
+	char *buffer;
+} trace;
+static unsigned files_opened;
+
+/* A program that knows nothing of the trace may close every descriptor, and reuse the number. */
+static bool
+has_lost_descriptor(void)
+{
+	struct stat now;
+	return trace.state == OPEN &&
+	       (fstat(trace.fd, &now) < 0 || now.st_dev != trace.identity.st_dev ||
+	        now.st_ino != trace.identity.st_ino);
+}
+
+static void
+close_file(void)
+{
+	if (trace.state == OPEN && !has_lost_descriptor())
+		close(trace.fd);
+	trace.state = CLOSED;
+	trace.buffered = 0;
+}
+
+/* 0 or -errno. A failure ends the trace and leaves the file as it was. */
+static int
+write_buffer(void)
+{
+	if (trace.state != OPEN || trace.buffered == 0)
+		return 0;
+	if (has_lost_descriptor()) {
+		close_file();
+		return -EBADF;
+	}
+	size_t len = trace.buffered + strlen(ending);
+	memcpy(trace.buffer + trace.buffered, ending, sizeof ending);
+	ssize_t wrote = pwrite(trace.fd, trace.buffer, len, trace.written);
+	if (wrote == (ssize_t)len) {
+		trace.written += (off_t)trace.buffered;
+		trace.buffered = 0;
+		return 0;
+	}
+	int err = wrote < 0 ? -errno : -ENOSPC;
+	if (wrote > 0 && (ftruncate(trace.fd, trace.written) < 0 ||
+	                  pwrite(trace.fd, ending, strlen(ending), trace.written) < 0))
+		err = -errno;
+	close_file();
+	return err;
+}
+
+static void append(const char *format, ...) ET_PRINTF(1, 2);
+
+static void
+append(const char *format, ...)
+{
+	char event[LONGEST_EVENT];
+	va_list values;
+	va_start(values, format);
+	vsnprintf(event, sizeof event, format, values);
+	va_end(values);
+
+	size_t len = strlen(event);
+	size_t left_in_page = PAGE - (trace.written + trace.buffered) % PAGE;
+	size_t padding = len > left_in_page ? left_in_page : 0;
+	memset(trace.buffer + trace.buffered, ' ', padding);
+	memcpy(trace.buffer + trace.buffered + padding, event, len);
+	trace.buffered += padding + len;
+}
+
+/* The lock shows other processes that the name is taken. Returns the descriptor or -errno. */
+static int
+claim(const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
+	if (fd < 0)
+		return -errno;
+	if ((flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) || ftruncate(fd, 0) < 0 ||
+	    fstat(fd, &trace.identity) < 0) {
+		int err = -errno;
+		close(fd);
+		return err;
+	}
+	return fd;
+}
+
+static int
+open_file(void)
+{
+	trace.pid = getpid();
+	int fd = trace.state == REOPEN_AFTER_FORK ? -EWOULDBLOCK : claim(trace.path);
+	if (fd == -EWOULDBLOCK) {
+		char own_path[PATH_MAX + 16];
+		snprintf(own_path, sizeof own_path, "%s.%d", trace.path, (int)trace.pid);
+		fd = claim(own_path);
+	}
+	trace.state = fd < 0 ? CLOSED : OPEN;
+	if (fd < 0)
+		return fd;
+
+	trace.fd = fd;
+	trace.written = 0;
+	files_opened++;
+	append("[\n{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":"
+	       "\"Eventail\"}}",
+	       (int)trace.pid);
+	return write_buffer();
+}
+
+/* Warnings wait for the mutex to be free, because the program's log callback may do anything. */
+static void
+unlock_and_warn(int err)
+{
+	pthread_mutex_unlock(&mutex);
+	if (err == -EFBIG)
+		et_warn("the trace has reached its size limit, and ends here");
+	else if (err)
+		et_log(ET_LOG_WARN, -err, "the trace cannot be written, and ends here");
+}
+
+/* Makes sure that two events fit in the buffer, and in the file, or closes that. 0 or -errno. */
+static int
+make_room(void)
+{
+	enum { NEEDED = 3 * LONGEST_EVENT };
+	if (trace.state == REOPEN_AFTER_FORK)
+		return open_file();
+	if (trace.state == OPEN && trace.written + (off_t)trace.buffered + NEEDED > trace.limit) {
+		int err = write_buffer();
+		close_file();
+		return err ? err : -EFBIG;
+	}
+	return trace.buffered + NEEDED > BUFFER ? write_buffer() : 0;
+}
+
+/* A base's track 0 has its polls, and the rest its priorities. */
+static void
+add_slice(struct et_observer *observer, int track, const char *name, int64_t began, int64_t ended,
+          const char *details)
+{
+	unsigned id = observer->number * TRACKS_PER_BASE + track;
+	if (observer->tracks_named_in != files_opened) {
+		observer->tracks_named_in = files_opened;
+		memset(observer->named_tracks, 0, sizeof observer->named_tracks);
+	}
+	if (!observer->named_tracks[track]) {
+		char role[32] = "polls";
+		if (track > 0)
+			snprintf(role, sizeof role, "priority %d", track - 1);
+		append(",\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%u,\"name\":\"thread_name\","
+		       "\"args\":{\"name\":\"base %u %s\"}}",
+		       (int)trace.pid, id, observer->number, role);
+		observer->named_tracks[track] = true;
+	}
+	/* Not %f, whose decimal point depends on the locale. */
+	int64_t took = ended - began;
+	append(",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%u,\"name\":\"%s\",\"ts\":%" PRId64
+	       ".%03d,\"dur\":%" PRId64 ".%03d%s}",
+	       (int)trace.pid, id, name, began / ET_NS_PER_US, (int)(began % ET_NS_PER_US),
+	       took / ET_NS_PER_US, (int)(took % ET_NS_PER_US), details);
+}
+
+static void
+record(struct et_observer *observer, int track, const char *name, int64_t began, int64_t ended,
+       const char *details)
+{
+	pthread_mutex_lock(&mutex);
+	int err = make_room();
+	if (trace.state == OPEN)
+		add_slice(observer, track, name, began, ended, details);
+	unlock_and_warn(err);
+}
+
+void
+et_trace_run(struct et_observer *observer, const struct et_run *run)
+{
+	char details[80];
+	snprintf(details, sizeof details, ",\"args\":{\"fd\":%d,\"waited_us\":%" PRId64 "}",
+	         run->fd, run->waited / ET_NS_PER_US);
+	record(observer, 1 + run->priority, run->blamed->name, run->began, run->ended, details);
+}
+
+void
+et_trace_poll(struct et_observer *observer, int64_t began, int64_t ended)
+{
+	record(observer, 0, "poll", began, ended, "");
+}
+
+__attribute__((destructor)) void
+et_trace_flush(void)
+{
+	pthread_mutex_lock(&mutex);
+	unlock_and_warn(write_buffer());
+}
+
+/* The file stays open, so that a later base adds to it. */
+void
+et_trace_leave(void)
+{
+	pthread_mutex_lock(&mutex);
+	trace.bases--;
+	unlock_and_warn(write_buffer());
+}
+
+static void
+forget_file(void)
+{
+	close_file();
+	et_free(trace.path);
+	et_free(trace.buffer);
+	trace = (struct trace){ 0 };
+}
+
+void
+et_trace_shut_down(void)
+{
+	pthread_mutex_lock(&mutex);
+	if (trace.bases == 0)
+		forget_file();
+	pthread_mutex_unlock(&mutex);
+}
+
+static void
+leave_parents_file(void)
+{
+	pthread_mutex_init(&mutex, NULL);
+	if (trace.state == OPEN) {
+		close_file();
+		trace.state = REOPEN_AFTER_FORK;
+	}
+}
+
+static void
+prepare_for_forks(void)
+{
+	pthread_atfork(NULL, NULL, leave_parents_file);
+}
+
+/* A daemon changes its directory, and its children must still find the place. NULL on failure. */
+static char *
+absolute(const char *path)
+{
+	char folder[PATH_MAX], joined[2 * PATH_MAX];
+	if (path[0] == '/' || getcwd(folder, sizeof folder) == NULL)
+		return et_strdup(path);
+	snprintf(joined, sizeof joined, "%s/%s", folder, path);
+	return et_strdup(joined);
+}
+
+/* Takes `path` over. */
+static int
+use_file(char *path, off_t limit)
+{
+	bool is_current = trace.path != NULL && strcmp(trace.path, path) == 0 &&
+	                  (trace.bases > 0 || !has_lost_descriptor());
+	if (is_current || trace.bases > 0) {
+		et_free(path);
+		return is_current ? 0 : -EBUSY;
+	}
+	forget_file();
+	trace = (struct trace){ .path = path,
+		                .limit = limit,
+		                .buffer = et_malloc(BUFFER + sizeof ending) };
+	int err = trace.buffer ? open_file() : -ENOMEM;
+	if (err)
+		forget_file();
+	return err;
+}
+
+static int
+join(const char *path, unsigned max_mib)
+{
+	static struct et_once once = { .among_threads = PTHREAD_ONCE_INIT };
+	et_once(&once, prepare_for_forks);
+	char *full_path = absolute(path);
+	if (full_path == NULL)
+		return -ENOMEM;
+
+	pthread_mutex_lock(&mutex);
+	int err = use_file(full_path, (off_t)(max_mib ? max_mib : ET_DEFAULT_TRACE_MIB) << 20);
+	trace.bases += err == 0;
+	pthread_mutex_unlock(&mutex);
+	return err;
+}
+
+/* Returns whether it was tracing before, or -ENOMEM. */
+static int
+set_tracing(struct event_base *base, bool on)
+{
+	et_base_lock(base);
+	struct et_observer *observer = on ? et_observer_of(base) : base->observer;
+	int was = observer ? observer->tracing : on ? -ENOMEM : false;
+	if (observer != NULL) {
+		observer->tracing = on;
+		et_observer_update(base);
+	}
+	et_base_unlock(base);
+	return was;
+}
+
+int
+eventail_base_trace(struct event_base *base, const char *path, unsigned max_mib)
+{
+	if (set_tracing(base, false))
+		et_trace_leave();
+	int err = path ? join(path, max_mib) : 0;
+	if (path != NULL && err == 0 && (err = set_tracing(base, true)) != 0)
+		et_trace_leave();
+	if (err < 0)
+		errno = -err;
+	return err < 0 ? -1 : 0;
+}

@@ -1,0 +1,20 @@
+/* The process's timeline file. Any thread may call these. */
+#ifndef ET_EVENT_OBSERVE_TIMELINE_H
+#define ET_EVENT_OBSERVE_TIMELINE_H
+
+#include "event/observe/observer.h"
+
+enum { ET_DEFAULT_TRACE_MIB = 64 };
+
+void et_trace_run(struct et_observer *observer, const struct et_run *run);
+void et_trace_poll(struct et_observer *observer, int64_t began, int64_t ended);
+
+/* Brings the file up to date, as a loop does before it sleeps. */
+void et_trace_flush(void);
+
+/* A base has stopped tracing. */
+void et_trace_leave(void);
+
+void et_trace_shut_down(void);
+
+#endif

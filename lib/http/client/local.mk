@@ -1,0 +1,4 @@
+lib_http_libhttp_la_SOURCES += \
+	%D%/client.c \
+	%D%/dial.c \
+	%D%/dial.h

@@ -1,0 +1,254 @@
+#include "http/message/headers.h"
+
+#include <errno.h>
+#include <event2/http.h>
+
+#include "sys/cache.h"
+
+/* Only nodes are cached. A program may free, replace or shorten a header's strings, so the size of
+ * the block that comes back is unknown. */
+static void
+free_blocks(struct evkeyval *header)
+{
+	et_free(header->key);
+	et_free(header->value);
+	et_cache_give(ET_SHELF_HEADERS, header, sizeof *header);
+}
+
+int
+et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span value)
+{
+	struct evkeyval *header = et_cache_take(ET_SHELF_HEADERS, sizeof *header);
+	if (header == NULL)
+		return -ENOMEM;
+	header->key = et_strmemdup(key.data, key.len);
+	header->value = et_strmemdup(value.data, value.len);
+	if (et_unlikely(header->key == NULL || header->value == NULL)) {
+		free_blocks(header);
+		return -ENOMEM;
+	}
+	TAILQ_INSERT_TAIL(headers, header, next);
+	return 0;
+}
+
+/* Room doubles, so that a value of many lines costs no more than its length. */
+static int
+join_line(struct evkeyval *header, struct et_span more, struct et_header_fold *fold)
+{
+	if (fold->value != header->value)
+		fold->len = fold->room = strlen(header->value);
+	size_t len = fold->len, needed = len + more.len + 2;
+	if (needed > fold->room) {
+		char *grown = et_realloc(header->value, 2, needed);
+		if (grown == NULL)
+			return -ENOMEM;
+		fold->value = header->value = grown;
+		fold->room = 2 * needed;
+	}
+
+	if (len > 0)
+		header->value[len++] = ' ';
+	memcpy(header->value + len, more.data, more.len);
+	fold->len = len + more.len;
+	header->value[fold->len] = '\0';
+	return 0;
+}
+
+int
+et_header_add_field(struct evkeyvalq *headers, const struct et_http_field *field,
+                    struct et_header_fold *fold)
+{
+	if (field->name.len > 0) {
+		fold->value = NULL;
+		return et_header_append(headers, field->name, field->value);
+	}
+	if (TAILQ_EMPTY(headers))
+		return -EINVAL;
+	struct evkeyval *last = ET_CONTAINER_OF(headers->tqh_last, struct evkeyval, next.tqe_next);
+	return field->value.len > 0 ? join_line(last, field->value, fold) : 0;
+}
+
+void
+et_header_free(struct evkeyvalq *headers, struct evkeyval *header)
+{
+	TAILQ_REMOVE(headers, header, next);
+	free_blocks(header);
+}
+
+/* The first with this key, from `header` on. Most keys differ in their first letter. */
+static struct evkeyval *
+find(struct evkeyval *header, const char *key)
+{
+	for (; header != NULL; header = TAILQ_NEXT(header, next)) {
+		if ((header->key[0] | 0x20) == (key[0] | 0x20) &&
+		    evutil_ascii_strcasecmp(header->key, key) == 0)
+			break;
+	}
+	return header;
+}
+
+void
+et_header_remove_all(struct evkeyvalq *headers, const char *key)
+{
+	struct evkeyval *header, *rest = TAILQ_FIRST(headers);
+	while ((header = find(rest, key)) != NULL) {
+		rest = TAILQ_NEXT(header, next);
+		et_header_free(headers, header);
+	}
+}
+
+const char *
+evhttp_find_header(const struct evkeyvalq *headers, const char *key)
+{
+	struct evkeyval *header = find(TAILQ_FIRST(headers), key);
+	return header ? header->value : NULL;
+}
+
+int
+evhttp_add_header(struct evkeyvalq *headers, const char *key, const char *value)
+{
+	struct et_span name = { key, strcspn(key, "\r\n") };
+	struct et_span text = { value, strcspn(value, "\r\n") };
+	if (key[name.len] != '\0' || value[text.len] != '\0')
+		return -1;
+	return et_header_append(headers, name, text) ? -1 : 0;
+}
+
+int
+evhttp_remove_header(struct evkeyvalq *headers, const char *key)
+{
+	struct evkeyval *header = find(TAILQ_FIRST(headers), key);
+	if (header == NULL)
+		return -1;
+	et_header_free(headers, header);
+	return 0;
+}
+
+void
+evhttp_clear_headers(struct evkeyvalq *headers)
+{
+	struct evkeyval *header, *rest;
+	TAILQ_FOREACH_SAFE(header, headers, next, rest)
+		free_blocks(header);
+	TAILQ_INIT(headers);
+}
+
+static bool
+lists(const char *value, const char *word)
+{
+	struct et_span list = et_span_of(value), item;
+	while (et_http_take_item(&list, &item)) {
+		if (et_http_is_word(item, word))
+			return true;
+	}
+	return false;
+}
+
+static void
+note_connection(struct et_header_facts *facts, const char *value)
+{
+	if (strcmp(value, "keep-alive") == 0) { /* As nearly every browser spells it. */
+		facts->keep_alive = true;
+		return;
+	}
+	struct et_span list = et_span_of(value), option;
+	while (et_http_take_item(&list, &option)) {
+		facts->close |= et_http_is_word(option, "close");
+		facts->keep_alive |= et_http_is_word(option, "keep-alive");
+	}
+}
+
+static void
+note_length(struct et_header_facts *facts, const char *value)
+{
+	int64_t length = 0;
+	if (!et_http_parse_length(et_span_of(value), &length) ||
+	    (facts->has_length && length != facts->length))
+		facts->doubtful_framing = true;
+	facts->has_length = true;
+	facts->length = length;
+}
+
+static void
+note_codings(struct et_header_facts *facts, const char *value)
+{
+	struct et_span list = et_span_of(value), coding;
+	facts->has_coding = true;
+	while (et_http_take_item(&list, &coding)) {
+		facts->doubtful_framing |= facts->chunked;
+		facts->chunked = et_http_is_word(coding, "chunked");
+	}
+}
+
+static void
+note_expectation(struct et_header_facts *facts, const char *value)
+{
+	struct et_span list = et_span_of(value), expectation;
+	while (et_http_take_item(&list, &expectation)) {
+		if (et_http_is_word(expectation, "100-continue"))
+			facts->expects_continue = true;
+		else
+			facts->expects_other = true;
+	}
+}
+
+static bool
+may_matter(const char *key)
+{
+	int initial = key[0] | 0x20;
+	return (initial >= 'c' && initial <= 'h') || initial == 'p' || initial == 't';
+}
+
+struct et_header_facts
+et_header_survey(const struct evkeyvalq *headers)
+{
+	struct et_header_facts facts = { 0 };
+	const char *host = NULL;
+	const struct evkeyval *header;
+	TAILQ_FOREACH(header, headers, next) {
+		if (!may_matter(header->key))
+			continue;
+		struct et_span key = et_span_of(header->key);
+		if (et_http_is_word(key, "connection")) {
+			note_connection(&facts, header->value);
+		} else if (et_http_is_word(key, "content-length")) {
+			note_length(&facts, header->value);
+		} else if (et_http_is_word(key, "content-type")) {
+			facts.has_type = true;
+		} else if (et_http_is_word(key, "date")) {
+			facts.has_date = true;
+		} else if (et_http_is_word(key, "expect")) {
+			note_expectation(&facts, header->value);
+		} else if (et_http_is_word(key, "host")) {
+			facts.doubtful_host |= host && evutil_ascii_strcasecmp(host, header->value);
+			host = header->value;
+		} else if (et_http_is_word(key, "proxy-connection")) {
+			facts.has_proxy_connection = true;
+			facts.proxy_keep_alive |= lists(header->value, "keep-alive");
+		} else if (et_http_is_word(key, "transfer-encoding")) {
+			note_codings(&facts, header->value);
+		}
+	}
+	facts.doubtful_framing |= facts.has_length && facts.has_coding;
+	return facts;
+}
+
+static bool
+is_connection(const char *key)
+{
+	return (key[0] | 0x20) == 'c' && (key[1] | 0x20) == 'o' && (key[2] | 0x20) == 'n' &&
+	       (strcmp(key, "Connection") == 0 || et_http_is_word(et_span_of(key), "connection"));
+}
+
+void
+et_header_heed_edits(struct et_header_facts *facts, const struct evkeyvalq *headers)
+{
+	struct et_header_facts now = { 0 };
+	const struct evkeyval *header;
+	TAILQ_FOREACH(header, headers, next) {
+		if (is_connection(header->key))
+			note_connection(&now, header->value);
+	}
+	facts->close = now.close;
+	facts->keep_alive = now.keep_alive;
+}

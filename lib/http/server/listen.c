@@ -1,0 +1,160 @@
+/* A server's listening sockets. */
+#include "http/server/server.h"
+
+#include <errno.h>
+#include <event2/listener.h>
+
+#include "http/client/dial.h"
+#include "http/transport.h"
+#include "stream/listener.h"
+#include "sys/alloc.h"
+
+enum {
+	BACKLOG = 128,
+	OPTIONS = LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_CLOSE_ON_FREE,
+};
+
+struct evhttp_bound_socket {
+	TAILQ_ENTRY(evhttp_bound_socket) link;
+	struct evhttp *server;
+	struct evconnlistener *listener;
+	struct et_http_bev_maker bev_maker;
+};
+
+/* NULL if the program leaves it to us. */
+static struct bufferevent *
+make_bufferevent(struct evhttp_bound_socket *bound)
+{
+	struct event_base *base = et_base_or_current(bound->server->base);
+	const struct et_http_bev_maker makers[] = { bound->bev_maker, bound->server->bev_maker };
+	struct bufferevent *bev = NULL;
+	for (size_t i = 0; i < ET_COUNT(makers) && bev == NULL; i++)
+		bev = makers[i].call ? makers[i].call(base, makers[i].arg) : NULL;
+	return bev;
+}
+
+static void
+accepted(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *peer, int peer_len,
+         void *arg)
+{
+	struct evhttp_bound_socket *bound = arg;
+	struct evhttp *http = bound->server;
+	bool freed = false;
+	http->freed_notice = &freed;
+	struct bufferevent *bev = make_bufferevent(bound);
+	if (freed) {
+		if (bev != NULL)
+			et_http_free_transport(bev);
+		evutil_closesocket(fd);
+		return;
+	}
+	http->freed_notice = NULL;
+	et_http_serve(http, bev, fd, peer, (socklen_t)peer_len);
+}
+
+static void
+free_a_descriptor(void *http)
+{
+	if (!et_http_dismiss_lingerer(http))
+		et_http_close_idlest(http);
+}
+
+/* Completes `bound`, or frees it if there is no listener. */
+static struct evhttp_bound_socket *
+adopt(struct evhttp *http, struct evhttp_bound_socket *bound, struct evconnlistener *listener)
+{
+	if (listener == NULL) {
+		et_free(bound);
+		return NULL;
+	}
+	*bound = (struct evhttp_bound_socket){ .server = http, .listener = listener };
+	TAILQ_INSERT_TAIL(&http->sockets, bound, link);
+	et_listener_on_shortage(listener, free_a_descriptor, http);
+	return bound;
+}
+
+struct evhttp_bound_socket *
+evhttp_bind_listener(struct evhttp *http, struct evconnlistener *listener)
+{
+	struct evhttp_bound_socket *bound = et_malloc(sizeof *bound);
+	if (bound == NULL || adopt(http, bound, listener) == NULL)
+		return NULL;
+	evconnlistener_set_cb(listener, accepted, bound);
+	return bound;
+}
+
+struct evhttp_bound_socket *
+evhttp_accept_socket_with_handle(struct evhttp *http, evutil_socket_t fd)
+{
+	struct evhttp_bound_socket *bound = et_malloc(sizeof *bound);
+	if (bound == NULL)
+		return NULL;
+	struct event_base *base = et_base_or_current(http->base);
+	return adopt(http, bound, evconnlistener_new(base, accepted, bound, OPTIONS, 0, fd));
+}
+
+struct evhttp_bound_socket *
+evhttp_bind_socket_with_handle(struct evhttp *http, const char *address, ev_uint16_t port)
+{
+	struct evutil_addrinfo *local = et_http_find_local(address, port, AF_UNSPEC);
+	if (local == NULL)
+		return NULL;
+	struct evhttp_bound_socket *bound = et_malloc(sizeof *bound);
+	if (bound != NULL) {
+		struct evconnlistener *listener = evconnlistener_new_bind(
+			et_base_or_current(http->base), accepted, bound, OPTIONS, BACKLOG,
+			local->ai_addr, (int)local->ai_addrlen);
+		bound = adopt(http, bound, listener);
+	}
+	int err = errno;
+	evutil_freeaddrinfo(local);
+	errno = err;
+	return bound;
+}
+
+int
+evhttp_accept_socket(struct evhttp *http, evutil_socket_t fd)
+{
+	return evhttp_accept_socket_with_handle(http, fd) ? 0 : -1;
+}
+
+int
+evhttp_bind_socket(struct evhttp *http, const char *address, ev_uint16_t port)
+{
+	return evhttp_bind_socket_with_handle(http, address, port) ? 0 : -1;
+}
+
+void
+evhttp_del_accept_socket(struct evhttp *http, struct evhttp_bound_socket *bound)
+{
+	TAILQ_REMOVE(&http->sockets, bound, link);
+	evconnlistener_free(bound->listener);
+	et_free(bound);
+}
+
+void
+evhttp_foreach_bound_socket(struct evhttp *http, evhttp_bound_socket_foreach_fn *visit, void *arg)
+{
+	struct evhttp_bound_socket *bound, *rest;
+	TAILQ_FOREACH_SAFE(bound, &http->sockets, link, rest)
+		visit(bound, arg);
+}
+
+void
+evhttp_bound_set_bevcb(struct evhttp_bound_socket *bound,
+                       struct bufferevent *(*cb)(struct event_base *, void *), void *arg)
+{
+	bound->bev_maker = (struct et_http_bev_maker){ cb, arg };
+}
+
+struct evconnlistener *
+evhttp_bound_socket_get_listener(struct evhttp_bound_socket *bound)
+{
+	return bound->listener;
+}
+
+evutil_socket_t
+evhttp_bound_socket_get_fd(struct evhttp_bound_socket *bound)
+{
+	return evconnlistener_get_fd(bound->listener);
+}

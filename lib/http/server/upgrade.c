@@ -1,0 +1,42 @@
+#include "http/server/upgrade.h"
+
+#include "http/server/server.h"
+#include "http/transport.h"
+
+bool
+et_http_upgrade(struct evhttp_request *req, struct et_http_session *session)
+{
+	struct evhttp_connection *conn = et_http_ready_for_whole(req);
+	if (conn == NULL)
+		return false;
+	conn->incoming.broken |= conn->incoming.reply != ET_REPLY_HELD;
+	et_http_set_status(conn, req, HTTP_SWITCH_PROTOCOLS, NULL);
+	et_http_send_whole(conn, req);
+	if (conn->incoming.broken)
+		return false;
+
+	session->server = conn->incoming.server;
+	session->server->open_count++;
+	LIST_INSERT_HEAD(&session->server->sessions, session, link);
+	session->bev = et_http_take_transport(conn);
+	bufferevent_set_timeouts(session->bev, NULL, NULL);
+	bufferevent_enable(session->bev, EV_READ);
+
+	et_request_free(req);
+	conn->open = false;
+	evhttp_connection_free(conn);
+	return true;
+}
+
+void
+et_http_leave_server(struct et_http_session *session)
+{
+	LIST_REMOVE(session, link);
+	session->server->open_count--;
+}
+
+void
+et_http_close_session(struct et_http_session *session)
+{
+	et_http_free_transport(session->bev);
+}

@@ -1,0 +1,31 @@
+/* Handing a server's connection over to another protocol, after a 101. */
+#ifndef ET_HTTP_SERVER_UPGRADE_H
+#define ET_HTTP_SERVER_UPGRADE_H
+
+#include "http/message/request.h"
+
+/* Embedded in the other protocol's object. It counts as one of the server's connections. */
+struct et_http_session {
+	/* Set by the owner. evhttp_free calls it, and it must call et_http_leave_server. */
+	void (*drop)(struct et_http_session *session);
+
+	/* Enabled both ways, with no callbacks or timeouts. Its output holds the 101. Its input may
+	 * hold bytes that came after the request, for which no read callback will come. */
+	struct bufferevent *bev;
+
+	struct evhttp *server;
+	LIST_ENTRY(et_http_session) link;
+};
+
+/* Answers a held request with 101 and its output headers, fills in `session`, and frees the request
+ * and its connection without their callbacks. On failure it returns false, and the request has been
+ * handed back as by a reply. */
+bool et_http_upgrade(struct evhttp_request *req, struct et_http_session *session);
+
+/* Stops counting the session. Only this call needs the server's thread. */
+void et_http_leave_server(struct et_http_session *session);
+
+/* Frees the bufferevent and closes its socket, whatever its options. */
+void et_http_close_session(struct et_http_session *session);
+
+#endif

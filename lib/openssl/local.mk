@@ -1,4 +1,0 @@
-noinst_LTLIBRARIES += %D%/libopenssl.la
-%C%_libopenssl_la_SOURCES = %D%/api.c %D%/bio.c %D%/bio.h %D%/engine.c %D%/engine.h
-%C%_libopenssl_la_SOURCES += %D%/own_io.c %D%/own_io.h
-%C%_libopenssl_la_CFLAGS = $(AM_CFLAGS) $(OPENSSL_CFLAGS)

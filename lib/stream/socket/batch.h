@@ -1,0 +1,20 @@
+/* Makes the early writes of many plain sockets in one system call, where io_uring was asked for. */
+#ifndef ET_STREAM_SOCKET_BATCH_H
+#define ET_STREAM_SOCKET_BATCH_H
+
+#include "event/base.h"
+#include "stream/stream.h"
+
+static inline bool
+et_batch_is_wanted(const struct et_stream *stream)
+{
+	return et_unlikely(
+		atomic_load_explicit(&et_stream_base(stream)->batch_writes, memory_order_relaxed));
+}
+
+/* Sends the output of `first`, whose write event is running, and of those queued behind it. It runs
+ * nothing of the program's: each that was tried has the outcome in descriptor.sent_ahead, for its
+ * own event to report. */
+void et_batch_send(struct et_stream *first);
+
+#endif

@@ -1,0 +1,116 @@
+/* The plain transport: bytes go between the buffers and a socket, pipe, terminal or file. */
+#include <errno.h>
+
+#include <event2/bufferevent_compat.h>
+
+#include "stream/pace.h"
+#include "stream/socket/batch.h"
+#include "stream/socket/descriptor.h"
+
+static void
+fail(struct et_stream *stream, enum et_direction direction, ssize_t result)
+{
+	if (result == 0)
+		et_stream_fail(stream, direction, BEV_EVENT_EOF, 0);
+	else if (result != -EAGAIN)
+		et_stream_fail(stream, direction, BEV_EVENT_ERROR, (int)-result);
+}
+
+/* One read, and its callback. Gives the count, or what `fail` takes. */
+static ssize_t
+receive(struct et_stream *stream)
+{
+	size_t room = et_stream_input_room(stream);
+	if (et_unlikely(room == 0)) { /* The program has filled the input itself. */
+		et_stream_check_mark(stream);
+		return -EAGAIN;
+	}
+	size_t size = et_pace_extra(stream);
+	if (size == 0)
+		size = stream->input.max_read > 0 ? stream->input.max_read : ET_CLASSIC_READ;
+	ssize_t count = et_descriptor_read(stream, &stream->input, ET_MIN(size, room));
+	et_buffer_set(&stream->input, ET_BUFFER_END_FROZEN, true);
+	if (count > 0)
+		et_stream_received(stream);
+	return count;
+}
+
+static void
+pull(struct et_stream *stream)
+{
+	ssize_t count = receive(stream);
+	if (count <= 0)
+		fail(stream, ET_READ, count);
+}
+
+/* A peer that has left may have said why, and most programs free the stream at the first error. So
+ * there is one more read, which stands for this turn's. An EOF is left for the read event. */
+static ET_COLD void
+fail_writing(struct et_stream *stream, ssize_t result)
+{
+	evutil_socket_t fd = et_descriptor_fd(stream);
+	ssize_t last_read = -EAGAIN;
+	if (stream->flow[ET_READ].watching && stream->descriptor.kind != ET_FD_PLAIN)
+		last_read = receive(stream);
+	if (fd != et_descriptor_fd(stream) || stream->descriptor.connecting)
+		return;
+	if (last_read > 0) {
+		et_stream_halt(stream);
+		et_stream_update(stream, ET_READ);
+	}
+	fail(stream, ET_WRITE, result);
+	if (last_read < 0 && fd == et_descriptor_fd(stream) && stream->flow[ET_READ].watching)
+		fail(stream, ET_READ, last_read);
+}
+
+static void
+push(struct et_stream *stream)
+{
+	if (et_batch_is_wanted(stream) && stream->descriptor.unpolled)
+		et_batch_send(stream);
+	bool sent_ahead = stream->descriptor.sent_ahead != 0;
+	if (et_buffer_length(&stream->output) == 0 && !sent_ahead) {
+		et_stream_sent(stream);
+		return;
+	}
+	ssize_t count = sent_ahead ? et_descriptor_take_sent_ahead(stream)
+	                           : et_descriptor_write(stream, &stream->output);
+	et_buffer_set(&stream->output, ET_BUFFER_FRONT_FROZEN, true);
+	if (count > 0)
+		et_stream_sent(stream);
+	else if (count != -EAGAIN)
+		fail_writing(stream, count);
+}
+
+static const struct bufferevent_ops socket_transport = {
+	.on_descriptor = true,
+	.watch = et_descriptor_watch,
+	.move = { pull, push },
+	.lower_event = et_notify_after_data,
+	.timed_out = et_stream_time_out,
+	.finish = et_descriptor_finish,
+	.destroy = et_descriptor_destroy,
+};
+
+struct bufferevent *
+bufferevent_socket_new(struct event_base *base, evutil_socket_t fd, int options)
+{
+	struct et_stream *stream =
+		et_stream_new(sizeof *stream, &socket_transport, base, options, NULL);
+	if (stream == NULL)
+		return NULL;
+	et_descriptor_init(stream, fd);
+	et_buffer_set(&stream->input, ET_BUFFER_END_FROZEN, true);
+	et_buffer_set(&stream->output, ET_BUFFER_FRONT_FROZEN | ET_BUFFER_DRAINS_TO_FD, true);
+	return &stream->bev;
+}
+
+struct bufferevent *
+bufferevent_new(evutil_socket_t fd, evbuffercb readcb, evbuffercb writecb, everrorcb errorcb,
+                void *cbarg)
+{
+	struct bufferevent *bev = bufferevent_socket_new(NULL, fd, 0);
+	if (bev != NULL)
+		bufferevent_setcb(bev, readcb, writecb, errorcb, cbarg);
+	return bev;
+}

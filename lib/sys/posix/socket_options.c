@@ -1,0 +1,92 @@
+/* Setting a socket's options, and asking about its state. */
+#include "sys/socket.h"
+
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+
+#include "sys/posix/result.h"
+
+/* An option that the system lacks has no entry, and so the name 0. */
+static const struct {
+	int level, name;
+} options[] = {
+	[ET_OPTION_REUSE_ADDRESS] = { SOL_SOCKET, SO_REUSEADDR },
+	[ET_OPTION_REUSE_PORT] = { SOL_SOCKET, SO_REUSEPORT },
+	[ET_OPTION_IPV6_ONLY] = { IPPROTO_IPV6, IPV6_V6ONLY },
+#ifdef TCP_DEFER_ACCEPT
+	[ET_OPTION_DEFER_ACCEPT] = { IPPROTO_TCP, TCP_DEFER_ACCEPT },
+#endif
+	[ET_OPTION_NO_DELAY] = { IPPROTO_TCP, TCP_NODELAY },
+	[ET_OPTION_RECEIVE_BUFFER] = { SOL_SOCKET, SO_RCVBUF },
+	[ET_OPTION_SEND_BUFFER] = { SOL_SOCKET, SO_SNDBUF },
+	[ET_OPTION_KEEPALIVE] = { SOL_SOCKET, SO_KEEPALIVE },
+	[ET_OPTION_KEEPALIVE_IDLE] = { IPPROTO_TCP, TCP_KEEPIDLE },
+	[ET_OPTION_KEEPALIVE_INTERVAL] = { IPPROTO_TCP, TCP_KEEPINTVL },
+	[ET_OPTION_KEEPALIVE_PROBES] = { IPPROTO_TCP, TCP_KEEPCNT },
+};
+
+int
+et_socket_set_option(et_socket_t fd, enum et_socket_option option, int value)
+{
+	if (options[option].name == 0)
+		return 0;
+	return et_or_errno(
+		setsockopt(fd, options[option].level, options[option].name, &value, sizeof value));
+}
+
+static int
+add_flag(int fd, int get, int set, int flag)
+{
+	int flags = fcntl(fd, get);
+	if (flags < 0 || (!(flags & flag) && fcntl(fd, set, flags | flag) < 0))
+		return -errno;
+	return 0;
+}
+
+int
+et_socket_add_flags(et_socket_t fd, enum et_socket_flags flags)
+{
+	int err = flags & ET_SOCKET_NONBLOCKING ? add_flag(fd, F_GETFL, F_SETFL, O_NONBLOCK) : 0;
+	if (err == 0 && flags & ET_SOCKET_CLOSE_ON_EXEC)
+		err = add_flag(fd, F_GETFD, F_SETFD, FD_CLOEXEC);
+	return err;
+}
+
+int
+et_socket_type(et_socket_t fd)
+{
+	int type;
+	if (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof type }) < 0)
+		return -errno;
+	return type;
+}
+
+bool
+et_socket_is_blocking(et_socket_t fd)
+{
+	return !(fcntl(fd, F_GETFL) & O_NONBLOCK);
+}
+
+int
+et_socket_bytes_waiting(et_socket_t fd)
+{
+	int waiting;
+	return ioctl(fd, FIONREAD, &waiting) < 0 ? -errno : waiting;
+}
+
+int
+et_socket_readiness(et_socket_t fd, enum et_readiness wanted)
+{
+	struct pollfd question = { .fd = fd,
+		                   .events = (wanted & ET_READY_TO_READ ? POLLIN : 0) |
+		                             (wanted & ET_READY_TO_WRITE ? POLLOUT : 0) |
+		                             (wanted & ET_READY_PEER_CLOSED ? POLLRDHUP : 0) };
+	if (poll(&question, 1, 0) < 0)
+		return -errno;
+	return (question.revents & POLLIN ? ET_READY_TO_READ : 0) |
+	       (question.revents & POLLOUT ? ET_READY_TO_WRITE : 0) |
+	       (question.revents & (POLLRDHUP | POLLHUP) ? ET_READY_PEER_CLOSED : 0) |
+	       (question.revents & (POLLERR | POLLNVAL) ? ET_READY_FAILED : 0);
+}

@@ -1,0 +1,7 @@
+noinst_LTLIBRARIES += %D%/libws.la
+%C%_libws_la_SOURCES = \
+	%D%/handshake.c \
+	%D%/handshake.h \
+	%D%/reader.c \
+	%D%/reader.h \
+	%D%/session.c
