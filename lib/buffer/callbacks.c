@@ -3,6 +3,8 @@
 
 #include "buffer/chain.h"
 #include "buffer/change.h"
+#include "event/base_access.h"
+#include "event/callee.h"
 #include "event/defer.h"
 
 struct evbuffer_cb_entry {

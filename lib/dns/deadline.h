@@ -5,7 +5,10 @@
 #ifndef ET_DNS_DEADLINE_H
 #define ET_DNS_DEADLINE_H
 
+#include "event/base_access.h"
+#include "event/callee.h"
 #include "event/defer.h"
+#include "event/free_hook.h"
 #include "sys/clock.h"
 #include "sys/lock.h"
 

@@ -83,7 +83,7 @@ set_up(struct event_base *base, const struct event_config *config)
 		base->flags &= ~EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST;
 	base->loop.fds.keeps_to_files = true;
 	base->loop.fds.refuses_devices = true;
-	if (et_env_switch("EVENTAIL_CLASSIC_IO") && (err = keep_to_classic_calls(base)))
+	if (et_classic_io() && (err = keep_to_classic_calls(base)))
 		return err;
 	err = event_base_priority_init(base, 1) < 0 ? -ENOMEM : set_up_locking(base);
 	return err || base->flags & EVENT_BASE_FLAG_IGNORE_ENV ? err

@@ -6,8 +6,12 @@
 
 #include <eventail.h>
 
+#include "event/base_access.h"
+#include "event/callee.h"
 #include "event/config.h"
 #include "event/defer.h"
+#include "event/early_write.h"
+#include "event/free_hook.h"
 #include "loop/loop.h"
 
 enum {
@@ -59,7 +63,7 @@ struct event_base {
 
 	/* Time, in microseconds (time.c) */
 	int64_t cached_now; /* 0 when there is none. */
-	clockid_t clock;
+	enum et_clock clock;
 	uintptr_t timers_started;
 
 	struct et_loop loop;

@@ -125,7 +125,7 @@ list_methods(void)
 const char **
 event_get_supported_methods(void)
 {
-	static struct et_once once = { .among_threads = PTHREAD_ONCE_INIT };
+	static struct et_once once = ET_ONCE_INIT;
 	et_once(&once, list_methods);
 	return method_names;
 }

@@ -1,7 +1,6 @@
 #include "event/debug.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 
 #include "sys/log.h"
 #include "sys/map.h"
@@ -9,19 +8,19 @@
 /* Each assigned event, with whether it is added. Its own flags cannot be trusted for that: its
  * memory may have been freed and reused. */
 static struct et_map assigned;
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct et_mutex mutex = ET_MUTEX_INIT;
 
 void
 et_debug_step(const struct event *ev, enum et_debug_step step, const char *caller)
 {
-	pthread_mutex_lock(&mutex);
+	et_mutex_lock(&mutex);
 	int64_t *record = et_map_find(&assigned, (uintptr_t)ev);
 	bool known = record != NULL, added = known && *record;
 	if (step == ET_DEBUG_FORGET)
 		et_map_erase(&assigned, (uintptr_t)ev);
 	else if (known && (step == ET_DEBUG_ADDED || step == ET_DEBUG_DELETED))
 		*record = step == ET_DEBUG_ADDED;
-	pthread_mutex_unlock(&mutex);
+	et_mutex_unlock(&mutex);
 
 	if (step == ET_DEBUG_USE && !known)
 		et_fatal(ET_ABORT, "%s: event %p is not assigned", caller, (const void *)ev);
@@ -37,9 +36,9 @@ et_debug_admit(const struct event *ev, evutil_socket_t fd, short events)
 		et_fatal(ET_ABORT, "event_assign: descriptor %d is in blocking mode", fd);
 	et_debug_step(ev, ET_DEBUG_REASSIGN, "event_assign");
 
-	pthread_mutex_lock(&mutex);
+	et_mutex_lock(&mutex);
 	bool recorded = et_map_put(&assigned, (uintptr_t)ev, false);
-	pthread_mutex_unlock(&mutex);
+	et_mutex_unlock(&mutex);
 	return recorded;
 }
 

@@ -2,8 +2,10 @@ noinst_LTLIBRARIES += %D%/libdispatch.la
 %C%_libdispatch_la_SOURCES = \
 	%D%/base.c \
 	%D%/base.h \
+	%D%/base_access.h \
 	%D%/cache_sweep.c \
 	%D%/cache_sweep.h \
+	%D%/callee.h \
 	%D%/common_timeout.c \
 	%D%/compat.c \
 	%D%/config.c \
@@ -14,8 +16,10 @@ noinst_LTLIBRARIES += %D%/libdispatch.la
 	%D%/defer.h \
 	%D%/dispatch.c \
 	%D%/early_write.c \
+	%D%/early_write.h \
 	%D%/event.c \
 	%D%/event.h \
+	%D%/free_hook.h \
 	%D%/inspect.c \
 	%D%/io.c \
 	%D%/io.h \

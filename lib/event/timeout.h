@@ -77,9 +77,7 @@ et_deadline_of(const struct event *ev)
 static inline int64_t
 et_read_clock(const struct event_base *base)
 {
-	struct timespec now;
-	clock_gettime(base->clock, &now);
-	return now.tv_sec * ET_US_PER_S + (uint32_t)now.tv_nsec / 1000;
+	return et_clock_us(base->clock);
 }
 
 static inline int64_t
@@ -94,8 +92,8 @@ static inline int64_t
 et_timer_origin(const struct event_base *base)
 {
 	const int64_t most_lag_us = 5000;
-	if (base->cached_now != 0 && et_likely(et_clock_ns(ET_CLOCK_COARSE) <=
-	                                       (base->cached_now + most_lag_us) * ET_NS_PER_US))
+	if (base->cached_now != 0 &&
+	    et_likely(et_clock_us(ET_CLOCK_COARSE) <= base->cached_now + most_lag_us))
 		return base->cached_now;
 	return et_read_clock(base);
 }

@@ -10,7 +10,10 @@
 #include <event2/event.h>
 #include <sys/socket.h>
 
+#include "event/base_access.h"
+#include "event/callee.h"
 #include "event/defer.h"
+#include "event/free_hook.h"
 
 /* Each is called with the connection held and not freed, and with `req` pinned. */
 struct et_http_role {

@@ -16,7 +16,7 @@
 
 #include <event2/bufferevent.h>
 
-#include "event/defer.h"
+#include "event/callee.h"
 #include "sys/lock.h"
 
 struct et_http_lock {

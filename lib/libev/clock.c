@@ -9,7 +9,7 @@
 #define LEAST_JUMP 1.0    /* A smaller correction is drift, which moves no periodic. */
 
 static ev_tstamp
-seconds_on(clockid_t clock)
+seconds_on(enum et_clock clock)
 {
 	return (ev_tstamp)et_clock_ns(clock) * 1e-9;
 }
@@ -25,7 +25,7 @@ ev_sleep(ev_tstamp delay)
 {
 	if (delay > 0) {
 		int64_t ns = (int64_t)(ET_MIN(delay, INT32_MAX) * 1e9);
-		nanosleep(&(struct timespec){ ns / ET_NS_PER_S, ns % ET_NS_PER_S }, NULL);
+		et_sleep_ns(ns);
 	}
 }
 
@@ -116,7 +116,7 @@ et_ev_clock_open_alarm(struct ev_loop *loop)
 {
 	if (loop->flags & EVFLAG_NOTIMERFD)
 		return;
-	int fd = timerfd_create(ET_CLOCK_WALL, TFD_CLOEXEC | TFD_NONBLOCK);
+	int fd = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (fd >= 0) {
 		set_alarm(fd);
 		et_ev_own_fd_open(loop, &loop->date_alarm, fd, on_date_set);

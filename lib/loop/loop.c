@@ -1,14 +1,10 @@
 #include "loop/loop.h"
 
 #include <errno.h>
-#include <pthread.h>
-
-unsigned et_fork_depth;
 
 static void
 enter_child(void)
 {
-	et_fork_depth++;
 	et_wakeup_enter_child();
 	et_signals_enter_child();
 }
@@ -18,7 +14,7 @@ static bool
 watch_for_forks(void)
 {
 	static atomic_bool watching;
-	if (!watching && pthread_atfork(NULL, NULL, enter_child) == 0)
+	if (!watching && et_watch_forks() && et_call_in_children(enter_child))
 		watching = true;
 	return watching;
 }

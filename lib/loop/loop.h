@@ -7,6 +7,7 @@
 #include "loop/signals.h"
 #include "loop/timers.h"
 #include "loop/wakeup.h"
+#include "sys/fork.h"
 #include "sys/lock.h"
 
 struct et_loop {
@@ -19,9 +20,6 @@ struct et_loop {
 	struct et_fdtable fds;
 	struct et_wakeup wakeup;
 };
-
-/* Goes up by one in the child of each fork. */
-extern unsigned et_fork_depth;
 
 /* Calls that return an int give 0 or -errno. A loop that failed to open needs no closing. */
 int et_loop_open(struct et_loop *loop, const struct et_backend *backend, unsigned poller_flags,

@@ -11,7 +11,8 @@
 
 #include <errno.h>
 
-#include "event/defer.h"
+#include "event/base_access.h"
+#include "event/callee.h"
 #include "rpc/path.h"
 #include "rpc/tag.h"
 #include "sys/alloc.h"

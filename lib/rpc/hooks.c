@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "event/defer.h"
+#include "event/callee.h"
 #include "sys/alloc.h"
 #include "sys/log.h"
 

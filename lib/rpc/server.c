@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-#include "event/defer.h"
+#include "event/callee.h"
 #include "rpc/path.h"
 #include "rpc/tag.h"
 #include "sys/alloc.h"

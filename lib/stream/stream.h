@@ -18,7 +18,11 @@
 #include <event2/bufferevent_struct.h>
 
 #include "buffer/buffer.h"
+#include "event/base_access.h"
+#include "event/callee.h"
 #include "event/defer.h"
+#include "event/early_write.h"
+#include "event/free_hook.h"
 
 enum et_direction { ET_READ, ET_WRITE, ET_DIRECTION_COUNT };
 

@@ -1,29 +1,27 @@
-/* The system's clocks as integer nanoseconds. Nothing here is cached. */
+/* The system's clocks. Nothing here is cached. */
 #ifndef ET_SYS_CLOCK_H
 #define ET_SYS_CLOCK_H
 
 #include <stdint.h>
-#include <time.h>
 
 #define ET_NS_PER_US INT64_C(1000)
 #define ET_NS_PER_MS INT64_C(1000000)
 #define ET_NS_PER_S INT64_C(1000000000)
 #define ET_US_PER_S INT64_C(1000000)
 
-#define ET_CLOCK_WALL CLOCK_REALTIME
-#define ET_CLOCK_PRECISE CLOCK_MONOTONIC
-#ifdef CLOCK_MONOTONIC_COARSE
-#define ET_CLOCK_COARSE CLOCK_MONOTONIC_COARSE /* Moves in steps of 1 to 10 ms. */
-#else
-#define ET_CLOCK_COARSE CLOCK_MONOTONIC
-#endif
+struct timeval;
 
-static inline int64_t
-et_clock_ns(clockid_t clock)
-{
-	struct timespec now;
-	clock_gettime(clock, &now);
-	return now.tv_sec * ET_NS_PER_S + now.tv_nsec;
-}
+enum et_clock {
+	ET_CLOCK_WALL, /* The date, which may be set. The other two are monotonic. */
+	ET_CLOCK_PRECISE,
+	ET_CLOCK_COARSE, /* Cheaper, and moves in steps of 1 to 10 ms. */
+};
+
+int64_t et_clock_ns(enum et_clock clock);
+int64_t et_clock_us(enum et_clock clock);
+void et_clock_timeval(enum et_clock clock, struct timeval *now);
+
+/* A signal ends it early. */
+void et_sleep_ns(int64_t ns);
 
 #endif

@@ -8,7 +8,7 @@ void et_random_bytes(void *out, size_t len);
 
 /* Spreads one system call over many small draws. All zeros is an empty pool; its owner locks it. */
 struct et_random_pool {
-	unsigned forks; /* How many had led to the process that filled it. */
+	unsigned fork_depth; /* Of the process that filled it. */
 	unsigned left;
 	unsigned char bytes[512];
 };

@@ -3,21 +3,15 @@
 #define ET_SYS_ENV_H
 
 #include <stdbool.h>
-#include <stdlib.h>
-#include <string.h>
 
-static inline const char *
-et_env(const char *name)
-{
-	return secure_getenv(name);
-}
+/* NULL if it is unset, or not to be trusted. */
+const char *et_env(const char *name);
 
 /* Eventail's own switches are on when set to anything but "" or "0". */
-static inline bool
-et_env_switch(const char *name)
-{
-	const char *value = et_env(name);
-	return value != NULL && value[0] != '\0' && strcmp(value, "0") != 0;
-}
+bool et_env_switch(const char *name);
+
+/* Whether the user asks us to keep to libevent's system calls, for a sandbox or a wrapper that
+ * knows no others. This searches the environment; a base remembers the answer. */
+bool et_classic_io(void);
 
 #endif

@@ -11,10 +11,10 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/assert.h \
 	%D%/clock.h \
 	%D%/compiler.h \
-	%D%/entropy.c \
 	%D%/entropy.h \
 	%D%/env.h \
 	%D%/error.h \
+	%D%/fork.h \
 	%D%/hash.c \
 	%D%/hash.h \
 	%D%/lock.c \
@@ -25,9 +25,11 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/map.h \
 	%D%/once.h \
 	%D%/queue.h \
+	%D%/random_pool.c \
 	%D%/read_file.c \
 	%D%/read_file.h \
 	%D%/sigpipe.h \
 	%D%/socket.h \
-	%D%/text.h
+	%D%/text.h \
+	%D%/thread.h
 include %D%/posix/local.mk

@@ -25,7 +25,7 @@ et_lock_new(enum et_lock_type type)
 
 	if (et_hooks.plain_pthreads && !et_hooks.check_locks) {
 		lock->kind = type == ET_LOCK_SIMPLE ? ET_LOCK_MUTEX : ET_LOCK_COUNTED_MUTEX;
-		lock->handle = pthread_mutex_init(&lock->mutex, NULL) == 0 ? &lock->mutex : NULL;
+		lock->handle = et_mutex_init(&lock->mutex) ? &lock->mutex : NULL;
 	} else {
 		lock->handle = et_hooks.lock.alloc(type);
 	}
@@ -62,29 +62,23 @@ et_lock_free(struct et_lock *lock)
 	if (et_hooks.check_locks && lock->depth > 0)
 		et_fatal(ET_ABORT, "a lock was freed while it was held");
 	if (lock->kind != ET_LOCK_HOOKED)
-		pthread_mutex_destroy(&lock->mutex);
+		et_mutex_destroy(&lock->mutex);
 	else if (lock->handle != NULL && !lock->borrowed && et_hooks.lock.free != NULL)
 		et_hooks.lock.free(lock->handle, lock->type);
 	et_free(lock);
 }
 
-static unsigned long
-this_thread(void)
-{
-	return (unsigned long)pthread_self();
-}
-
 static bool
 held_by_caller(struct et_lock *lock)
 {
-	return atomic_load_explicit(&lock->owner, memory_order_relaxed) == this_thread();
+	return atomic_load_explicit(&lock->owner, memory_order_relaxed) == et_thread_self();
 }
 
 static void
 note_entry(struct et_lock *lock)
 {
 	if (lock->depth++ == 0)
-		atomic_store_explicit(&lock->owner, this_thread(), memory_order_relaxed);
+		atomic_store_explicit(&lock->owner, et_thread_self(), memory_order_relaxed);
 }
 
 static void
@@ -109,7 +103,7 @@ et_lock_slowly(struct et_lock *lock)
 	if (lock->kind == ET_LOCK_HOOKED)
 		acquire_hooked(lock);
 	else if (!held_by_caller(lock))
-		pthread_mutex_lock(&lock->mutex);
+		et_mutex_lock(&lock->mutex);
 	note_entry(lock);
 }
 
@@ -122,7 +116,7 @@ et_unlock_slowly(struct et_lock *lock)
 
 	if (lock->kind == ET_LOCK_COUNTED_MUTEX) {
 		if (lock->depth == 0)
-			pthread_mutex_unlock(&lock->mutex);
+			et_mutex_unlock(&lock->mutex);
 	} else if (lock->handle != NULL && et_hooks.lock.unlock != NULL) {
 		et_hooks.lock.unlock(0, lock->handle);
 	}

@@ -5,14 +5,7 @@
 #ifndef ET_SYS_LOCK_H
 #define ET_SYS_LOCK_H
 
-#include <pthread.h>
-#include <stdatomic.h>
-
-#include "sys/hooks.h"
-
-#ifdef HAVE_SYS_SINGLE_THREADED_H
-#include <sys/single_threaded.h>
-#endif
+#include "sys/thread.h"
 
 /* The values of EVTHREAD_LOCKTYPE_*. */
 enum et_lock_type { ET_LOCK_SIMPLE, ET_LOCK_RECURSIVE };
@@ -29,7 +22,7 @@ struct et_lock {
 	unsigned depth;
 	atomic_ulong owner;
 	void *handle; /* What the hooks know it by. NULL if locks are only being checked. */
-	pthread_mutex_t mutex; /* Unless it is hooked, `handle` points here. */
+	struct et_mutex mutex; /* Unless it is hooked, `handle` points here. */
 };
 
 struct et_condition {
@@ -56,24 +49,13 @@ void et_lock_free(struct et_lock *lock);
 void et_lock_slowly(struct et_lock *lock);
 void et_unlock_slowly(struct et_lock *lock);
 
-/* True only if the process has never started a second thread. */
-static inline bool
-et_is_single_threaded(void)
-{
-#ifdef HAVE_SYS_SINGLE_THREADED_H
-	return __libc_single_threaded;
-#else
-	return false;
-#endif
-}
-
 static inline ET_ALWAYS_INLINE void
 et_lock(struct et_lock *lock)
 {
 	if (lock == NULL)
 		return;
 	if (et_likely(lock->kind == ET_LOCK_MUTEX))
-		pthread_mutex_lock(&lock->mutex);
+		et_mutex_lock(&lock->mutex);
 	else
 		et_lock_slowly(lock);
 }
@@ -84,7 +66,7 @@ et_unlock(struct et_lock *lock)
 	if (lock == NULL)
 		return;
 	if (et_likely(lock->kind == ET_LOCK_MUTEX))
-		pthread_mutex_unlock(&lock->mutex);
+		et_mutex_unlock(&lock->mutex);
 	else
 		et_unlock_slowly(lock);
 }

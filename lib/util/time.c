@@ -5,7 +5,7 @@
 #include "sys/clock.h"
 
 struct evutil_monotonic_timer {
-	clockid_t clock;
+	enum et_clock clock;
 	int64_t latest_ns; /* For the wall clock: the latest reading, */
 	int64_t jumps_ns;  /* and the sum of its backward jumps. */
 };
@@ -28,7 +28,7 @@ evutil_monotonic_timer_free(struct evutil_monotonic_timer *timer)
 int
 evutil_configure_monotonic_time(struct evutil_monotonic_timer *timer, int flags)
 {
-	clockid_t clock = flags & EV_MONOT_PRECISE ? ET_CLOCK_PRECISE : ET_CLOCK_COARSE;
+	enum et_clock clock = flags & EV_MONOT_PRECISE ? ET_CLOCK_PRECISE : ET_CLOCK_COARSE;
 	*timer = (struct evutil_monotonic_timer){ .clock = flags & EV_MONOT_FALLBACK ? ET_CLOCK_WALL
 		                                                                     : clock };
 	return 0;
@@ -51,10 +51,7 @@ evutil_gettime_monotonic(struct evutil_monotonic_timer *timer, struct timeval *n
 	if (et_unlikely(timer->clock == ET_CLOCK_WALL))
 		return read_wall_clock(timer, now);
 
-	struct timespec reading;
-	clock_gettime(timer->clock, &reading);
-	*now = (struct timeval){ reading.tv_sec,
-		                 (uint32_t)reading.tv_nsec / (uint32_t)ET_NS_PER_US };
+	et_clock_timeval(timer->clock, now);
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 
+#include "event/callee.h"
 #include "event/defer.h"
 #include "http/server/server.h"
 #include "http/server/upgrade.h"

@@ -9,7 +9,10 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include "event/base_access.h"
+#include "event/callee.h"
 #include "event/defer.h"
+#include "event/free_hook.h"
 
 struct et_dns_own_address {
 	sa_family_t family; /* AF_UNSPEC if there is none. */

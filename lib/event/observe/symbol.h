@@ -2,7 +2,7 @@
 #ifndef ET_EVENT_OBSERVE_SYMBOL_H
 #define ET_EVENT_OBSERVE_SYMBOL_H
 
-#include "event/defer.h"
+#include "event/callee.h"
 #include "sys/map.h"
 
 enum { ET_SYMBOL_ROOM = 160 };

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -23,7 +22,7 @@ enum { PAGE = 4096, LONGEST_EVENT = 512, BUFFER = 16 * PAGE, TRACKS_PER_BASE = 1
 
 static const char ending[] = "\n]\n";
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct et_mutex mutex = ET_MUTEX_INIT;
 static struct trace {
 	char *path;
 	off_t limit;
@@ -146,7 +145,7 @@ open_file(void)
 static void
 unlock_and_warn(int err)
 {
-	pthread_mutex_unlock(&mutex);
+	et_mutex_unlock(&mutex);
 	if (err == -EFBIG)
 		et_warn("the trace has reached its size limit, and ends here");
 	else if (err)
@@ -199,7 +198,7 @@ static void
 record(struct et_observer *observer, int track, const char *name, int64_t began, int64_t ended,
        const char *details)
 {
-	pthread_mutex_lock(&mutex);
+	et_mutex_lock(&mutex);
 	int err = make_room();
 	if (trace.state == OPEN)
 		add_slice(observer, track, name, began, ended, details);
@@ -224,7 +223,7 @@ et_trace_poll(struct et_observer *observer, int64_t began, int64_t ended)
 __attribute__((destructor)) void
 et_trace_flush(void)
 {
-	pthread_mutex_lock(&mutex);
+	et_mutex_lock(&mutex);
 	unlock_and_warn(write_buffer());
 }
 
@@ -232,7 +231,7 @@ et_trace_flush(void)
 void
 et_trace_leave(void)
 {
-	pthread_mutex_lock(&mutex);
+	et_mutex_lock(&mutex);
 	trace.bases--;
 	unlock_and_warn(write_buffer());
 }
@@ -249,16 +248,16 @@ forget_file(void)
 void
 et_trace_shut_down(void)
 {
-	pthread_mutex_lock(&mutex);
+	et_mutex_lock(&mutex);
 	if (trace.bases == 0)
 		forget_file();
-	pthread_mutex_unlock(&mutex);
+	et_mutex_unlock(&mutex);
 }
 
 static void
 leave_parents_file(void)
 {
-	pthread_mutex_init(&mutex, NULL);
+	et_mutex_init(&mutex);
 	if (trace.state == OPEN) {
 		close_file();
 		trace.state = REOPEN_AFTER_FORK;
@@ -305,16 +304,16 @@ use_file(char *path, off_t limit)
 static int
 join(const char *path, unsigned max_mib)
 {
-	static struct et_once once = { .among_threads = PTHREAD_ONCE_INIT };
+	static struct et_once once = ET_ONCE_INIT;
 	et_once(&once, prepare_for_forks);
 	char *full_path = absolute(path);
 	if (full_path == NULL)
 		return -ENOMEM;
 
-	pthread_mutex_lock(&mutex);
+	et_mutex_lock(&mutex);
 	int err = use_file(full_path, (off_t)(max_mib ? max_mib : ET_DEFAULT_TRACE_MIB) << 20);
 	trace.bases += err == 0;
-	pthread_mutex_unlock(&mutex);
+	et_mutex_unlock(&mutex);
 	return err;
 }
 

@@ -1,5 +1,11 @@
 lib_sys_libsys_la_SOURCES += \
+	%D%/clock.c \
+	%D%/entropy.c \
+	%D%/env.c \
+	%D%/fork.c \
 	%D%/result.h \
 	%D%/socket.c \
 	%D%/socket_io.c \
-	%D%/socket_options.c
+	%D%/socket_options.c \
+	%D%/thread.c \
+	%D%/thread_hooks.c

@@ -1,0 +1,44 @@
+/* The system's own threads. These work whether or not the program has set up locking; what it can
+ * replace is in sys/lock.h. */
+#ifndef ET_SYS_THREAD_H
+#define ET_SYS_THREAD_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "sys/hooks.h"
+
+/* Not recursive. */
+struct et_mutex {
+	pthread_mutex_t native;
+};
+
+#define ET_MUTEX_INIT                                                                              \
+	{                                                                                          \
+		PTHREAD_MUTEX_INITIALIZER                                                          \
+	}
+
+/* Also frees a mutex that a forked child has inherited locked. False if it lacks resources. */
+bool et_mutex_init(struct et_mutex *mutex);
+void et_mutex_destroy(struct et_mutex *mutex);
+void et_mutex_lock(struct et_mutex *mutex);
+void et_mutex_unlock(struct et_mutex *mutex);
+
+/* Never 0. */
+unsigned long et_thread_self(void);
+
+/* True only if the process has never started a second thread. */
+bool et_is_single_threaded(void);
+
+/* Lets other threads run until `count` is 0. For counts that stay up for one system call. */
+void et_spin_until_zero(const atomic_int *count);
+
+/* The hooks that evthread_use_pthreads installs. A simple lock's handle is a struct et_mutex. */
+extern const struct et_lock_hooks et_native_locks;
+extern const struct et_condition_hooks et_native_conditions;
+
+/* Whether the locks that et_native_locks makes from now on lend a waiter's priority to the holder.
+ */
+void et_native_locks_inherit_priority(bool inherit);
+
+#endif
