@@ -97,6 +97,16 @@ TEST(chain_of_deferred_callbacks_does_not_starve_the_poll)
 }
 END_TEST
 
+TEST(each_turn_has_a_fresh_quota_of_deferred_callbacks)
+{
+	always(active_at("a", 1), start_a_chain);
+	LOOP_GIVES(0, 1, "a timer deferred");
+	show_polls();
+	always(active_at("b", 1), change_buffer);
+	LOOP_GIVES(EVLOOP_ONCE, 0, "| b deferred");
+}
+END_TEST
+
 TEST(exit_leaves_deferred_callbacks_past_the_quota_for_the_next_call)
 {
 	always(active_at("a", 1), start_a_chain);
