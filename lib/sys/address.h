@@ -9,4 +9,9 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "sys/compiler.h"
+
+/* inet_pton for IPv6. `address` need not be aligned. */
+bool et_parse_strict_ipv6(const char *text, void *address);
+
 #endif

@@ -11,6 +11,9 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/assert.h \
 	%D%/clock.h \
 	%D%/compiler.h \
+	%D%/datagram.h \
+	%D%/decimal.h \
+	%D%/entropy.c \
 	%D%/entropy.h \
 	%D%/env.h \
 	%D%/error.h \
@@ -23,6 +26,7 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/log.h \
 	%D%/map.c \
 	%D%/map.h \
+	%D%/name_service.h \
 	%D%/once.h \
 	%D%/queue.h \
 	%D%/random_pool.c \

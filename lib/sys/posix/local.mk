@@ -1,8 +1,12 @@
 lib_sys_libsys_la_SOURCES += \
+	%D%/address.c \
 	%D%/clock.c \
+	%D%/datagram.c \
+	%D%/decimal.c \
 	%D%/entropy.c \
 	%D%/env.c \
 	%D%/fork.c \
+	%D%/name_service.c \
 	%D%/result.h \
 	%D%/socket.c \
 	%D%/socket_io.c \
