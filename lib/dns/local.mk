@@ -3,9 +3,7 @@ noinst_LTLIBRARIES += %D%/libdns.la
 	%D%/deadline.c \
 	%D%/deadline.h \
 	%D%/log.c \
-	%D%/log.h \
-	%D%/table.c \
-	%D%/table.h
+	%D%/log.h
 include %D%/net/local.mk
 include %D%/resolver/local.mk
 include %D%/server/local.mk

@@ -9,11 +9,11 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/alloc.c \
 	%D%/alloc.h \
 	%D%/assert.h \
+	%D%/calendar.h \
 	%D%/clock.h \
 	%D%/compiler.h \
 	%D%/datagram.h \
 	%D%/decimal.h \
-	%D%/entropy.c \
 	%D%/entropy.h \
 	%D%/env.h \
 	%D%/error.h \

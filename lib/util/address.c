@@ -1,10 +1,10 @@
 /* Addresses to and from text, and their order. */
 #include <event2/util.h>
 
-#include <arpa/inet.h>
-#include <net/if.h>
 #include <string.h>
 
+#include "sys/error.h"
+#include "sys/name_service.h"
 #include "wire/address.h"
 
 /* An interface's name may be all digits, so names come first. */
@@ -15,9 +15,7 @@ find_interface(struct et_span zone, unsigned *index)
 	if (zone.len == 0)
 		return true;
 
-	char name[IF_NAMESIZE] = "";
-	if (zone.len < sizeof name)
-		*index = if_nametoindex(memcpy(name, zone.data, zone.len));
+	*index = et_interface_index(zone.data, zone.len);
 	return *index != 0 || et_parse_zone_number(zone, index);
 }
 
@@ -25,7 +23,7 @@ const char *
 evutil_inet_ntop(int af, const void *src, char *dst, size_t len)
 {
 	if (af != AF_INET && af != AF_INET6) {
-		errno = EAFNOSUPPORT;
+		et_set_socket_error(EAFNOSUPPORT);
 		return NULL;
 	}
 
@@ -36,7 +34,7 @@ evutil_inet_ntop(int af, const void *src, char *dst, size_t len)
 	                      ? et_format_ipv4(memcpy(&aligned, src, sizeof(struct in_addr)), text)
 	                      : et_format_ipv6(memcpy(&aligned, src, sizeof aligned), text);
 	if (used >= len) {
-		errno = ENOSPC;
+		et_set_socket_error(ENOSPC);
 		return NULL;
 	}
 	return memcpy(dst, text, used + 1);
@@ -49,8 +47,8 @@ evutil_inet_pton(int af, const char *src, void *dst)
 		return et_parse_ipv4(et_span_of(src), dst);
 	if (af == AF_INET6) /* Strict text, the usual kind, needs no copy made for libc. */
 		return strchr(src, ':') &&
-		       (inet_pton(af, src, dst) == 1 || et_parse_ipv6(et_span_of(src), dst));
-	errno = EAFNOSUPPORT;
+		       (et_parse_strict_ipv6(src, dst) || et_parse_ipv6(et_span_of(src), dst));
+	et_set_socket_error(EAFNOSUPPORT);
 	return -1;
 }
 

@@ -4,6 +4,7 @@
 #include <event2/util.h>
 
 #include "sys/alloc.h"
+#include "sys/name_service.h"
 
 int
 evutil_getaddrinfo(const char *node, const char *service, const struct evutil_addrinfo *hints,
@@ -11,7 +12,7 @@ evutil_getaddrinfo(const char *node, const char *service, const struct evutil_ad
 {
 	/* Given no hints, glibc would assume AI_ADDRCONFIG and AI_V4MAPPED. */
 	static const struct addrinfo anything = { .ai_family = AF_UNSPEC };
-	return getaddrinfo(node, service, hints ? hints : &anything, res);
+	return et_system_getaddrinfo(node, service, hints ? hints : &anything, res);
 }
 
 void
@@ -24,7 +25,7 @@ evutil_freeaddrinfo(struct evutil_addrinfo *list)
 		list = next;
 	}
 	if (list != NULL)
-		freeaddrinfo(list);
+		et_system_freeaddrinfo(list);
 }
 
 /* Programs show these to their users, whose scripts may match them, so they are not libc's. */
@@ -53,5 +54,5 @@ evutil_gai_strerror(int err)
 		if (messages[i].err == err)
 			return messages[i].text;
 	}
-	return gai_strerror(err);
+	return et_system_gai_strerror(err);
 }

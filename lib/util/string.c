@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "sys/text.h"
+
 ev_int64_t
 evutil_strtoll(const char *text, char **end, int base)
 {
@@ -31,18 +33,12 @@ evutil_snprintf(char *buf, size_t size, const char *format, ...)
 	return len;
 }
 
-static char
-fold(char c)
-{
-	return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c;
-}
-
 static inline int
 compare_folded(const char *a, const char *b, size_t n)
 {
 	for (size_t i = 0; i < n; i++) {
-		if (a[i] != b[i] && fold(a[i]) != fold(b[i]))
-			return fold(a[i]) < fold(b[i]) ? -1 : 1;
+		if (a[i] != b[i] && et_to_lower(a[i]) != et_to_lower(b[i]))
+			return et_to_lower(a[i]) < et_to_lower(b[i]) ? -1 : 1;
 		if (a[i] == '\0')
 			break;
 	}

@@ -2,6 +2,7 @@
 #include <event2/util.h>
 
 #include "sys/alloc.h"
+#include "sys/calendar.h"
 #include "sys/clock.h"
 
 struct evutil_monotonic_timer {
@@ -63,7 +64,7 @@ evutil_date_rfc1123(char *date, size_t size, const struct tm *tm)
 		                          "Jul", "Aug", "Sep", "Oct", "Nov", "Dec" };
 	struct tm present;
 	if (tm == NULL)
-		tm = gmtime_r(&(time_t){ time(NULL) }, &present);
+		tm = et_utc_now(&present);
 	if (tm == NULL || (size_t)tm->tm_wday >= ET_COUNT(days) ||
 	    (size_t)tm->tm_mon >= ET_COUNT(months)) {
 		evutil_snprintf(date, size, "%s", "");

@@ -1,9 +1,10 @@
 #include "wire/address.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <limits.h>
 #include <string.h>
+
+#include "sys/text.h"
 
 enum { GROUPS = 8 };
 
@@ -127,7 +128,7 @@ et_parse_ipv6(struct et_span text, struct in6_addr *address)
 		return false;
 	if (ends_in_quad)
 		et_format_ipv4(&quad, strict + groups.len);
-	return inet_pton(AF_INET6, strict, address) == 1;
+	return et_parse_strict_ipv6(strict, address);
 }
 
 struct et_span
@@ -202,11 +203,7 @@ write_quad(const uint8_t *bytes, char *end)
 	for (size_t i = 0; i < sizeof(struct in_addr); i++) {
 		if (i > 0)
 			*end++ = '.';
-		if (bytes[i] >= 100)
-			*end++ = '0' + bytes[i] / 100;
-		if (bytes[i] >= 10)
-			*end++ = '0' + bytes[i] / 10 % 10;
-		*end++ = '0' + bytes[i] % 10;
+		end = et_write_decimal(end, bytes[i]);
 	}
 	return end;
 }
@@ -233,10 +230,7 @@ write_groups(const uint8_t *bytes, int from, int to, char *end)
 		unsigned group = group_at(bytes, i);
 		if (i > from)
 			*end++ = ':';
-		for (int shift = 12; shift >= 0; shift -= 4) {
-			if (group >> shift != 0 || shift == 0)
-				*end++ = "0123456789abcdef"[group >> shift & 15];
-		}
+		end = et_write_hex(end, group, et_hex_digits(group), ET_LOWER_CASE);
 	}
 	return end;
 }
@@ -266,9 +260,9 @@ et_format_ipv6(const struct in6_addr *address, char text[static INET6_ADDRSTRLEN
 
 	char *end = write_groups(bytes, 0, zeros < 2 ? GROUPS : before, text);
 	if (is_mapped || is_compatible)
-		end = write_quad(bytes + 12, stpcpy(end, is_mapped ? "::ffff:" : "::"));
+		end = write_quad(bytes + 12, et_write_text(end, is_mapped ? "::ffff:" : "::"));
 	else if (zeros >= 2)
-		end = write_groups(bytes, after, GROUPS, stpcpy(end, "::"));
+		end = write_groups(bytes, after, GROUPS, et_write_text(end, "::"));
 	*end = '\0';
 	return end - text;
 }

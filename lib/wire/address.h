@@ -3,10 +3,10 @@
 #ifndef ET_WIRE_ADDRESS_H
 #define ET_WIRE_ADDRESS_H
 
-#include <netinet/in.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "sys/address.h"
 #include "wire/span.h"
 
 /* Four decimal numbers. As in libevent, blanks, a plus sign and zeros may lead each of them. */

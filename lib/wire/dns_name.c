@@ -1,7 +1,8 @@
 #include "wire/dns_name.h"
 
-#include <stdio.h>
 #include <string.h>
+
+#include "sys/text.h"
 
 #define IN_EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
@@ -48,7 +49,7 @@ et_dns_same_bytes(const void *a, const void *b, size_t len)
 		if (fold_word(left + i) != fold_word(right + i))
 			return false;
 	for (; i < len; i++)
-		if (et_dns_fold(left[i]) != et_dns_fold(right[i]))
+		if (et_to_lower((char)left[i]) != et_to_lower((char)right[i]))
 			return false;
 	return true;
 }
@@ -97,17 +98,16 @@ et_dns_name_to_text(const struct et_dns_name *name, char *text)
 void
 et_dns_reverse_text(const uint8_t *address, size_t size, char text[ET_DNS_REVERSE_TEXT_SIZE])
 {
-	static const char digits[] = "0123456789abcdef";
-	if (size == 4) {
-		snprintf(text, ET_DNS_REVERSE_TEXT_SIZE, "%d.%d.%d.%d.in-addr.arpa", address[3],
-		         address[2], address[1], address[0]);
-		return;
-	}
+	bool is_v4 = size == 4;
 	while (size-- > 0) {
-		*text++ = digits[address[size] & 15];
-		*text++ = '.';
-		*text++ = digits[address[size] >> 4];
+		if (is_v4) {
+			text = et_write_decimal(text, address[size]);
+		} else {
+			text = et_write_text(et_write_hex(text, address[size], 1, ET_LOWER_CASE),
+			                     ".");
+			text = et_write_hex(text, address[size] >> 4, 1, ET_LOWER_CASE);
+		}
 		*text++ = '.';
 	}
-	memcpy(text, "ip6.arpa", sizeof "ip6.arpa");
+	*et_write_text(text, is_v4 ? "in-addr.arpa" : "ip6.arpa") = '\0';
 }

@@ -18,14 +18,7 @@ struct et_dns_name {
 	uint8_t bytes[ET_DNS_MAX_NAME];
 };
 
-/* DNS ignores the case of ASCII letters only, whatever the locale. No label length is a letter. */
-static inline uint8_t
-et_dns_fold(uint8_t byte)
-{
-	return (uint8_t)(byte - 'A') < 26 ? byte | 0x20 : byte;
-}
-
-/* Compares ignoring case. */
+/* Compares ignoring the case of ASCII letters only, as DNS does. No label's length is a letter. */
 bool et_dns_same_bytes(const void *a, const void *b, size_t len);
 
 static inline bool

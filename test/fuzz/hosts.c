@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dns/hosts.h"
 #include "dns/log.h"
+#include "dns/resolver/hosts.h"
 #include "fuzz/fuzz.h"
+#include "sys/text.h"
 #include "wire/dns_name.h"
 
 static void
@@ -25,14 +26,14 @@ has_address(const struct evutil_addrinfo *entry, const struct et_dns_address *ad
 }
 
 static void
-check_listed(const struct et_dns_table *hosts, struct et_span name,
+check_listed(const struct et_hash_table *hosts, struct et_span name,
              const struct et_dns_address *address)
 {
-	struct et_dns_wish wish = { .family = address->family, .socket_type = SOCK_STREAM };
-	struct et_dns_list list = { .wish = &wish };
+	struct et_dns_hints wanted = { .family = address->family, .socket_type = SOCK_STREAM };
+	struct et_dns_list list = { .wanted = &wanted };
 	char *folded = fuzz_string(name);
 	for (char *c = folded; *c != '\0'; c++)
-		*c = (char)et_dns_fold((uint8_t)*c);
+		*c = (char)et_to_lower((uint8_t)*c);
 	fuzz_check(et_dns_hosts_find(hosts, et_span_of(folded), &list));
 
 	const struct evutil_addrinfo *entry = list.first;
@@ -45,7 +46,7 @@ check_listed(const struct et_dns_table *hosts, struct et_span name,
 
 FUZZ_TARGET(hosts)
 {
-	struct et_dns_table hosts = { 0 };
+	struct et_hash_table hosts = { 0 };
 	evdns_set_log_fn(ignore_warning);
 	fuzz_check(et_dns_hosts_load(&hosts, input, "input"));
 	evdns_set_log_fn(NULL);

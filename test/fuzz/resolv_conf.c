@@ -6,8 +6,8 @@
 
 #include <event2/dns.h>
 
-#include "dns/options.h"
-#include "dns/search.h"
+#include "dns/resolver/options.h"
+#include "dns/resolver/search.h"
 #include "fuzz/fuzz.h"
 #include "wire/resolv_conf.h"
 

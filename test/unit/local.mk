@@ -4,7 +4,7 @@ check_PROGRAMS += %D%/wire/address
 %C%_wire_address_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
 %C%_wire_address_CFLAGS = $(TEST_CFLAGS)
 %C%_wire_address_LDFLAGS = $(TEST_LINKING)
-%C%_wire_address_LDADD = lib/wire/libwire.la $(UNIT_TEST_LIBS)
+%C%_wire_address_LDADD = lib/wire/libwire.la lib/sys/libsys.la $(UNIT_TEST_LIBS)
 
 check_PROGRAMS += %D%/sys/check
 %C%_sys_check_SOURCES = %D%/sys/entropy.c %D%/sys/hash.c %D%/sys/text.c %D%/sys/read_file.c
@@ -18,18 +18,18 @@ check_PROGRAMS += %D%/wire/dns
 %C%_wire_dns_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
 %C%_wire_dns_CFLAGS = $(TEST_CFLAGS)
 %C%_wire_dns_LDFLAGS = $(TEST_LINKING)
-%C%_wire_dns_LDADD = lib/wire/libwire.la $(UNIT_TEST_LIBS)
+%C%_wire_dns_LDADD = lib/wire/libwire.la lib/sys/libsys.la $(UNIT_TEST_LIBS)
 
 check_PROGRAMS += %D%/wire/http
 %C%_wire_http_SOURCES = %D%/wire/http.c
 %C%_wire_http_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
 %C%_wire_http_CFLAGS = $(TEST_CFLAGS)
 %C%_wire_http_LDFLAGS = $(TEST_LINKING)
-%C%_wire_http_LDADD = lib/wire/libwire.la $(UNIT_TEST_LIBS)
+%C%_wire_http_LDADD = lib/wire/libwire.la lib/sys/libsys.la $(UNIT_TEST_LIBS)
 
 check_PROGRAMS += %D%/wire/ws
 %C%_wire_ws_SOURCES = %D%/wire/ws.c
 %C%_wire_ws_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
 %C%_wire_ws_CFLAGS = $(TEST_CFLAGS)
 %C%_wire_ws_LDFLAGS = $(TEST_LINKING)
-%C%_wire_ws_LDADD = lib/wire/libwire.la $(UNIT_TEST_LIBS)
+%C%_wire_ws_LDADD = lib/wire/libwire.la lib/sys/libsys.la $(UNIT_TEST_LIBS)

@@ -1,6 +1,6 @@
 lib_dns_libdns_la_SOURCES += \
-	%D%/own_address.c \
-	%D%/own_address.h \
+	%D%/peer.c \
+	%D%/peer.h \
 	%D%/socket.c \
 	%D%/socket.h \
 	%D%/tcp.c \

@@ -1,7 +1,7 @@
 #include "dns/net/socket.h"
 
 void
-et_dns_socket_init(struct et_dns_socket *socket, struct event_base *base, int fd,
+et_dns_socket_init(struct et_dns_socket *socket, struct event_base *base, et_socket_t fd,
                    event_callback_fn ready, void *arg)
 {
 	socket->fd = fd;
@@ -19,14 +19,20 @@ et_dns_forget_event(struct event *ev)
 	}
 }
 
-int
+et_socket_t
 et_dns_socket_detach(struct et_dns_socket *socket)
 {
-	int fd = socket->fd;
+	et_socket_t fd = socket->fd;
 	event_del(&socket->readable);
 	event_del(&socket->writable);
 	et_base_release_fd(socket->readable.ev_base, fd);
 	event_debug_unassign(&socket->readable);
 	event_debug_unassign(&socket->writable);
 	return fd;
+}
+
+bool
+et_dns_would_block(ssize_t result)
+{
+	return result == -EAGAIN || result == -EINTR;
 }

@@ -1,8 +1,5 @@
 #include "dns/net/tcp.h"
 
-#include <netinet/tcp.h>
-#include <unistd.h>
-
 #include "wire/dns_message.h"
 
 enum { PREFIX = 2, READ_SIZE = 16 * 1024 };
@@ -18,24 +15,24 @@ free_buffers(struct et_dns_tcp *tcp)
 }
 
 bool
-et_dns_tcp_open(struct et_dns_tcp *tcp, struct event_base *base, int fd, event_callback_fn ready,
-                void *arg)
+et_dns_tcp_open(struct et_dns_tcp *tcp, struct event_base *base, et_socket_t fd,
+                event_callback_fn ready, void *arg)
 {
 	tcp->input = evbuffer_new();
 	tcp->output = evbuffer_new();
 	if (tcp->input == NULL || tcp->output == NULL) {
 		free_buffers(tcp);
-		close(fd);
+		et_socket_close(fd);
 		return false;
 	}
 	et_dns_socket_init(&tcp->socket, base, fd, ready, arg);
 	return true;
 }
 
-void
-et_dns_tcp_no_delay(int fd)
+bool
+et_dns_tcp_is_open(const struct et_dns_tcp *tcp)
 {
-	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+	return tcp->input != NULL;
 }
 
 void
@@ -43,7 +40,7 @@ et_dns_tcp_close(struct et_dns_tcp *tcp)
 {
 	if (!et_dns_tcp_is_open(tcp))
 		return;
-	close(et_dns_socket_detach(&tcp->socket));
+	et_socket_close(et_dns_socket_detach(&tcp->socket));
 	free_buffers(tcp);
 }
 
@@ -54,13 +51,12 @@ et_dns_tcp_flush(struct et_dns_tcp *tcp)
 	ssize_t sent = 0;
 	while (sent >= 0 && evbuffer_get_length(tcp->output) > 0) {
 		evbuffer_peek(tcp->output, 1, NULL, &front, 1);
-		sent = send(tcp->socket.fd, front.iov_base, front.iov_len,
-		            MSG_DONTWAIT | MSG_NOSIGNAL);
+		sent = et_socket_send(tcp->socket.fd, front.iov_base, front.iov_len);
 		if (sent > 0)
 			evbuffer_drain(tcp->output, (size_t)sent);
 	}
 	return sent >= 0 ||
-	       (et_dns_would_block(errno) && event_add(&tcp->socket.writable, NULL) == 0);
+	       (et_dns_would_block(sent) && event_add(&tcp->socket.writable, NULL) == 0);
 }
 
 bool
@@ -85,9 +81,9 @@ et_dns_tcp_receive(struct et_dns_tcp *tcp)
 	struct evbuffer_iovec room;
 	if (evbuffer_reserve_space(tcp->input, READ_SIZE, &room, 1) < 1)
 		return false;
-	ssize_t got = recv(tcp->socket.fd, room.iov_base, READ_SIZE, MSG_DONTWAIT);
+	ssize_t got = et_socket_receive(tcp->socket.fd, room.iov_base, READ_SIZE);
 	if (got <= 0)
-		return got < 0 && et_dns_would_block(errno);
+		return et_dns_would_block(got);
 	room.iov_len = (size_t)got;
 	return evbuffer_commit_space(tcp->input, &room, 1) == 0;
 }

@@ -15,17 +15,10 @@ struct et_dns_tcp {
 };
 
 /* Takes over `fd`, which may still be connecting, and closes it if memory runs out. */
-bool et_dns_tcp_open(struct et_dns_tcp *tcp, struct event_base *base, int fd,
+bool et_dns_tcp_open(struct et_dns_tcp *tcp, struct event_base *base, et_socket_t fd,
                      event_callback_fn ready, void *arg);
 
-/* Keeps a message from waiting for the one before it to be acknowledged. */
-void et_dns_tcp_no_delay(int fd);
-
-static inline bool
-et_dns_tcp_is_open(const struct et_dns_tcp *tcp)
-{
-	return tcp->input != NULL;
-}
+bool et_dns_tcp_is_open(const struct et_dns_tcp *tcp);
 
 /* Does nothing to one that is closed or all zeros. */
 void et_dns_tcp_close(struct et_dns_tcp *tcp);

@@ -3,12 +3,13 @@
 #include <string.h>
 
 #include "sys/alloc.h"
+#include "sys/assert.h"
 
 enum {
 	USUAL_OUTBOX_ROOM = 32 * 1024,
 	MAX_OUTBOX = 1024 * 1024,
 	MAX_EMPTY_READS = 32,
-	PAUSE_US = 100 * 1000,
+	BACK_OFF_US = 100 * 1000,
 };
 
 /* An item of the outbox. */
@@ -19,96 +20,80 @@ struct datagram {
 };
 
 void
-et_dns_udp_init(struct et_dns_udp *udp, struct event_base *base, int fd, event_callback_fn ready,
-                void *arg)
+et_dns_udp_init(struct et_dns_udp *udp, struct event_base *base, et_socket_t fd,
+                event_callback_fn ready, void *arg)
 {
 	*udp = (struct et_dns_udp){ 0 };
 	et_dns_socket_init(&udp->socket, base, fd, ready, arg);
-	event_assign(&udp->pause, base, -1, EV_PERSIST, ready, arg);
+	event_assign(&udp->back_off, base, -1, EV_PERSIST, ready, arg);
 }
 
-int
+et_socket_t
 et_dns_udp_detach(struct et_dns_udp *udp)
 {
-	et_dns_forget_event(&udp->pause);
-	int fd = et_dns_socket_detach(&udp->socket);
+	et_dns_forget_event(&udp->back_off);
+	et_socket_t fd = et_dns_socket_detach(&udp->socket);
 	et_free(udp->outbox.bytes);
 	memset(&udp->outbox, 0, sizeof udp->outbox);
 	udp->blocked = false;
 	return fd;
 }
 
-static bool
-is_paused(const struct et_dns_udp *udp)
+void
+et_dns_udp_await_reader(struct et_dns_udp *udp)
 {
-	return udp->empty_reads > MAX_EMPTY_READS;
+	event_del(&udp->socket.readable);
+	event_del(&udp->back_off);
 }
 
 bool
 et_dns_udp_listen(struct et_dns_udp *udp, bool on)
 {
-	if (on == udp->listening)
+	if (on == (udp->input != ET_DNS_UDP_OFF))
 		return true;
 	if (on && event_add(&udp->socket.readable, NULL) < 0)
 		return false;
 	if (!on)
-		event_del_noblock(is_paused(udp) ? &udp->pause : &udp->socket.readable);
-	udp->listening = on;
+		event_del_noblock(udp->input == ET_DNS_UDP_LISTENING ? &udp->socket.readable
+		                                                     : &udp->back_off);
+	udp->input = on ? ET_DNS_UDP_LISTENING : ET_DNS_UDP_OFF;
 	udp->empty_reads = 0;
 	return true;
 }
 
-/* A socket that was shut down, or has an error queue, is ready for ever with nothing to read. */
-static void
-note_read(struct et_dns_udp *udp, bool empty)
-{
-	if (!udp->listening)
-		return;
-	if (!empty && is_paused(udp)) {
-		if (event_add(&udp->socket.readable, NULL) < 0)
-			return;
-		event_del(&udp->pause);
-	}
-	if (empty && udp->empty_reads == MAX_EMPTY_READS) {
-		if (event_add(&udp->pause, &(struct timeval){ 0, PAUSE_US }) < 0)
-			return;
-		event_del(&udp->socket.readable);
-	}
-	udp->empty_reads = empty ? ET_MIN(udp->empty_reads, MAX_EMPTY_READS) + 1 : 0;
-}
-
-static ssize_t
-receive_one(struct et_dns_udp *udp, uint8_t *bytes, size_t room, struct et_dns_peer *from)
-{
-	from->size = sizeof from->storage;
-	from->own.family = AF_UNSPEC;
-	if (!udp->has_many_addresses)
-		return recvfrom(udp->socket.fd, bytes, room, MSG_DONTWAIT, &from->any, &from->size);
-
-	struct et_dns_control control;
-	struct msghdr message = {
-		.msg_name = &from->any,
-		.msg_namelen = from->size,
-		.msg_iov = &(struct iovec){ bytes, room },
-		.msg_iovlen = 1,
-		.msg_control = control.bytes,
-		.msg_controllen = sizeof control.bytes,
-	};
-	ssize_t len = recvmsg(udp->socket.fd, &message, MSG_DONTWAIT);
-	from->size = message.msg_namelen;
-	if (len >= 0)
-		et_dns_read_own_address(&message, from);
-	return len;
-}
-
 /* A callback's last read is usually empty, but the count starts again with each datagram. */
+static void
+note_empty_read(struct et_dns_udp *udp)
+{
+	if (udp->input == ET_DNS_UDP_LISTENING && udp->empty_reads++ >= MAX_EMPTY_READS &&
+	    event_add(&udp->back_off, &(struct timeval){ 0, BACK_OFF_US }) == 0) {
+		event_del(&udp->socket.readable);
+		udp->input = ET_DNS_UDP_BACKING_OFF;
+	}
+}
+
+static void
+note_useful_read(struct et_dns_udp *udp)
+{
+	udp->empty_reads = 0;
+	if (udp->input == ET_DNS_UDP_BACKING_OFF && event_add(&udp->socket.readable, NULL) == 0) {
+		event_del(&udp->back_off);
+		udp->input = ET_DNS_UDP_LISTENING;
+	}
+}
+
 ssize_t
 et_dns_udp_receive(struct et_dns_udp *udp, uint8_t *bytes, size_t room, struct et_dns_peer *from)
 {
-	ssize_t len = receive_one(udp, bytes, room, from);
-	int err = errno;
-	note_read(udp, len < 0 && err != ECONNREFUSED);
-	return len < 0 ? -err : len;
+	from->size = sizeof from->storage;
+	from->local.family = AF_UNSPEC;
+	ssize_t len = et_datagram_receive(udp->socket.fd, bytes, room, &from->any, &from->size,
+	                                  udp->reports_local_address ? &from->local : NULL);
+	if (len < 0 && len != -ECONNREFUSED)
+		note_empty_read(udp);
+	else
+		note_useful_read(udp);
+	return len;
 }
 
 static size_t
@@ -160,17 +145,11 @@ enqueue(struct et_dns_udp *udp, const struct et_dns_peer *to, const uint8_t *byt
 	return true;
 }
 
-/* An address that cannot send, such as a multicast one, leaves the choice to the kernel. */
-static bool
-send_one(int fd, const struct et_dns_peer *to, const uint8_t *bytes, size_t len)
+static int
+send_one(const struct et_dns_udp *udp, const struct et_dns_peer *to, const uint8_t *bytes,
+         size_t len)
 {
-	const int flags = MSG_DONTWAIT | MSG_NOSIGNAL;
-	if (to->own.family != AF_UNSPEC) {
-		bool sent = et_dns_send_from_own_address(fd, to, bytes, len, flags) >= 0;
-		if (sent || et_dns_would_block(errno))
-			return sent;
-	}
-	return sendto(fd, bytes, len, flags, to->size > 0 ? &to->any : NULL, to->size) >= 0;
+	return et_datagram_send(udp->socket.fd, bytes, len, &to->any, to->size, &to->local);
 }
 
 void
@@ -179,12 +158,13 @@ et_dns_udp_flush(struct et_dns_udp *udp)
 	udp->blocked = false;
 	while (udp->outbox.start < udp->outbox.end) {
 		const struct datagram *datagram = datagram_at(udp, udp->outbox.start);
-		if (!send_one(udp->socket.fd, &datagram->to, datagram->bytes, datagram->len)) {
-			udp->blocked = et_dns_would_block(errno) &&
+		int err = send_one(udp, &datagram->to, datagram->bytes, datagram->len);
+		if (err != 0) {
+			udp->blocked = et_dns_would_block(err) &&
 			               event_add(&udp->socket.writable, NULL) == 0;
 			if (udp->blocked)
 				return;
-			udp->send_error = errno;
+			udp->send_error = -err;
 		}
 		udp->outbox.start += datagram_size(datagram->len);
 	}
@@ -200,11 +180,13 @@ int
 et_dns_udp_send(struct et_dns_udp *udp, const struct et_dns_peer *to, const uint8_t *bytes,
                 size_t len)
 {
+	et_assert(udp->blocked == (udp->outbox.end > 0));
 	if (udp->outbox.end == 0) {
-		if (send_one(udp->socket.fd, to, bytes, len))
+		int err = send_one(udp, to, bytes, len);
+		if (err == 0)
 			return 0;
-		if (!et_dns_would_block(errno)) {
-			udp->send_error = errno;
+		if (!et_dns_would_block(err)) {
+			udp->send_error = -err;
 			return 0;
 		}
 	}

@@ -1,11 +1,17 @@
-/* Datagrams in and out, for the resolver and the server alike.
+/* A UDP socket on the loop, for the resolver and the server alike.
  *
- * Each takes one ordinary system call, and leaves at once unless the socket is full. Batched calls
- * would be faster, but sandboxes refuse them and socket wrappers do not see them. */
+ * Output. A datagram leaves inside the call. Only if the socket is full does it wait in the outbox,
+ * and then later ones wait behind it.
+ *
+ * Input. A socket that was shut down, or has an error queue, is reported as readable for ever with
+ * nothing to read. After many empty reads in a row a timer takes the place of the read event:
+ *
+ *   OFF <--listen--> LISTENING --empty reads--> BACKING_OFF --a datagram--> LISTENING
+ */
 #ifndef ET_DNS_NET_UDP_H
 #define ET_DNS_NET_UDP_H
 
-#include "dns/net/own_address.h"
+#include "dns/net/socket.h"
 
 enum {
 	ET_DNS_READS_PER_TURN = 256, /* So that a flood leaves time for other events. */
@@ -14,10 +20,10 @@ enum {
 
 struct et_dns_udp {
 	struct et_dns_socket socket;
-	struct event pause; /* Stands in for `readable` while that keeps firing for nothing. */
+	enum { ET_DNS_UDP_OFF, ET_DNS_UDP_LISTENING, ET_DNS_UDP_BACKING_OFF } input;
+	struct event back_off;
 	unsigned empty_reads;
-	bool listening;
-	bool has_many_addresses; /* Set by the owner; see own_address.h. */
+	bool reports_local_address; /* Set by the owner, after et_datagram_report_local_address. */
 
 	struct {
 		uint8_t *bytes;
@@ -28,11 +34,14 @@ struct et_dns_udp {
 };
 
 /* `ready` should flush for EV_WRITE, and receive for anything else. */
-void et_dns_udp_init(struct et_dns_udp *udp, struct event_base *base, int fd,
+void et_dns_udp_init(struct et_dns_udp *udp, struct event_base *base, et_socket_t fd,
                      event_callback_fn ready, void *arg);
 
 /* Discards the outbox, and returns the descriptor for the caller to close. */
-int et_dns_udp_detach(struct et_dns_udp *udp);
+et_socket_t et_dns_udp_detach(struct et_dns_udp *udp);
+
+/* Waits for a read callback that is running in another thread. Call without the lock. */
+void et_dns_udp_await_reader(struct et_dns_udp *udp);
 
 /* Starts or stops reading, and never waits. False if it could not start. */
 bool et_dns_udp_listen(struct et_dns_udp *udp, bool on);

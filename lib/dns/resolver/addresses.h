@@ -2,10 +2,9 @@
 #ifndef ET_DNS_RESOLVER_ADDRESSES_H
 #define ET_DNS_RESOLVER_ADDRESSES_H
 
-#include <netinet/in.h>
-
 #include <event2/util.h>
 
+#include "sys/address.h"
 #include "sys/compiler.h"
 #include "wire/span.h"
 
@@ -19,37 +18,27 @@ struct et_dns_address {
 };
 
 /* What a caller asks for, besides the name. */
-struct et_dns_wish {
+struct et_dns_hints {
 	int family, socket_type, protocol;
 	uint16_t port;
 	bool canonical_name;
 };
 
-/* Start with only `wish` set. */
+/* Start with only `wanted` set. */
 struct et_dns_list {
-	const struct et_dns_wish *wish;
+	const struct et_dns_hints *wanted;
 	struct evutil_addrinfo *first, *last;
 	bool out_of_memory;
-};
-
-/* Which families the machine has usable addresses of, as last seen. */
-struct et_dns_families {
-	int64_t valid_until;
-	int only; /* AF_UNSPEC for both, or neither. */
 };
 
 /* A literal of either family. IPv6 may have a zone. */
 bool et_dns_parse_address(struct et_span text, struct et_dns_address *address);
 
 /* `service` may be NULL. Returns 0 or an EVUTIL_EAI_ code. */
-int et_dns_make_wish(struct et_dns_wish *wish, const struct evutil_addrinfo *hints,
-                     const char *service);
+int et_dns_read_hints(struct et_dns_hints *wanted, const struct evutil_addrinfo *hints,
+                      const char *service);
 
-static inline bool
-et_dns_wishes_for(const struct et_dns_wish *wish, int family)
-{
-	return wish->family == AF_UNSPEC || wish->family == family;
-}
+bool et_dns_wants_family(const struct et_dns_hints *wanted, int family);
 
 /* Passes over an address of a family that was not asked for. */
 void et_dns_list_add(struct et_dns_list *list, const struct et_dns_address *address);
@@ -58,8 +47,5 @@ void et_dns_list_add(struct et_dns_list *list, const struct et_dns_address *addr
  * `canonical_name` may be NULL. */
 int et_dns_list_finish(struct et_dns_list *list, const char *canonical_name,
                        struct evutil_addrinfo **result);
-
-/* What AI_ADDRCONFIG makes of AF_UNSPEC. */
-int et_dns_configured_family(struct et_dns_families *seen);
 
 #endif

@@ -3,9 +3,11 @@
 
 #include "dns/log.h"
 #include "dns/resolver/getaddrinfo.h"
+#include "dns/resolver/health.h"
+#include "dns/resolver/host_lookup.h"
 #include "dns/resolver/hosts.h"
 #include "dns/resolver/nameserver.h"
-#include "dns/resolver/transport.h"
+#include "dns/resolver/retry.h"
 #include "sys/alloc.h"
 
 static int
@@ -50,13 +52,22 @@ on_loop_freed(struct et_free_hook *free_hook)
 	dns->events = NULL;
 }
 
-void
-et_dns_adopt_loop(struct evdns_base *dns, struct event_base *events)
+/* `events` may be NULL, for the 1.4 API's current base if there is one. */
+static void
+adopt_loop(struct evdns_base *dns, struct event_base *events)
 {
 	dns->events = et_base_or_current(events);
 	dns->free_hook.fn = on_loop_freed;
 	if (dns->events != NULL)
 		et_free_hook_add(dns->events, &dns->free_hook);
+}
+
+bool
+et_dns_has_loop(struct evdns_base *dns)
+{
+	if (et_unlikely(dns->events == NULL))
+		adopt_loop(dns, NULL);
+	return dns->events != NULL;
 }
 
 struct evdns_base *
@@ -81,7 +92,7 @@ evdns_base_new(struct event_base *event_base, int initialize_nameservers)
 	et_dns_deadlines_init(&dns->probe_timeouts, dns->lock, et_dns_on_probe_due);
 	et_dns_deadlines_init(&dns->idle_timeouts, dns->lock, et_dns_on_connection_idle);
 	et_dns_deadlines_init(&dns->skew_timeouts, dns->lock, et_dns_on_skew_timeout);
-	et_dns_adopt_loop(dns, event_base);
+	adopt_loop(dns, event_base);
 
 	if ((dns->flags & EVDNS_BASE_INITIALIZE_NAMESERVERS) &&
 	    !et_dns_configure_from_system(dns)) {
@@ -101,12 +112,18 @@ evdns_base_free(struct evdns_base *dns, int fail_requests)
 	et_lock(dns->lock);
 	dns->freed = true;
 	et_dns_hosts_clear(&dns->hosts);
-	et_dns_table_clear(&dns->by_id, NULL);
+	et_hash_clear(&dns->by_id, NULL);
 	et_dns_cache_clear(&dns->cache);
 	et_dns_domains_release(dns->search_list);
 	et_free(dns->inbox);
 	et_unlock(dns->lock);
 	et_dns_release(dns);
+}
+
+void
+et_dns_retain(struct evdns_base *dns)
+{
+	atomic_fetch_add_explicit(&dns->references, 1, memory_order_relaxed);
 }
 
 void

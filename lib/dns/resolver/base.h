@@ -6,12 +6,13 @@
 #include <event2/dns.h>
 
 #include "dns/deadline.h"
+#include "dns/resolver/addrconfig.h"
 #include "dns/resolver/cache.h"
 #include "dns/resolver/options.h"
 #include "dns/resolver/search.h"
-#include "dns/table.h"
 #include "stream/socket/resolver.h"
 #include "sys/entropy.h"
+#include "sys/hash.h"
 
 TAILQ_HEAD(et_dns_queries, et_dns_query);
 TAILQ_HEAD(et_dns_nameservers, et_dns_nameserver);
@@ -34,7 +35,7 @@ struct evdns_base {
 	unsigned server_count, servers_up;
 
 	struct et_dns_queries waiting, in_flight;
-	struct et_dns_table by_id; /* The queries in flight. */
+	struct et_hash_table by_id; /* The queries in flight. */
 	struct et_random_pool random;
 
 	uint8_t *inbox; /* For one datagram. */
@@ -43,28 +44,15 @@ struct evdns_base {
 
 	struct et_dns_deadlines reply_timeouts, probe_timeouts, idle_timeouts, skew_timeouts;
 
-	struct et_dns_table hosts;
+	struct et_hash_table hosts;
 	struct et_dns_cache cache;
 	struct et_dns_families local_families;
 };
 
-/* `events` may be NULL, for the 1.4 API's current base if there is one. */
-void et_dns_adopt_loop(struct evdns_base *dns, struct event_base *events);
-
 /* The 1.4 API may configure its resolver before event_init has made a base. */
-static inline bool
-et_dns_has_loop(struct evdns_base *dns)
-{
-	if (et_unlikely(dns->events == NULL))
-		et_dns_adopt_loop(dns, NULL);
-	return dns->events != NULL;
-}
+bool et_dns_has_loop(struct evdns_base *dns);
 
-static inline void
-et_dns_retain(struct evdns_base *dns)
-{
-	atomic_fetch_add_explicit(&dns->references, 1, memory_order_relaxed);
-}
+void et_dns_retain(struct evdns_base *dns);
 
 /* The lock may be held only if this is not the last reference. */
 void et_dns_release(struct evdns_base *dns);

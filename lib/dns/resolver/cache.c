@@ -6,9 +6,11 @@
 #include "sys/clock.h"
 #include "wire/dns_name.h"
 
+enum { DEFAULT_CACHE_SIZE = 1024 };
+
 /* One block: the two names follow the addresses. */
 struct et_dns_cached {
-	struct et_dns_entry entry;
+	struct et_hash_entry entry;
 	TAILQ_ENTRY(et_dns_cached) link;
 	struct et_dns_cache_key key;
 	const char *canonical_name;
@@ -18,6 +20,12 @@ struct et_dns_cached {
 	struct et_dns_address addresses[];
 };
 
+size_t
+et_dns_cache_capacity(int cache_size)
+{
+	return cache_size > 0 ? (size_t)cache_size : DEFAULT_CACHE_SIZE;
+}
+
 void
 et_dns_cache_init(struct et_dns_cache *cache)
 {
@@ -25,7 +33,7 @@ et_dns_cache_init(struct et_dns_cache *cache)
 }
 
 static void
-free_entry(struct et_dns_entry *entry)
+free_entry(struct et_hash_entry *entry)
 {
 	et_free(ET_CONTAINER_OF(entry, struct et_dns_cached, entry));
 }
@@ -33,7 +41,7 @@ free_entry(struct et_dns_entry *entry)
 void
 et_dns_cache_clear(struct et_dns_cache *cache)
 {
-	et_dns_table_clear(&cache->by_name, free_entry);
+	et_hash_clear(&cache->by_name, free_entry);
 	et_dns_cache_init(cache);
 }
 
@@ -42,7 +50,7 @@ drop(struct et_dns_cache *cache, struct et_dns_cached *cached)
 {
 	if (cached == NULL)
 		return;
-	et_dns_table_remove(&cache->by_name, &cached->entry);
+	et_hash_remove(&cache->by_name, &cached->entry);
 	TAILQ_REMOVE(&cache->least_used_first, cached, link);
 	et_free(cached);
 }
@@ -52,9 +60,9 @@ find(struct et_dns_cache *cache, struct et_dns_cache_key key)
 {
 	if (cache->by_name.count == 0)
 		return NULL;
-	uint32_t hash = et_dns_hash_name(key.name);
-	struct et_dns_entry *entry = NULL;
-	while ((entry = et_dns_table_find(&cache->by_name, hash, entry)) != NULL) {
+	uint32_t hash = et_hash_text(key.name.data, key.name.len);
+	struct et_hash_entry *entry = NULL;
+	while ((entry = et_hash_find(&cache->by_name, hash, entry)) != NULL) {
 		struct et_dns_cached *cached = ET_CONTAINER_OF(entry, struct et_dns_cached, entry);
 		if (cached->key.family == key.family && cached->key.name.len == key.name.len &&
 		    et_dns_same_bytes(cached->key.name.data, key.name.data, key.name.len))
@@ -138,7 +146,7 @@ et_dns_cache_store(struct et_dns_cache *cache, struct et_dns_cache_key key,
 			memcpy(names + key.name.len, value->canonical_name, canonical_size);
 	copy_addresses(value->addresses, cached->addresses);
 
-	et_dns_table_add(&cache->by_name, &cached->entry, et_dns_hash_name(key.name));
+	et_hash_add(&cache->by_name, &cached->entry, et_hash_text(key.name.data, key.name.len));
 	TAILQ_INSERT_TAIL(&cache->least_used_first, cached, link);
 	while (cache->by_name.count > capacity)
 		drop(cache, TAILQ_FIRST(&cache->least_used_first));
@@ -146,7 +154,7 @@ et_dns_cache_store(struct et_dns_cache *cache, struct et_dns_cache_key key,
 
 int
 et_dns_cache_find(struct et_dns_cache *cache, struct et_dns_cache_key key,
-                  const struct et_dns_wish *wish, struct evutil_addrinfo **result)
+                  const struct et_dns_hints *wanted, struct evutil_addrinfo **result)
 {
 	struct et_dns_cached *cached = find(cache, key);
 	if (cached == NULL)
@@ -156,12 +164,12 @@ et_dns_cache_find(struct et_dns_cache *cache, struct et_dns_cache_key key,
 		return ET_DNS_CACHE_MISS;
 	}
 	/* A lookup that met no alias would find no canonical name next time either. */
-	if (wish->canonical_name && cached->canonical_name == NULL && !cached->learned)
+	if (wanted->canonical_name && cached->canonical_name == NULL && !cached->learned)
 		return ET_DNS_CACHE_MISS;
 
 	TAILQ_REMOVE(&cache->least_used_first, cached, link);
 	TAILQ_INSERT_TAIL(&cache->least_used_first, cached, link);
-	struct et_dns_list list = { .wish = wish };
+	struct et_dns_list list = { .wanted = wanted };
 	for (size_t i = 0; i < cached->count; i++)
 		et_dns_list_add(&list, &cached->addresses[i]);
 	return et_dns_list_finish(&list, cached->canonical_name, result);

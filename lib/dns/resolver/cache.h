@@ -3,13 +3,13 @@
 #define ET_DNS_RESOLVER_CACHE_H
 
 #include "dns/resolver/addresses.h"
-#include "dns/table.h"
+#include "sys/hash.h"
 #include "sys/queue.h"
 
 enum { ET_DNS_CACHE_MISS = -1 };
 
 struct et_dns_cache {
-	struct et_dns_table by_name;
+	struct et_hash_table by_name;
 	TAILQ_HEAD(, et_dns_cached) least_used_first;
 };
 
@@ -17,6 +17,9 @@ struct et_dns_cache_key {
 	struct et_span name;
 	int family; /* That was asked for. The entry says nothing of the other one. */
 };
+
+/* How many entries the option allows. At 0, those that the program writes still have room. */
+size_t et_dns_cache_capacity(int cache_size);
 
 void et_dns_cache_init(struct et_dns_cache *cache);
 void et_dns_cache_clear(struct et_dns_cache *cache);
@@ -40,6 +43,6 @@ void et_dns_cache_store(struct et_dns_cache *cache, struct et_dns_cache_key key,
 
 /* ET_DNS_CACHE_MISS, or a result of et_dns_list_finish. */
 int et_dns_cache_find(struct et_dns_cache *cache, struct et_dns_cache_key key,
-                      const struct et_dns_wish *wish, struct evutil_addrinfo **result);
+                      const struct et_dns_hints *wanted, struct evutil_addrinfo **result);
 
 #endif

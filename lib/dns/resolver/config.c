@@ -1,12 +1,12 @@
 /* Configuring a resolver: by call, from resolv.conf and from hosts files. */
 #include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "dns/log.h"
 #include "dns/resolver/hosts.h"
 #include "dns/resolver/nameserver.h"
 #include "sys/alloc.h"
+#include "sys/name_service.h"
 #include "sys/read_file.h"
 #include "wire/resolv_conf.h"
 
@@ -149,8 +149,8 @@ add_nameserver(struct parse *parse, const char *word)
 	struct et_dns_peer unused;
 	if (!et_dns_parse_peer(word, &unused))
 		return false;
-	errno = 0;
-	int result = evdns_base_nameserver_ip_add(parse->dns, word), err = errno;
+	et_set_socket_error(0);
+	int result = evdns_base_nameserver_ip_add(parse->dns, word), err = et_socket_error();
 	if (result == ET_DNS_ADD_NO_SOCKET && err != 0)
 		et_dns_log(ET_LOG_WARN, "No socket for the nameserver %s: %s", word, strerror(err));
 	parse->ran_short |= result == ET_DNS_ADD_NO_MEMORY ||
@@ -200,8 +200,8 @@ apply_statements(struct parse *parse)
 static void
 search_own_domain(struct parse *parse)
 {
-	char host[ET_DNS_MAX_NAME + 1] = "";
-	if (gethostname(host, sizeof host - 1) == 0 && strchr(host, '.') != NULL)
+	char host[ET_DNS_MAX_NAME + 1];
+	if (et_host_name(host, sizeof host) && strchr(host, '.') != NULL)
 		set_search_list(parse, et_span_of(strchr(host, '.')));
 }
 

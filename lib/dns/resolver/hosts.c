@@ -13,17 +13,17 @@ struct listing {
 };
 
 struct host {
-	struct et_dns_entry entry;
+	struct et_hash_entry entry;
 	struct listing first, *last;
 	size_t len;
 	char name[];
 };
 
 static struct host *
-find_host(const struct et_dns_table *hosts, struct et_span name, uint32_t hash)
+find_host(const struct et_hash_table *hosts, struct et_span name, uint32_t hash)
 {
-	struct et_dns_entry *entry = NULL;
-	while ((entry = et_dns_table_find(hosts, hash, entry)) != NULL) {
+	struct et_hash_entry *entry = NULL;
+	while ((entry = et_hash_find(hosts, hash, entry)) != NULL) {
 		struct host *host = ET_CONTAINER_OF(entry, struct host, entry);
 		if (host->len == name.len && et_dns_same_bytes(host->name, name.data, name.len))
 			return host;
@@ -32,9 +32,9 @@ find_host(const struct et_dns_table *hosts, struct et_span name, uint32_t hash)
 }
 
 static bool
-add(struct et_dns_table *hosts, struct et_span name, const struct et_dns_address *address)
+add(struct et_hash_table *hosts, struct et_span name, const struct et_dns_address *address)
 {
-	uint32_t hash = et_dns_hash_name(name);
+	uint32_t hash = et_hash_text(name.data, name.len);
 	struct host *host = find_host(hosts, name, hash);
 	if (host != NULL) {
 		if ((host->last->next = et_malloc(sizeof(struct listing))) == NULL)
@@ -46,14 +46,14 @@ add(struct et_dns_table *hosts, struct et_span name, const struct et_dns_address
 		host->last = &host->first;
 		host->len = name.len;
 		memcpy(host->name, name.data, name.len);
-		et_dns_table_add(hosts, &host->entry, hash);
+		et_hash_add(hosts, &host->entry, hash);
 	}
 	*host->last = (struct listing){ .address = *address };
 	return true;
 }
 
 bool
-et_dns_hosts_load(struct et_dns_table *hosts, struct et_span text, const char *path)
+et_dns_hosts_load(struct et_hash_table *hosts, struct et_span text, const char *path)
 {
 	struct et_hosts_reader reader = { .text.rest = text };
 	struct et_dns_address address;
@@ -80,7 +80,7 @@ et_dns_hosts_load(struct et_dns_table *hosts, struct et_span text, const char *p
 }
 
 static void
-free_host(struct et_dns_entry *entry)
+free_host(struct et_hash_entry *entry)
 {
 	struct host *host = ET_CONTAINER_OF(entry, struct host, entry);
 	for (struct listing *listing = host->first.next, *next; listing != NULL; listing = next) {
@@ -91,15 +91,16 @@ free_host(struct et_dns_entry *entry)
 }
 
 void
-et_dns_hosts_clear(struct et_dns_table *hosts)
+et_dns_hosts_clear(struct et_hash_table *hosts)
 {
-	et_dns_table_clear(hosts, free_host);
+	et_hash_clear(hosts, free_host);
 }
 
 bool
-et_dns_hosts_find(const struct et_dns_table *hosts, struct et_span name, struct et_dns_list *list)
+et_dns_hosts_find(const struct et_hash_table *hosts, struct et_span name, struct et_dns_list *list)
 {
-	struct host *host = hosts->count ? find_host(hosts, name, et_dns_hash_name(name)) : NULL;
+	struct host *host =
+		hosts->count ? find_host(hosts, name, et_hash_text(name.data, name.len)) : NULL;
 	if (host == NULL)
 		return false;
 	for (struct listing *listing = &host->first; listing != NULL; listing = listing->next)

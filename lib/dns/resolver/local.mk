@@ -1,17 +1,20 @@
 lib_dns_libdns_la_SOURCES += \
+	%D%/addrconfig.c \
+	%D%/addrconfig.h \
 	%D%/addresses.c \
 	%D%/addresses.h \
 	%D%/base.c \
 	%D%/base.h \
 	%D%/cache.c \
 	%D%/cache.h \
-	%D%/channel.c \
-	%D%/channel.h \
 	%D%/compat.c \
 	%D%/config.c \
-	%D%/connection.c \
 	%D%/getaddrinfo.c \
 	%D%/getaddrinfo.h \
+	%D%/health.c \
+	%D%/health.h \
+	%D%/host_lookup.c \
+	%D%/host_lookup.h \
 	%D%/hosts.c \
 	%D%/hosts.h \
 	%D%/nameserver.c \
@@ -21,7 +24,11 @@ lib_dns_libdns_la_SOURCES += \
 	%D%/query.c \
 	%D%/query.h \
 	%D%/resolve.c \
+	%D%/retry.c \
+	%D%/retry.h \
 	%D%/search.c \
 	%D%/search.h \
-	%D%/transport.c \
-	%D%/transport.h
+	%D%/tcp.c \
+	%D%/tcp.h \
+	%D%/udp.c \
+	%D%/udp.h

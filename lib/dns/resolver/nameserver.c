@@ -1,134 +1,35 @@
 #include "dns/resolver/nameserver.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "dns/log.h"
-#include "dns/resolver/transport.h"
+#include "dns/resolver/health.h"
 #include "sys/alloc.h"
-#include "wire/address.h"
 
 enum { DNS_PORT = 53 };
 
-const char *
-et_dns_peer_text(const struct et_dns_peer *peer, char text[ET_DNS_PEER_TEXT_SIZE])
+enum et_dns_added
+et_dns_open_socket(const struct et_dns_nameserver *server, int type,
+                   const struct et_dns_peer *source, et_socket_t *fd)
 {
-	char host[INET6_ADDRSTRLEN];
-	if (peer->any.sa_family == AF_INET) {
-		et_format_ipv4(&peer->v4.sin_addr, host);
-		snprintf(text, ET_DNS_PEER_TEXT_SIZE, "%s:%hu", host, ntohs(peer->v4.sin_port));
-	} else {
-		et_format_ipv6(&peer->v6.sin6_addr, host);
-		snprintf(text, ET_DNS_PEER_TEXT_SIZE, "[%s]:%hu", host, ntohs(peer->v6.sin6_port));
-	}
-	return text;
+	*fd = et_socket_open(server->address.any.sa_family, type, ET_SOCKET_OURS);
+	if (et_public_result(*fd) < 0)
+		return ET_DNS_ADD_NO_SOCKET;
+	int err = source->size > 0 ? et_socket_bind(*fd, &source->any, source->size) : 0;
+	if (err == 0)
+		return ET_DNS_ADDED;
+	et_socket_close(*fd);
+	et_set_socket_error(-err);
+	return ET_DNS_ADD_CANNOT_BIND;
 }
 
-struct et_dns_nameserver *
-et_dns_pick_server(struct evdns_base *dns)
+void
+et_dns_set_active(struct evdns_base *dns, bool active)
 {
 	struct et_dns_nameserver *server;
-	do {
-		server = dns->next_server ? dns->next_server : TAILQ_FIRST(&dns->servers);
-		dns->next_server = TAILQ_NEXT(server, link);
-	} while (server->is_down && dns->servers_up > 0);
-	return server;
-}
-
-struct et_dns_nameserver *
-et_dns_pick_other_server(struct et_dns_nameserver *server)
-{
-	struct et_dns_nameserver *next = et_dns_pick_server(server->dns);
-	return next != server ? next : et_dns_pick_server(server->dns);
-}
-
-struct et_dns_nameserver *
-et_dns_pick_server_except(struct evdns_base *dns, uint64_t excluded)
-{
-	struct et_dns_nameserver *server, *fallback = NULL;
-	TAILQ_FOREACH(server, &dns->servers, link) {
-		if (server->bit & excluded)
-			continue;
-		if (!server->is_down)
-			return server;
-		if (fallback == NULL)
-			fallback = server;
-	}
-	return fallback;
-}
-
-static void
-schedule_probe(struct et_dns_nameserver *server, int64_t interval_ns)
-{
-	struct evdns_base *dns = server->dns;
-	server->probe_interval_ns =
-		ET_MIN(interval_ns, dns->options.max_probe_timeout_s * ET_NS_PER_S);
-	et_dns_deadline_set(&dns->probe_timeouts, dns->events, &server->probe_due,
-	                    server->probe_interval_ns);
-}
-
-static void
-stop_probing(struct et_dns_nameserver *server)
-{
-	et_dns_deadline_clear(&server->dns->probe_timeouts, &server->probe_due);
-	et_dns_query_stop(&server->probe);
-}
-
-static void
-on_probe_failed(struct et_dns_query *probe, int result)
-{
-	struct et_dns_nameserver *server = ET_CONTAINER_OF(probe, struct et_dns_nameserver, probe);
-	schedule_probe(server,
-	               server->probe_interval_ns * probe->dns->options.probe_backoff_factor);
-}
-
-/* The name is libevent's choice, which firewall rules and test servers may expect. */
-void
-et_dns_on_probe_due(struct et_dns_deadline *due)
-{
-	struct et_dns_nameserver *server =
-		ET_CONTAINER_OF(due, struct et_dns_nameserver, probe_due);
-	et_dns_query_init(&server->probe, server->dns, et_span_of("google.com"), ET_DNS_A,
-	                  DNS_QUERY_NO_SEARCH, on_probe_failed);
-	et_dns_query_start_probe(&server->probe, server);
-}
-
-void
-et_dns_server_failed(struct et_dns_nameserver *server, const char *why)
-{
-	struct evdns_base *dns = server->dns;
-	char text[ET_DNS_PEER_TEXT_SIZE];
-	if (server->is_down)
-		return;
-	server->is_down = true;
-	dns->servers_up--;
-	schedule_probe(server, dns->options.initial_probe_timeout_ns);
-	et_dns_log(ET_LOG_MSG, "Nameserver %s has failed: %s",
-	           et_dns_peer_text(&server->address, text), why);
-	if (dns->servers_up == 0)
-		et_dns_log(ET_LOG_MSG, "All nameservers have failed");
-}
-
-void
-et_dns_server_timed_out(struct et_dns_nameserver *server, bool was_last_attempt)
-{
-	if (was_last_attempt ||
-	    (!server->is_down && ++server->timeouts_in_a_row > server->dns->options.max_timeouts))
-		et_dns_server_failed(server, "request timed out.");
-}
-
-void
-et_dns_server_answered(struct et_dns_nameserver *server)
-{
-	char text[ET_DNS_PEER_TEXT_SIZE];
-	server->timeouts_in_a_row = 0;
-	if (!server->is_down)
-		return;
-	server->is_down = false;
-	server->dns->servers_up++;
-	et_dns_log(ET_LOG_MSG, "Nameserver %s is back up",
-	           et_dns_peer_text(&server->address, text));
-	stop_probing(server);
+	if (dns->flags & EVDNS_BASE_DISABLE_WHEN_INACTIVE)
+		TAILQ_FOREACH(server, &dns->servers, link)
+			et_dns_udp_listen(&server->udp.endpoint, active);
 }
 
 static bool
@@ -164,8 +65,8 @@ add_locked(struct evdns_base *dns, const struct et_dns_peer *address)
 	server->address = *address;
 	if (!is_loopback(address))
 		server->source = dns->options.bind_to;
-	TAILQ_INIT(&server->on_connection);
-	enum et_dns_added result = et_dns_channel_open(server);
+	TAILQ_INIT(&server->tcp.queries);
+	enum et_dns_added result = et_dns_udp_client_open(server);
 	if (result != ET_DNS_ADDED) {
 		et_free(server);
 		return result;
@@ -173,8 +74,8 @@ add_locked(struct evdns_base *dns, const struct et_dns_peer *address)
 	TAILQ_INSERT_TAIL(&dns->servers, server, link);
 	dns->server_count++;
 	dns->servers_up++;
-	et_dns_channel_connect(TAILQ_FIRST(&dns->servers));
-	et_dns_channel_connect(server);
+	et_dns_udp_client_connect(TAILQ_FIRST(&dns->servers));
+	et_dns_udp_client_connect(server);
 	return ET_DNS_ADDED;
 }
 
@@ -256,33 +157,43 @@ evdns_base_get_nameserver_fd(struct evdns_base *dns, int idx)
 {
 	et_lock(dns->lock);
 	struct et_dns_nameserver *server = server_at(dns, idx);
-	int fd = server ? server->channel.udp.socket.fd : -1;
+	et_socket_t fd = server ? server->udp.endpoint.socket.fd : -1;
 	if (server != NULL)
-		server->channel.is_kept = true;
+		server->udp.is_kept = true;
 	et_unlock(dns->lock);
 	return fd;
+}
+
+/* Closing waits for callbacks that take the lock, so only this first step is done with it held. */
+static void
+begin_closing(struct et_dns_nameserver *server)
+{
+	server->is_closing = true;
+	et_dns_udp_flush(&server->udp.endpoint);
+	et_dns_deadline_clear(&server->dns->idle_timeouts, &server->tcp.idle_timeout);
 }
 
 int
 evdns_base_clear_nameservers_and_suspend(struct evdns_base *dns)
 {
-	struct et_dns_nameservers retired = TAILQ_HEAD_INITIALIZER(retired);
+	struct et_dns_nameservers removed = TAILQ_HEAD_INITIALIZER(removed);
 	struct et_dns_nameserver *server, *next;
 
 	et_lock(dns->lock);
-	TAILQ_CONCAT(&retired, &dns->servers, link);
+	TAILQ_CONCAT(&removed, &dns->servers, link);
 	dns->server_count = dns->servers_up = 0;
 	dns->next_server = NULL;
-	TAILQ_FOREACH(server, &retired, link)
-		stop_probing(server);
-	et_dns_recall_queries(dns);
-	TAILQ_FOREACH(server, &retired, link)
-		et_dns_transport_retire(server);
+	TAILQ_FOREACH(server, &removed, link)
+		et_dns_stop_probing(server);
+	et_dns_requeue_queries(dns);
+	TAILQ_FOREACH(server, &removed, link)
+		begin_closing(server);
 	et_dns_cache_forget_learned(&dns->cache);
 	et_unlock(dns->lock);
 
-	TAILQ_FOREACH_SAFE(server, &retired, link, next) {
-		et_dns_transport_close(server);
+	TAILQ_FOREACH_SAFE(server, &removed, link, next) {
+		et_dns_udp_client_close(server);
+		et_dns_tcp_close(&server->tcp.connection);
 		et_free(server);
 	}
 	return 0;

@@ -1,13 +1,13 @@
 #include "dns/resolver/options.h"
 
 #include <limits.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <event2/dns.h>
 
 #include "sys/clock.h"
+#include "sys/decimal.h"
 #include "wire/dns_message.h"
 
 enum { MAX_SECONDS = 1000 * 1000 * 1000 };
@@ -47,25 +47,11 @@ parse_number(const struct option *option, const char *value, void *field)
 	return true;
 }
 
-/* A point serves in every locale. So does the locale's own mark, which is what libevent reads and
- * what a program's printf makes. 0 if `text` is no number. */
-static double
-decimal_in(const char *text)
-{
-	char *end;
-	double number = strtod(text, &end);
-	locale_t plain;
-	if (*end != '\0' && (plain = newlocale(LC_ALL_MASK, "C", (locale_t)0)) != (locale_t)0) {
-		number = strtod_l(text, &end, plain);
-		freelocale(plain);
-	}
-	return *end == '\0' ? number : 0;
-}
-
+/* The locale's own decimal mark is what libevent reads, and what a program's printf makes. */
 static bool
 parse_seconds(const struct option *option, const char *value, void *field)
 {
-	double seconds = decimal_in(value);
+	double seconds = et_parse_fraction(value);
 	if (!(seconds >= 0.001))
 		return false;
 	*(int64_t *)field = (int64_t)(ET_MIN(seconds, MAX_SECONDS) * 1e6 + 1e-3) * ET_NS_PER_US;
@@ -84,18 +70,6 @@ static bool
 parse_address(const struct option *option, const char *value, void *field)
 {
 	return et_dns_parse_peer(value, field);
-}
-
-bool
-et_dns_parse_peer(const char *text, struct et_dns_peer *peer)
-{
-	struct et_dns_peer parsed = { 0 };
-	int size = sizeof parsed.storage;
-	if (evutil_parse_sockaddr_port(text, &parsed.any, &size) < 0)
-		return false;
-	parsed.size = (socklen_t)size;
-	*peer = parsed;
-	return true;
 }
 
 #define NUMBER(field, group, least, most)                                                          \

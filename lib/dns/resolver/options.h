@@ -2,7 +2,7 @@
 #ifndef ET_DNS_RESOLVER_OPTIONS_H
 #define ET_DNS_RESOLVER_OPTIONS_H
 
-#include "dns/net/socket.h"
+#include "dns/net/peer.h"
 
 struct et_dns_options {
 	int ndots;
@@ -23,8 +23,5 @@ extern const struct et_dns_options et_dns_default_options;
  * DNS_OPTION_ `groups`. False if the value is malformed, or NULL for any but a switch. */
 bool et_dns_set_option(struct et_dns_options *options, const char *name, const char *value,
                        int groups);
-
-/* Any form that evutil_parse_sockaddr_port takes. */
-bool et_dns_parse_peer(const char *text, struct et_dns_peer *peer);
 
 #endif

@@ -1,4 +1,11 @@
-/* One question on its way to an answer: its turn, its attempts, and the names that it searches. */
+/* One question on its way to an answer: its place in line, and the names that it searches.
+ *
+ *   IDLE --start--> WAITING --there is room and a server--> IN_FLIGHT --conclude, fail, stop-->
+ * IDLE WAITING <--the servers are cleared-- IN_FLIGHT
+ *
+ * A WAITING query is in the resolver's `waiting` list and has no timeout. One IN_FLIGHT is in
+ * `in_flight` and `by_id`, and has a server and a timeout. Only query.c changes the state; retry.c
+ * decides what follows each attempt. */
 #ifndef ET_DNS_RESOLVER_QUERY_H
 #define ET_DNS_RESOLVER_QUERY_H
 
@@ -9,6 +16,8 @@
  * a true count and TTL whatever the result. It may free the query, but starts and stops no other.
  */
 typedef void et_dns_done_fn(struct et_dns_query *query, int result);
+
+enum et_dns_protocol { ET_DNS_UDP, ET_DNS_TCP, ET_DNS_TCP_AFTER_TRUNCATION };
 
 struct et_dns_query {
 	struct evdns_base *dns;
@@ -23,13 +32,15 @@ struct et_dns_query {
 	bool is_probe;       /* It has one attempt, at `server`, and takes no turn. */
 
 	/* In flight */
-	struct et_dns_entry id;
+	struct et_hash_entry id;
 	struct et_dns_deadline timeout;
 	struct et_dns_nameserver *server; /* The one last asked. */
 	uint64_t servers_asked;           /* The `bit` of each. */
 	uint64_t servers_unreachable;     /* Likewise. */
 	int attempts;
-	bool over_tcp, with_edns, was_truncated, was_refused, got_servfail;
+	enum et_dns_protocol protocol;
+	bool with_edns;
+	bool was_refused, got_servfail; /* By any server, for the current name. */
 
 	/* While it waits on the connection to `server` */
 	bool on_connection;
@@ -70,15 +81,23 @@ void et_dns_query_fail(struct et_dns_query *query, int result);
 void et_dns_start_waiting(struct evdns_base *dns);
 
 /* Puts the queries in flight, none of them a probe, back at the front of those that wait. */
-void et_dns_recall_queries(struct evdns_base *dns);
+void et_dns_requeue_queries(struct evdns_base *dns);
 
-enum et_dns_protocol { ET_DNS_UDP, ET_DNS_TCP };
+/* For a query in flight */
 
-/* What may become of a query in flight. */
-void et_dns_on_reply(struct et_dns_nameserver *from, enum et_dns_protocol protocol,
-                     const uint8_t *message, size_t len);
-void et_dns_on_server_unreachable(struct et_dns_nameserver *server);
-void et_dns_on_reply_timeout(struct et_dns_deadline *timeout);
-void et_dns_on_connection_lost(struct et_dns_query *query, bool spends_attempt);
+/* Makes an attempt at `server`. If it cannot be sent, its timeout follows in due course. */
+void et_dns_query_send(struct et_dns_query *query, struct et_dns_nameserver *server);
+
+/* Sends its message again, within the same attempt. */
+void et_dns_transmit(struct et_dns_query *query);
+
+/* The current name has its result, and `answer` unless that is NULL. After a failure the search may
+ * have another name; otherwise the query stops, and `done` is called. */
+void et_dns_query_conclude(struct et_dns_query *query, int result,
+                           const struct et_dns_answer *answer);
+
+/* What the program has asked for. */
+bool et_dns_always_uses_tcp(const struct et_dns_query *query);
+bool et_dns_offers_edns(const struct evdns_base *dns);
 
 #endif

@@ -37,7 +37,7 @@ struct evdns_server_port {
 struct et_dns_request {
 	struct evdns_server_request public;
 	struct evdns_server_port *port;
-	struct et_dns_client *client; /* NULL over UDP. */
+	struct et_dns_connection *client; /* NULL over UDP. */
 	struct et_dns_peer peer;
 	uint16_t id, opcode;
 	uint16_t edns_udp_size; /* 0 if the client has no EDNS. */

@@ -1,13 +1,19 @@
-/* A server port on a listener, and its clients. */
+/* A server port on a listener, and its clients' connections.
+ *
+ *   PAUSED <--too many open requests or unsent bytes; fewer--> READING --EOF--> INPUT_ENDED
+ *   any --idle, broken, done after INPUT_ENDED, or the port closes--> DROPPED
+ *
+ * The read event is added only while READING. A DROPPED connection is in no list, and its memory
+ * lasts until the program has ended its requests. */
 #include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 #include <event2/listener.h>
 
 #include "dns/net/tcp.h"
 #include "dns/server/server.h"
 #include "sys/alloc.h"
+#include "sys/assert.h"
 
 enum {
 	DEFAULT_MAX_CLIENTS = 10,
@@ -17,7 +23,7 @@ enum {
 	MAX_UNSENT_BYTES = 64 * 1024,
 };
 
-TAILQ_HEAD(client_list, et_dns_client);
+TAILQ_HEAD(client_list, et_dns_connection);
 
 struct tcp_port {
 	struct evdns_server_port port;
@@ -29,16 +35,15 @@ struct tcp_port {
 	struct et_dns_deadlines idle_timeouts;
 };
 
-struct et_dns_client {
+struct et_dns_connection {
 	struct tcp_port *owner;
-	TAILQ_ENTRY(et_dns_client) link;
+	TAILQ_ENTRY(et_dns_connection) link;
 	struct et_dns_tcp tcp;
 	struct et_dns_peer peer;
 	struct et_dns_deadline idle_timeout;
 	unsigned references; /* The connection's, each request's, and its running callback's. */
 	unsigned open_requests;
-	bool dropped; /* Nothing may use `tcp` but to close it. */
-	bool reading, input_ended;
+	enum { PAUSED, READING, INPUT_ENDED, DROPPED } state;
 };
 
 static struct tcp_port *
@@ -48,17 +53,18 @@ tcp_port_of(struct evdns_server_port *port)
 }
 
 static void
-release_client(struct et_dns_client *client)
+release_client(struct et_dns_connection *client)
 {
 	if (--client->references == 0)
 		et_free(client);
 }
 
 static void
-unlist_client(struct et_dns_client *client)
+unlist_client(struct et_dns_connection *client)
 {
 	struct tcp_port *self = client->owner;
-	client->dropped = true;
+	et_assert(client->state != DROPPED);
+	client->state = DROPPED;
 	et_dns_deadline_clear(&self->idle_timeouts, &client->idle_timeout);
 	TAILQ_REMOVE(&self->clients, client, link);
 	self->client_count--;
@@ -66,7 +72,7 @@ unlist_client(struct et_dns_client *client)
 
 /* From the loop only. */
 static void
-drop_client(struct et_dns_client *client)
+drop_client(struct et_dns_connection *client)
 {
 	unlist_client(client);
 	et_dns_tcp_close(&client->tcp);
@@ -75,7 +81,7 @@ drop_client(struct et_dns_client *client)
 
 /* Only whole messages restart it, so a trickle of bytes cannot hold a place. */
 static void
-restart_idle_timeout(struct et_dns_client *client)
+restart_idle_timeout(struct et_dns_connection *client)
 {
 	struct tcp_port *self = client->owner;
 	if (self->idle_timeout_ns > 0 && client->open_requests == 0)
@@ -88,11 +94,11 @@ restart_idle_timeout(struct et_dns_client *client)
 static void
 on_client_idle(struct et_dns_deadline *timeout)
 {
-	drop_client(ET_CONTAINER_OF(timeout, struct et_dns_client, idle_timeout));
+	drop_client(ET_CONTAINER_OF(timeout, struct et_dns_connection, idle_timeout));
 }
 
 static bool
-may_take_more(const struct et_dns_client *client)
+may_take_more(const struct et_dns_connection *client)
 {
 	return client->open_requests < MAX_OPEN_REQUESTS &&
 	       evbuffer_get_length(client->tcp.output) < MAX_UNSENT_BYTES;
@@ -100,11 +106,11 @@ may_take_more(const struct et_dns_client *client)
 
 /* False if the connection cannot go on. */
 static bool
-deliver_requests(struct et_dns_client *client)
+deliver_requests(struct et_dns_connection *client)
 {
 	const uint8_t *message;
 	size_t len;
-	while (!client->dropped && may_take_more(client)) {
+	while (client->state != DROPPED && may_take_more(client)) {
 		enum et_parse next = et_dns_tcp_peek(&client->tcp, &message, &len);
 		if (next != ET_DONE)
 			return next == ET_NEED_MORE;
@@ -123,53 +129,60 @@ deliver_requests(struct et_dns_client *client)
 
 /* A client that has finished sending still gets its replies. False when it is done or broken. */
 static bool
-update_reading(struct et_dns_client *client)
+update_reading(struct et_dns_connection *client)
 {
-	bool wanted = !client->input_ended && may_take_more(client);
-	if (wanted && !client->reading && event_add(&client->tcp.socket.readable, NULL) < 0)
-		return false;
-	if (!wanted && client->reading)
+	if (client->state == PAUSED && may_take_more(client)) {
+		if (event_add(&client->tcp.socket.readable, NULL) < 0)
+			return false;
+		client->state = READING;
+	} else if (client->state == READING && !may_take_more(client)) {
 		event_del(&client->tcp.socket.readable);
-	client->reading = wanted;
-	return !client->input_ended || client->open_requests > 0 ||
+		client->state = PAUSED;
+	}
+	return client->state != INPUT_ENDED || client->open_requests > 0 ||
 	       evbuffer_get_length(client->tcp.output) > 0;
 }
 
-static void
-serve(struct et_dns_client *client, short what)
+/* False if the connection is to be dropped. A callback may have done that already. */
+static bool
+serve(struct et_dns_connection *client, short what)
 {
-	if ((what & EV_READ) && !et_dns_tcp_receive(&client->tcp))
-		client->input_ended = true;
+	if ((what & EV_READ) && !et_dns_tcp_receive(&client->tcp)) {
+		event_del(&client->tcp.socket.readable);
+		client->state = INPUT_ENDED;
+	}
 	bool is_good = et_dns_tcp_flush(&client->tcp) && deliver_requests(client);
-	if (!client->dropped && !(is_good && update_reading(client)))
-		drop_client(client);
+	return client->state == DROPPED || (is_good && update_reading(client));
 }
 
 static void
 on_client_ready(evutil_socket_t fd, short what, void *arg)
 {
-	struct et_dns_client *client = arg;
+	struct et_dns_connection *client = arg;
 	struct evdns_server_port *port = &client->owner->port;
 	et_lock(port->lock);
 	port->references++;
 	client->references++;
-	if (!client->dropped)
-		serve(client, what);
-	release_client(client);
+	if (client->state == DROPPED || serve(client, what)) {
+		release_client(client);
+	} else {
+		client->references--; /* The connection's own is still there. */
+		drop_client(client);
+	}
 	et_dns_port_leave(port);
 }
 
 static void
-add_client(struct tcp_port *self, int fd, const struct sockaddr *address, size_t size)
+add_client(struct tcp_port *self, et_socket_t fd, const struct sockaddr *address, size_t size)
 {
 	bool is_welcome = !self->port.closed && self->client_count < self->max_clients;
-	struct et_dns_client *client = is_welcome ? et_calloc(1, sizeof *client) : NULL;
+	struct et_dns_connection *client = is_welcome ? et_calloc(1, sizeof *client) : NULL;
 	if (client == NULL) {
-		close(fd);
+		et_socket_close(fd);
 		return;
 	}
 	evutil_make_socket_nonblocking(fd); /* The listener may leave sockets blocking. */
-	et_dns_tcp_no_delay(fd);
+	et_socket_set_option(fd, ET_OPTION_NO_DELAY, 1);
 	if (!et_dns_tcp_open(&client->tcp, self->port.events, fd, on_client_ready, client)) {
 		et_free(client);
 		return;
@@ -198,8 +211,8 @@ on_accept(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *
 static int
 send_reply(struct et_dns_request *request, const uint8_t *reply, size_t len)
 {
-	struct et_dns_client *client = request->client;
-	if (client->dropped)
+	struct et_dns_connection *client = request->client;
+	if (client->state == DROPPED)
 		return 0;
 	if (!et_dns_tcp_send(&client->tcp, reply, len))
 		return -ENOMEM;
@@ -210,11 +223,11 @@ send_reply(struct et_dns_request *request, const uint8_t *reply, size_t len)
 static void
 on_request_ended(struct et_dns_request *request)
 {
-	struct et_dns_client *client = request->client;
+	struct et_dns_connection *client = request->client;
 	client->open_requests--;
-	if (!client->dropped) {
+	if (client->state != DROPPED) {
 		restart_idle_timeout(client);
-		if (!client->reading)
+		if (client->state != READING)
 			event_active(&client->tcp.socket.writable, EV_WRITE, 1);
 	}
 	release_client(client);
@@ -234,7 +247,7 @@ close_port(struct evdns_server_port *port)
 {
 	struct tcp_port *self = tcp_port_of(port);
 	struct client_list dropped = TAILQ_HEAD_INITIALIZER(dropped);
-	struct et_dns_client *client, *next;
+	struct et_dns_connection *client, *next;
 	while ((client = TAILQ_FIRST(&self->clients)) != NULL) {
 		unlist_client(client);
 		TAILQ_INSERT_TAIL(&dropped, client, link);
@@ -297,7 +310,7 @@ evdns_server_port_set_option(struct evdns_server_port *port, enum evdns_server_o
 	    (option != EVDNS_SOPT_TCP_MAX_CLIENTS && option != EVDNS_SOPT_TCP_IDLE_TIMEOUT))
 		return -1;
 	struct tcp_port *self = tcp_port_of(port);
-	struct et_dns_client *client;
+	struct et_dns_connection *client;
 	et_lock(port->lock);
 	if (option == EVDNS_SOPT_TCP_MAX_CLIENTS) {
 		self->max_clients = value;

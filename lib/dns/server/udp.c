@@ -1,5 +1,7 @@
-/* A server port on a UDP socket. */
-#include <unistd.h>
+/* A server port on a UDP socket.
+ *
+ * A reply must come from the address that its query went to (RFC 2181 section 4.1), so a socket
+ * that is bound to every address is asked to report which that was. */
 
 #include "dns/net/udp.h"
 #include "dns/server/server.h"
@@ -88,8 +90,7 @@ close_port(struct evdns_server_port *port)
 	struct udp_port *self = udp_port_of(port);
 	et_dns_udp_listen(&self->udp, false);
 	et_unlock(port->lock);
-	event_del(&self->udp.socket.readable);
-	event_del(&self->udp.pause);
+	et_dns_udp_await_reader(&self->udp);
 	et_lock(port->lock);
 }
 
@@ -108,16 +109,16 @@ destroy_port(struct evdns_server_port *port)
 	struct udp_port *self = udp_port_of(port);
 	if (port->events != NULL)
 		et_dns_udp_detach(&self->udp);
-	close(self->udp.socket.fd);
+	et_socket_close(self->udp.socket.fd);
 	et_free(self);
 }
 
 static bool
-start(struct udp_port *self, int fd)
+start(struct udp_port *self, et_socket_t fd)
 {
 	et_dns_udp_init(&self->udp, self->port.events, fd, on_ready, self);
-	self->udp.has_many_addresses =
-		!et_base_classic_io(self->port.events) && et_dns_ask_for_own_addresses(fd);
+	self->udp.reports_local_address =
+		!et_base_classic_io(self->port.events) && et_datagram_report_local_address(fd);
 	et_lock(self->port.lock);
 	bool started = et_dns_udp_listen(&self->udp, true);
 	et_unlock(self->port.lock);

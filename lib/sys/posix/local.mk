@@ -1,5 +1,6 @@
 lib_sys_libsys_la_SOURCES += \
 	%D%/address.c \
+	%D%/calendar.c \
 	%D%/clock.c \
 	%D%/datagram.c \
 	%D%/decimal.c \

@@ -27,8 +27,8 @@ enum et_dns_added {
 	ET_DNS_ADD_MALFORMED,
 };
 
-struct et_dns_channel {
-	struct et_dns_udp udp;
+struct et_dns_udp_client {
+	struct et_dns_udp endpoint;
 	int receive_buffer, send_buffer; /* The options, as they were when the server was added. */
 	bool is_kept; /* The program has the descriptor, so it is never replaced. */
 	bool connected;
@@ -37,17 +37,17 @@ struct et_dns_channel {
 	bool unreachable; /* The kernel said so, and the loop has yet to move the queries on. */
 };
 
-enum et_dns_added et_dns_channel_open(struct et_dns_nameserver *server);
+enum et_dns_added et_dns_udp_client_open(struct et_dns_nameserver *server);
 
-/* From the loop, or without the lock once the server is retired. */
-void et_dns_channel_close(struct et_dns_nameserver *server);
+/* From the loop, or without the lock once the server is closing. */
+void et_dns_udp_client_close(struct et_dns_nameserver *server);
 
 /* Connects it, if refusals are worth hearing and it is not connected. The port stays. */
-void et_dns_channel_connect(struct et_dns_nameserver *server);
+void et_dns_udp_client_connect(struct et_dns_nameserver *server);
 
 /* Call after any timeout, since a change of network affects every server. */
-void et_dns_channel_check_route(struct et_dns_nameserver *server);
+void et_dns_udp_client_check_route(struct et_dns_nameserver *server);
 
-void et_dns_channel_send(struct et_dns_nameserver *server, const uint8_t *message, size_t len);
+void et_dns_udp_client_send(struct et_dns_nameserver *server, const uint8_t *message, size_t len);
 
 #endif

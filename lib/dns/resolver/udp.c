@@ -1,10 +1,11 @@
-#include "dns/resolver/channel.h"
+#include "dns/resolver/udp.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "dns/log.h"
-#include "dns/resolver/transport.h"
+#include "dns/resolver/health.h"
+#include "dns/resolver/nameserver.h"
+#include "dns/resolver/retry.h"
 #include "sys/alloc.h"
 
 enum {
@@ -18,45 +19,33 @@ static void replace_socket(struct et_dns_nameserver *server);
 /* Connecting */
 
 void
-et_dns_channel_connect(struct et_dns_nameserver *server)
+et_dns_udp_client_connect(struct et_dns_nameserver *server)
 {
-	struct et_dns_channel *channel = &server->channel;
-	if (!channel->connected && server->dns->server_count > 1 &&
+	struct et_dns_udp_client *client = &server->udp;
+	if (!client->connected && server->dns->server_count > 1 &&
 	    !et_base_classic_io(server->dns->events))
-		channel->connected = connect(channel->udp.socket.fd, &server->address.any,
-		                             server->address.size) == 0;
+		client->connected =
+			et_socket_connect(client->endpoint.socket.fd, &server->address.any,
+		                          server->address.size) == 0;
 }
 
-/* Linux frees a port of its own choosing on disconnection, but late replies still need it. */
-static void
-disconnect(struct et_dns_nameserver *server)
-{
-	const struct sockaddr nowhere = { .sa_family = AF_UNSPEC };
-	int fd = server->channel.udp.socket.fd;
-	struct et_dns_peer old = { .size = sizeof old.storage }, source = server->source;
-	if (getsockname(fd, &old.any, &old.size) < 0 || connect(fd, &nowhere, sizeof nowhere) < 0)
-		return;
-	server->channel.connected = false;
-	source.any.sa_family = old.any.sa_family;
-	*et_dns_port_of(&source) = *et_dns_port_of(&old);
-	(void)!bind(fd, &source.any, old.size); /* It fails if the port was kept. */
-}
-
+/* The port stays, since late replies still need it. */
 static void
 reconnect(struct et_dns_nameserver *server)
 {
-	if (server->channel.connected)
-		disconnect(server);
-	et_dns_channel_connect(server);
+	struct et_dns_udp_client *client = &server->udp;
+	if (client->connected && et_datagram_disconnect(client->endpoint.socket.fd) == 0)
+		client->connected = false;
+	et_dns_udp_client_connect(server);
 }
 
 void
-et_dns_channel_check_route(struct et_dns_nameserver *server)
+et_dns_udp_client_check_route(struct et_dns_nameserver *server)
 {
 	int64_t now = et_clock_ns(ET_CLOCK_COARSE);
-	if (now < server->channel.next_reconnect)
+	if (now < server->udp.next_reconnect)
 		return;
-	server->channel.next_reconnect = now + ET_NS_PER_S;
+	server->udp.next_reconnect = now + ET_NS_PER_S;
 	reconnect(server);
 }
 
@@ -66,15 +55,15 @@ et_dns_channel_check_route(struct et_dns_nameserver *server)
 static void
 note_unreachable(struct et_dns_nameserver *server)
 {
-	server->channel.unreachable = true;
-	event_active(&server->channel.udp.socket.readable, EV_READ, 1);
+	server->udp.unreachable = true;
+	event_active(&server->udp.endpoint.socket.readable, EV_READ, 1);
 }
 
 static void
 report_send_error(struct et_dns_nameserver *server)
 {
-	int err = server->channel.udp.send_error;
-	server->channel.udp.send_error = 0;
+	int err = server->udp.endpoint.send_error;
+	server->udp.endpoint.send_error = 0;
 	if (et_likely(err == 0))
 		return;
 	if (err != ECONNREFUSED)
@@ -86,8 +75,8 @@ static void
 send_datagram(struct et_dns_nameserver *server, const uint8_t *message, size_t len)
 {
 	static const struct et_dns_peer connected_peer;
-	struct et_dns_channel *channel = &server->channel;
-	et_dns_udp_send(&channel->udp, channel->connected ? &connected_peer : &server->address,
+	struct et_dns_udp_client *client = &server->udp;
+	et_dns_udp_send(&client->endpoint, client->connected ? &connected_peer : &server->address,
 	                message, len);
 }
 
@@ -96,9 +85,9 @@ send_datagram(struct et_dns_nameserver *server, const uint8_t *message, size_t l
 static void
 send_again_after_error(struct et_dns_nameserver *server, const uint8_t *message, size_t len)
 {
-	struct et_dns_channel *channel = &server->channel;
-	int err = channel->udp.send_error;
-	channel->udp.send_error = 0;
+	struct et_dns_udp_client *client = &server->udp;
+	int err = client->endpoint.send_error;
+	client->endpoint.send_error = 0;
 	if (err == ENETUNREACH || err == EINVAL || err == EADDRNOTAVAIL)
 		reconnect(server);
 	else if (err == ECONNREFUSED || err == EHOSTUNREACH)
@@ -107,13 +96,13 @@ send_again_after_error(struct et_dns_nameserver *server, const uint8_t *message,
 }
 
 void
-et_dns_channel_send(struct et_dns_nameserver *server, const uint8_t *message, size_t len)
+et_dns_udp_client_send(struct et_dns_nameserver *server, const uint8_t *message, size_t len)
 {
-	struct et_dns_channel *channel = &server->channel;
-	if (channel->replies_owed < ET_MAX(MIN_OWED_LIMIT, server->dns->options.max_in_flight))
-		channel->replies_owed++;
+	struct et_dns_udp_client *client = &server->udp;
+	if (client->replies_owed < ET_MAX(MIN_OWED_LIMIT, server->dns->options.max_in_flight))
+		client->replies_owed++;
 	send_datagram(server, message, len);
-	if (et_unlikely(channel->udp.send_error != 0) && channel->connected)
+	if (et_unlikely(client->endpoint.send_error != 0) && client->connected)
 		send_again_after_error(server, message, len);
 	report_send_error(server);
 }
@@ -122,7 +111,7 @@ et_dns_channel_send(struct et_dns_nameserver *server, const uint8_t *message, si
 
 /* Anyone can cause this, so it is said once a second at most. */
 static void
-warn_of_stranger(struct evdns_base *dns, const struct et_dns_peer *stranger)
+warn_of_mismatch(struct evdns_base *dns, const struct et_dns_peer *sender)
 {
 	char text[ET_DNS_PEER_TEXT_SIZE];
 	int64_t now = et_clock_ns(ET_CLOCK_COARSE);
@@ -130,7 +119,7 @@ warn_of_stranger(struct evdns_base *dns, const struct et_dns_peer *stranger)
 		return;
 	dns->next_mismatch_warning = now + ET_NS_PER_S;
 	et_dns_log(ET_LOG_WARN, "Address mismatch on received DNS packet from %s",
-	           et_dns_peer_text(stranger, text));
+	           et_dns_peer_text(sender, text));
 }
 
 /* If there is no memory for a larger inbox, longer replies are cut short. */
@@ -152,13 +141,13 @@ fit_inbox(struct evdns_base *dns)
 static void
 take_reply(struct et_dns_nameserver *server, size_t len)
 {
-	struct et_dns_channel *channel = &server->channel;
-	channel->replies_owed--;
+	struct et_dns_udp_client *client = &server->udp;
+	client->replies_owed--;
 	et_dns_on_reply(server, ET_DNS_UDP, server->dns->inbox, len);
-	if (et_likely(channel->replies_owed >= -MAX_UNASKED))
+	if (et_likely(client->replies_owed >= -MAX_UNASKED))
 		return;
-	channel->replies_owed = 0;
-	if (!channel->is_kept && !et_base_classic_io(server->dns->events))
+	client->replies_owed = 0;
+	if (!client->is_kept && !et_base_classic_io(server->dns->events))
 		replace_socket(server);
 }
 
@@ -167,17 +156,17 @@ static bool
 read_one(struct et_dns_nameserver *server)
 {
 	struct evdns_base *dns = server->dns;
-	struct et_dns_channel *channel = &server->channel;
+	struct et_dns_udp_client *client = &server->udp;
 	struct et_dns_peer from;
-	ssize_t len = et_dns_udp_receive(&channel->udp, dns->inbox, dns->inbox_room, &from);
+	ssize_t len = et_dns_udp_receive(&client->endpoint, dns->inbox, dns->inbox_room, &from);
 	if (len < 0) {
-		channel->unreachable |= len == -ECONNREFUSED || len == -EHOSTUNREACH;
+		client->unreachable |= len == -ECONNREFUSED || len == -EHOSTUNREACH;
 		return false;
 	}
 	if (evutil_sockaddr_cmp(&from.any, &server->address.any, 1) == 0)
 		take_reply(server, (size_t)len);
 	else
-		warn_of_stranger(dns, &from);
+		warn_of_mismatch(dns, &from);
 	return dns->by_id.count > 0;
 }
 
@@ -187,8 +176,8 @@ read_replies(struct et_dns_nameserver *server)
 	fit_inbox(server->dns);
 	for (int i = 0; i < ET_DNS_READS_PER_TURN && read_one(server); i++)
 		continue;
-	if (et_unlikely(server->channel.unreachable)) {
-		server->channel.unreachable = false;
+	if (et_unlikely(server->udp.unreachable)) {
+		server->udp.unreachable = false;
 		et_dns_on_server_unreachable(server);
 	}
 }
@@ -196,7 +185,7 @@ read_replies(struct et_dns_nameserver *server)
 static void
 flush(struct et_dns_nameserver *server)
 {
-	et_dns_udp_flush(&server->channel.udp);
+	et_dns_udp_flush(&server->udp.endpoint);
 	report_send_error(server);
 }
 
@@ -205,7 +194,7 @@ on_ready(evutil_socket_t fd, short what, void *arg)
 {
 	struct et_dns_nameserver *server = arg;
 	et_lock(server->dns->lock);
-	if (!server->retired)
+	if (!server->is_closing)
 		(what & EV_WRITE ? flush : read_replies)(server);
 	et_unlock(server->dns->lock);
 }
@@ -213,24 +202,24 @@ on_ready(evutil_socket_t fd, short what, void *arg)
 /* Opening and closing */
 
 static void
-set_buffer_size(int fd, int which, int size)
+set_buffer_size(et_socket_t fd, enum et_socket_option which, int size)
 {
 	if (size > 0)
-		setsockopt(fd, SOL_SOCKET, which, &size, sizeof size);
+		et_socket_set_option(fd, which, size);
 }
 
 static bool
-adopt_socket(struct et_dns_nameserver *server, int fd)
+adopt_socket(struct et_dns_nameserver *server, et_socket_t fd)
 {
 	struct evdns_base *dns = server->dns;
-	struct et_dns_channel *channel = &server->channel;
-	set_buffer_size(fd, SO_RCVBUF, channel->receive_buffer);
-	set_buffer_size(fd, SO_SNDBUF, channel->send_buffer);
-	et_dns_udp_init(&channel->udp, dns->events, fd, on_ready, server);
-	channel->connected = false;
+	struct et_dns_udp_client *client = &server->udp;
+	set_buffer_size(fd, ET_OPTION_RECEIVE_BUFFER, client->receive_buffer);
+	set_buffer_size(fd, ET_OPTION_SEND_BUFFER, client->send_buffer);
+	et_dns_udp_init(&client->endpoint, dns->events, fd, on_ready, server);
+	client->connected = false;
 
 	bool idle = (dns->flags & EVDNS_BASE_DISABLE_WHEN_INACTIVE) && TAILQ_EMPTY(&dns->in_flight);
-	return et_dns_udp_listen(&channel->udp, !idle);
+	return et_dns_udp_listen(&client->endpoint, !idle);
 }
 
 /* From the loop only. Replies to the old port are lost, so their queries are sent again, which is
@@ -239,38 +228,39 @@ static void
 replace_socket(struct et_dns_nameserver *server)
 {
 	struct et_dns_query *query;
-	int fd;
+	et_socket_t fd;
 	if (et_dns_open_socket(server, SOCK_DGRAM, &server->source, &fd) != ET_DNS_ADDED)
 		return;
-	et_dns_channel_close(server);
+	et_dns_udp_client_close(server);
 	adopt_socket(server, fd);
-	et_dns_channel_connect(server);
+	et_dns_udp_client_connect(server);
 	TAILQ_FOREACH(query, &server->dns->in_flight, link)
-		if (query->server == server && !query->over_tcp)
+		if (query->server == server && query->protocol == ET_DNS_UDP)
 			et_dns_transmit(query);
 }
 
 enum et_dns_added
-et_dns_channel_open(struct et_dns_nameserver *server)
+et_dns_udp_client_open(struct et_dns_nameserver *server)
 {
-	int fd;
+	et_socket_t fd;
 	if (!fit_inbox(server->dns))
 		return ET_DNS_ADD_NO_MEMORY;
 	enum et_dns_added result = et_dns_open_socket(server, SOCK_DGRAM, &server->source, &fd);
 	if (result == ET_DNS_ADD_CANNOT_BIND)
-		et_dns_log(ET_LOG_WARN, "Cannot use the bind-to address: %s", strerror(errno));
+		et_dns_log(ET_LOG_WARN, "Cannot use the bind-to address: %s",
+		           strerror(et_socket_error()));
 	if (result != ET_DNS_ADDED)
 		return result;
-	server->channel.receive_buffer = server->dns->options.receive_buffer;
-	server->channel.send_buffer = server->dns->options.send_buffer;
+	server->udp.receive_buffer = server->dns->options.receive_buffer;
+	server->udp.send_buffer = server->dns->options.send_buffer;
 	if (adopt_socket(server, fd))
 		return ET_DNS_ADDED;
-	et_dns_channel_close(server);
+	et_dns_udp_client_close(server);
 	return ET_DNS_ADD_NO_MEMORY;
 }
 
 void
-et_dns_channel_close(struct et_dns_nameserver *server)
+et_dns_udp_client_close(struct et_dns_nameserver *server)
 {
-	close(et_dns_udp_detach(&server->channel.udp));
+	et_socket_close(et_dns_udp_detach(&server->udp.endpoint));
 }
