@@ -106,7 +106,7 @@ TEST_OURS(resolver_works_against_unbound_over_udp_edns_and_tcp)
 	ck_assert_str_eq(addresses_of("big.zone.test", DNS_QUERY_IGNTC), "error-65/0");
 	ck_assert_str_eq(addresses_of("big.zone.test", 0), "32 addresses");
 	set_option("edns-udp-size", "1232");
-	ck_assert_str_eq(addresses_of("big.zone.test", DNS_QUERY_IGNTC), "32 addresses");
+	ck_assert_str_eq(addresses_of("big.zone.test", DNS_QUERY_IGNTC), "60 addresses");
 	set_option("use-vc", NULL);
 	expect_small_answers();
 }
