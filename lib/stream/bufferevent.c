@@ -1,15 +1,21 @@
 /* The public calls that are the same for every kind of bufferevent. */
-#include <errno.h>
 #include <limits.h>
 
 #include <event2/bufferevent_compat.h>
 
-#include "stream/socket/descriptor.h"
+#include "stream/high_mark.h"
 
 static inline struct et_stream *
 enter(struct bufferevent *bev)
 {
 	return et_stream_enter(et_stream_of(bev));
+}
+
+static void
+note_settings(struct et_stream *stream)
+{
+	if (stream->lower->settings_changed != NULL)
+		stream->lower->settings_changed(stream);
 }
 
 void
@@ -21,7 +27,7 @@ bufferevent_setcb(struct bufferevent *bev, bufferevent_data_cb readcb, buffereve
 	bev->writecb = writecb;
 	bev->errorcb = eventcb;
 	bev->cbarg = cbarg;
-	et_descriptor_hide_early_write(stream);
+	note_settings(stream);
 	et_stream_leave(stream);
 }
 
@@ -153,15 +159,8 @@ bufferevent_setwatermark(struct bufferevent *bev, short directions, size_t low, 
 	struct et_stream *stream = enter(bev);
 	if (directions & EV_WRITE)
 		bev->wm_write = (struct event_watermark){ low, high };
-	if (directions & EV_READ) {
-		bool was_full = et_stream_input_room(stream) == 0;
-		bev->wm_read = (struct event_watermark){ low, high };
-		if (was_full && et_stream_input_room(stream) > 0 && stream->flow[ET_READ].watching)
-			et_descriptor_let_read_lead(stream);
-		et_stream_check_mark(stream);
-		if (stream->flow[ET_READ].watching && et_stream_timeout(stream, ET_READ) != NULL)
-			et_stream_restart(stream, ET_READ);
-	}
+	if (directions & EV_READ)
+		et_high_mark_set(stream, (struct event_watermark){ low, high });
 	et_stream_leave(stream);
 }
 
@@ -186,9 +185,9 @@ set_cap(struct bufferevent *bev, enum et_direction direction, size_t size)
 	struct et_stream *stream = enter(bev);
 	size_t cap = size > EV_SSIZE_MAX ? 0 : size;
 	stream->flow[direction].cap = cap;
-	et_descriptor_hide_early_write(stream);
-	if (direction ==
-	    ET_READ) /* Up to the default, it asks for nothing that libevent would give. */
+	note_settings(stream);
+	/* A cap up to the default asks for no more than libevent would give. */
+	if (direction == ET_READ)
 		stream->input.max_read = cap > ET_CLASSIC_WRITE ? (int)ET_MIN(cap, INT_MAX) : -1;
 	et_stream_leave(stream);
 	return 0;
@@ -207,11 +206,11 @@ bufferevent_set_max_single_write(struct bufferevent *bev, size_t size)
 }
 
 static ev_ssize_t
-get_cap(struct bufferevent *bev, enum et_direction direction, bool metered)
+get_cap(struct bufferevent *bev, enum et_direction direction, bool with_rate_limit)
 {
 	struct et_stream *stream = enter(bev);
 	size_t cap = stream->flow[direction].cap ? stream->flow[direction].cap : ET_CLASSIC_WRITE;
-	if (metered)
+	if (with_rate_limit)
 		cap = et_stream_allowance(stream, direction, cap);
 	et_stream_leave(stream);
 	return (ev_ssize_t)cap;
@@ -266,7 +265,7 @@ bufferevent_trigger(struct bufferevent *bev, short directions, int options)
 void
 bufferevent_trigger_event(struct bufferevent *bev, short what, int options)
 {
-	int err = errno;
+	int err = et_socket_error();
 	struct et_stream *stream = enter(bev);
 	et_notify_event(stream, what, err, options & BEV_TRIG_DEFER_CALLBACKS);
 	et_stream_leave(stream);
@@ -281,18 +280,16 @@ bufferevent_get_base(struct bufferevent *bev)
 static int
 move_to_base(struct et_stream *stream, struct event_base *base)
 {
-	struct bufferevent *bev = &stream->bev;
 	struct event_base *old_base = et_stream_base(stream);
-	if (!bev->be_ops->on_descriptor || stream->flow[ET_READ].watching ||
+	if (stream->lower->set_base == NULL || stream->flow[ET_READ].watching ||
 	    stream->flow[ET_WRITE].watching || stream->closing != NULL ||
-	    event_base_set(base, &bev->ev_read) < 0 || event_base_set(base, &bev->ev_write) < 0)
+	    stream->lower->set_base(stream, base) < 0)
 		return -1;
 
-	if (old_base != NULL) /* Its loop may never run again to tell the kernel. */
-		et_base_release_fd(old_base, bev->ev_read.ev_fd);
-	bev->ev_base = base;
-	stream->descriptor.kind = ET_FD_UNKNOWN;
+	stream->bev.ev_base = base;
 	et_notify_relocate(stream, old_base);
+	if (et_stream_base(stream) != old_base)
+		et_high_mark_relocate(stream);
 	if (stream->rate_limit != NULL)
 		et_rate_limit_relocate(stream);
 	if (old_base == NULL) /* Output may have been waiting for a base. */
@@ -312,14 +309,9 @@ bufferevent_base_set(struct event_base *base, struct bufferevent *bev)
 static int
 set_priority(struct et_stream *stream, int priority)
 {
-	struct bufferevent *bev = &stream->bev;
-	int old = event_get_priority(&bev->ev_read);
-	if (!bev->be_ops->on_descriptor || event_priority_set(&bev->ev_read, priority) < 0)
+	if (stream->lower->set_priority == NULL ||
+	    stream->lower->set_priority(stream, priority) < 0)
 		return -1;
-	if (event_priority_set(&bev->ev_write, priority) < 0) {
-		event_priority_set(&bev->ev_read, old);
-		return -1;
-	}
 	et_notify_relocate(stream, et_stream_base(stream));
 	return 0;
 }
@@ -337,4 +329,46 @@ int
 bufferevent_get_priority(const struct bufferevent *bev)
 {
 	return event_get_priority(&bev->ev_read);
+}
+
+static int
+set_fd(struct et_stream *stream, evutil_socket_t fd, bool close_old)
+{
+	int result = 0;
+	et_stream_enter(stream);
+	if (fd < 0 && !close_old && stream->bev.be_ops->reset != NULL &&
+	    bufferevent_getfd(&stream->bev) >= 0) {
+		stream->bev.be_ops->reset(stream);
+	} else if (stream->below != NULL) {
+		result = set_fd(stream->below, fd, close_old);
+		if (result == 0 && stream->bev.be_ops->rebound != NULL)
+			stream->bev.be_ops->rebound(stream);
+	} else if (stream->lower->set_fd != NULL) {
+		stream->lower->set_fd(stream, fd, close_old);
+	} else {
+		result = -1;
+	}
+	et_stream_leave(stream);
+	return result;
+}
+
+int
+bufferevent_setfd(struct bufferevent *bev, evutil_socket_t fd)
+{
+	return set_fd(et_stream_of(bev), fd, false);
+}
+
+int
+bufferevent_replacefd(struct bufferevent *bev, evutil_socket_t fd)
+{
+	return set_fd(et_stream_of(bev), fd, true);
+}
+
+evutil_socket_t
+bufferevent_getfd(struct bufferevent *bev)
+{
+	struct et_stream *bottom = et_stream_enter_bottom(bev);
+	evutil_socket_t fd = bottom->bev.ev_read.ev_fd;
+	et_stream_leave(bottom);
+	return fd;
 }

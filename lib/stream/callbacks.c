@@ -1,8 +1,10 @@
-/* Calling the program: at once or deferred, locked or not, and again if input would be stranded. */
-#include <errno.h>
-
+/* Calling the program's three callbacks: at once, or deferred to the loop.
+ *
+ * Deferred calls merge in `due` and `events`, and one delivery makes them all in libevent's order:
+ * CONNECTED, read, write, the other events. A queued delivery pins the stream. */
 #include "stream/close.h"
-#include "stream/layer/layer.h"
+#include "stream/high_mark.h"
+#include "sys/assert.h"
 
 enum {
 	DUE_READ = 1 << 0,
@@ -10,24 +12,22 @@ enum {
 	DUE_WRITE = 1 << 2,
 };
 
-enum { FIRST_RETRY_MS = 1, LONGEST_RETRY_MS = 100 };
-
 static void
 queue(struct et_stream *stream, unsigned due)
 {
-	struct et_notices *notices = &stream->notices;
-	notices->due |= due;
-	if (notices->queued || stream->released || et_stream_base(stream) == NULL)
+	struct et_callbacks *callbacks = &stream->callbacks;
+	callbacks->due |= due;
+	if (callbacks->queued || stream->released || et_stream_base(stream) == NULL)
 		return;
-	notices->queued = true;
+	callbacks->queued = true;
 	stream->pins++;
-	et_defer(et_stream_base(stream), &notices->deferred);
+	et_defer(et_stream_base(stream), &callbacks->deferred);
 }
 
 static inline bool
 must_defer(const struct et_stream *stream)
 {
-	return stream->options & BEV_OPT_DEFER_CALLBACKS || stream->notices.held;
+	return stream->options & BEV_OPT_DEFER_CALLBACKS || stream->callbacks.held;
 }
 
 static inline struct et_lock *
@@ -59,82 +59,29 @@ call_event(struct et_stream *stream, short what, int err)
 	evutil_socket_t fd = stream->bev.ev_read.ev_fd;
 	struct et_lock *lock = lock_to_drop(stream);
 	et_unlock(lock);
-	ET_CALL_PROGRAM(callback, fd, (errno = err, callback(&stream->bev, what, arg)));
+	ET_CALL_PROGRAM(callback, fd,
+	                (et_set_socket_error(err), callback(&stream->bev, what, arg)));
 	et_lock(lock);
-}
-
-/* Input that rests at the high mark */
-
-static bool
-has_input_to_offer(const struct et_stream *stream)
-{
-	size_t length = et_buffer_length(&stream->input);
-	return length > 0 && length >= stream->bev.wm_read.low && stream->bev.readcb != NULL &&
-	       stream->bev.enabled & EV_READ && stream->references > 0;
-}
-
-static void
-on_retry(evutil_socket_t fd, short what, void *arg)
-{
-	struct et_stream *stream = et_stream_enter(arg);
-	if (stream->notices.retry_ms > 0)
-		queue(stream, DUE_REPEAT);
-	et_stream_leave(stream);
-}
-
-static int
-start_retry_timer(struct et_stream *stream)
-{
-	struct et_notices *notices = &stream->notices;
-	struct event_base *base = et_stream_base(stream);
-	if (notices->retry == NULL &&
-	    (notices->retry = event_new(base, -1, EV_FINALIZE, on_retry, stream)) == NULL)
-		return -1;
-
-	int ms = notices->retry_ms ? ET_MIN(2 * notices->retry_ms, LONGEST_RETRY_MS)
-	                           : FIRST_RETRY_MS;
-	notices->retry_ms = ms;
-	event_priority_set(notices->retry, event_get_priority(&stream->bev.ev_read));
-	return event_add(notices->retry, &(struct timeval){ 0, ms * 1000L });
-}
-
-void
-et_notify_stop_retrying(struct et_stream *stream)
-{
-	if (stream->notices.retry_ms > 0) {
-		stream->notices.retry_ms = 0;
-		event_del_noblock(stream->notices.retry);
-	}
-}
-
-/* No data will arrive to prompt the program, so it is asked again: soon if it is making headway. */
-static void
-retry_at_mark(struct et_stream *stream, bool drained)
-{
-	if (drained)
-		et_notify_stop_retrying(stream);
-	if (drained || start_retry_timer(stream) < 0)
-		queue(stream, DUE_REPEAT);
 }
 
 static void
 call_read(struct et_stream *stream)
 {
-	unsigned drains = stream->notices.drains;
-	stream->pace.on_offer = true;
+	unsigned drains = stream->high_mark.drains;
+	stream->pace.untouched = true;
 	call_data(stream, stream->bev.readcb);
-	stream->pace.on_offer = false;
-	if (et_unlikely(et_stream_input_room(stream) == 0) && has_input_to_offer(stream))
-		retry_at_mark(stream, stream->notices.drains != drains);
+	stream->pace.untouched = false;
+	if (et_unlikely(et_stream_input_room(stream) == 0))
+		et_high_mark_retry(stream, stream->high_mark.drains != drains);
 }
 
 /* Deferred delivery */
 
 static inline unsigned
-take(struct et_notices *notices, unsigned wanted)
+take(struct et_callbacks *callbacks, unsigned wanted)
 {
-	unsigned taken = notices->due & wanted;
-	notices->due &= ~wanted;
+	unsigned taken = callbacks->due & wanted;
+	callbacks->due &= ~wanted;
 	return taken;
 }
 
@@ -142,24 +89,24 @@ take(struct et_notices *notices, unsigned wanted)
 static void
 call_what_is_due(struct et_stream *stream)
 {
-	struct et_notices *notices = &stream->notices;
+	struct et_callbacks *callbacks = &stream->callbacks;
 	/* One that is raised later on in this delivery goes with the other events. */
-	if (notices->events & BEV_EVENT_CONNECTED && stream->bev.errorcb != NULL) {
-		notices->events &= ~BEV_EVENT_CONNECTED;
-		call_event(stream, BEV_EVENT_CONNECTED, errno);
+	if (callbacks->events & BEV_EVENT_CONNECTED && stream->bev.errorcb != NULL) {
+		callbacks->events &= ~BEV_EVENT_CONNECTED;
+		call_event(stream, BEV_EVENT_CONNECTED, et_socket_error());
 	}
 
 	unsigned read =
-		take(notices, stream->bev.readcb != NULL ? DUE_READ | DUE_REPEAT : DUE_REPEAT);
-	if (read & DUE_READ || (read && has_input_to_offer(stream)))
+		take(callbacks, stream->bev.readcb != NULL ? DUE_READ | DUE_REPEAT : DUE_REPEAT);
+	if (read & DUE_READ || (read && et_high_mark_has_input_to_offer(stream)))
 		call_read(stream);
-	if (stream->bev.writecb != NULL && take(notices, DUE_WRITE))
+	if (stream->bev.writecb != NULL && take(callbacks, DUE_WRITE))
 		call_data(stream, stream->bev.writecb);
 
-	short events = notices->events;
+	short events = callbacks->events;
 	if (events != 0 && stream->bev.errorcb != NULL) {
-		notices->events = 0;
-		call_event(stream, events, notices->err);
+		callbacks->events = 0;
+		call_event(stream, events, callbacks->err);
 	}
 }
 
@@ -167,7 +114,7 @@ static void
 deliver(void *arg, bool abandoned)
 {
 	struct et_stream *stream = et_stream_enter(arg);
-	stream->notices.queued = false;
+	stream->callbacks.queued = false;
 	stream->pins--;
 	if (!abandoned)
 		call_what_is_due(stream);
@@ -177,22 +124,22 @@ deliver(void *arg, bool abandoned)
 void
 et_notify_init(struct et_stream *stream)
 {
-	et_defer_init(&stream->notices.deferred, event_get_priority(&stream->bev.ev_read), deliver,
-	              stream);
+	et_defer_init(&stream->callbacks.deferred, event_get_priority(&stream->bev.ev_read),
+	              deliver, stream);
 }
 
 void
 et_notify_cancel(struct et_stream *stream)
 {
-	struct et_notices *notices = &stream->notices;
-	notices->due = 0;
-	notices->events = 0;
+	struct et_callbacks *callbacks = &stream->callbacks;
+	callbacks->due = 0;
+	callbacks->events = 0;
 	/* A layer keeps its place in the queue. That puts off its teardown as in libevent, which
 	 * may give the stream beneath the turn that it needs to write. */
 	if (stream->below != NULL)
 		return;
-	if (notices->queued && et_defer_cancel(et_stream_base(stream), &notices->deferred)) {
-		notices->queued = false;
+	if (callbacks->queued && et_defer_cancel(et_stream_base(stream), &callbacks->deferred)) {
+		callbacks->queued = false;
 		stream->pins--;
 	}
 }
@@ -200,19 +147,19 @@ et_notify_cancel(struct et_stream *stream)
 void
 et_notify_relocate(struct et_stream *stream, struct event_base *old_base)
 {
-	struct et_notices *notices = &stream->notices;
+	struct et_callbacks *callbacks = &stream->callbacks;
 	struct event_base *base = et_stream_base(stream);
-	bool was_queued = notices->queued && et_defer_cancel(old_base, &notices->deferred);
-	et_defer_set_priority(base, &notices->deferred, event_get_priority(&stream->bev.ev_read));
+	bool was_queued = callbacks->queued && et_defer_cancel(old_base, &callbacks->deferred);
+	et_defer_set_priority(base, &callbacks->deferred, event_get_priority(&stream->bev.ev_read));
 	if (was_queued)
-		et_defer(base, &notices->deferred);
+		et_defer(base, &callbacks->deferred);
+}
 
-	if (notices->retry != NULL && base != old_base) {
-		if (notices->retry_ms > 0)
-			queue(stream, DUE_REPEAT);
-		et_notify_stop_retrying(stream);
-		event_base_set(base, notices->retry);
-	}
+void
+et_notify_finalize(struct et_stream *stream, et_deferred_fn *teardown)
+{
+	et_assert(!stream->callbacks.queued);
+	et_defer_finalizer(et_stream_base(stream), &stream->callbacks.deferred, teardown);
 }
 
 /* What the rest of the stream calls */
@@ -242,7 +189,7 @@ et_notify_write(struct et_stream *stream, bool defer)
 void
 et_notify_event(struct et_stream *stream, short what, int err, bool defer)
 {
-	struct et_notices *notices = &stream->notices;
+	struct et_callbacks *callbacks = &stream->callbacks;
 	if (et_unlikely(stream->closing != NULL) && et_close_takes_event(stream, what, err))
 		return;
 	if (stream->bev.errorcb == NULL)
@@ -251,18 +198,42 @@ et_notify_event(struct et_stream *stream, short what, int err, bool defer)
 		call_event(stream, what, err);
 		return;
 	}
-	if (what & BEV_EVENT_ERROR || !(notices->events & BEV_EVENT_ERROR))
-		notices->err = err;
-	notices->events |= what;
+	if (what & BEV_EVENT_ERROR || !(callbacks->events & BEV_EVENT_ERROR))
+		callbacks->err = err;
+	callbacks->events |= what;
 	queue(stream, 0);
 }
 
 void
 et_notify_after_data(struct et_stream *stream, short what, int err)
 {
-	/* Only in a stack of layers is a queued read callback the library's own doing. */
-	bool is_stacked = !stream->bev.be_ops->on_descriptor || et_layer_rides_on(stream);
-	et_notify_event(stream, what, err,
-	                is_stacked && stream->notices.queued &&
-	                        stream->notices.due & (DUE_READ | DUE_REPEAT));
+	const struct et_callbacks *callbacks = &stream->callbacks;
+	bool has_data = callbacks->queued && callbacks->due & (DUE_READ | DUE_REPEAT);
+	et_notify_event(stream, what, err, has_data && stream->lower->data_goes_first(stream));
+}
+
+void
+et_notify_read_again(struct et_stream *stream)
+{
+	queue(stream, DUE_REPEAT);
+}
+
+bool
+et_notify_hold(struct et_stream *stream)
+{
+	bool was_held = stream->callbacks.held;
+	stream->callbacks.held = true;
+	return was_held;
+}
+
+void
+et_notify_unhold(struct et_stream *stream, bool was_held)
+{
+	stream->callbacks.held = was_held;
+}
+
+bool
+et_notify_is_held(const struct et_stream *stream)
+{
+	return stream->callbacks.held;
 }

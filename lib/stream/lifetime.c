@@ -1,14 +1,18 @@
-/* A stream's life. It retires with its last reference, which stops its I/O; is released once no
- * call or queued callback uses it; and is torn down after that, from the loop. */
-#include <errno.h>
+/* A stream's life.
+ *
+ *   LIVE --last reference--> RETIRED --last call or queued callback--> RELEASED --loop--> freed
+ *
+ * A retired stream does no more I/O, but may still be read by a callback that is running. A
+ * released one only waits for its teardown, a finalizer that closes the descriptor. */
 #include <string.h>
 
 #include "stream/close.h"
+#include "stream/high_mark.h"
 #include "stream/layer/layer.h"
-#include "stream/pace.h"
+#include "stream/relay.h"
 #include "stream/socket/descriptor.h"
 #include "sys/alloc.h"
-#include "sys/log.h"
+#include "sys/assert.h"
 
 enum {
 	KNOWN_OPTIONS = BEV_OPT_CLOSE_ON_FREE | BEV_OPT_THREADSAFE | BEV_OPT_DEFER_CALLBACKS |
@@ -23,6 +27,7 @@ init(struct et_stream *stream, struct event_base *base, struct et_lock *lock)
 	bev->input = &stream->input;
 	bev->output = &stream->output;
 	bev->enabled = EV_WRITE;
+	stream->lower = &et_in_memory;
 	stream->lock = lock;
 	stream->references = 1;
 
@@ -91,12 +96,12 @@ et_stream_discard(struct et_stream *stream)
 {
 	et_buffer_release(&stream->input);
 	et_buffer_release(&stream->output);
-	et_pace_free(&stream->pace);
-	et_descriptor_drop_message(stream);
+	et_relay_reset(stream);
+	et_high_mark_free(&stream->high_mark);
+	if (stream->lower->discard != NULL)
+		stream->lower->discard(stream);
 	if (stream->rate_limit != NULL)
 		et_rate_limit_free(stream->rate_limit);
-	if (stream->notices.retry != NULL)
-		event_free(stream->notices.retry);
 	event_debug_unassign(&stream->bev.ev_read);
 	event_debug_unassign(&stream->bev.ev_write);
 	et_lock_free(stream->lock);
@@ -117,17 +122,27 @@ tear_down(void *arg, bool abandoned)
 	et_stream_discard(stream);
 }
 
+struct et_stream *
+et_stream_enter_bottom(struct bufferevent *bev)
+{
+	struct et_stream *stream = et_stream_of(bev);
+	while (stream->below != NULL)
+		stream = stream->below;
+	return et_stream_enter(stream);
+}
+
 void
 et_stream_leave_last(struct et_stream *stream)
 {
 	struct event_base *base = et_stream_base(stream);
 	bool first_time = !stream->released; /* A callback under way on the loop may enter late. */
 	if (first_time) {
+		et_assert(!stream->flow[ET_READ].watching && !stream->flow[ET_WRITE].watching);
 		stream->released = true;
 		if (stream->bev.be_ops->release != NULL)
 			stream->bev.be_ops->release(stream);
 		if (base != NULL)
-			et_defer_finalizer(base, &stream->notices.deferred, tear_down);
+			et_notify_finalize(stream, tear_down);
 	}
 	et_unlock(stream->lock);
 	if (first_time && base == NULL)
@@ -145,7 +160,7 @@ et_stream_unref(struct et_stream *stream)
 	stream->flow[ET_WRITE].paused |= ET_PAUSE_RETIRED;
 	et_connect_cancel(stream);
 	et_stream_halt(stream);
-	et_notify_stop_retrying(stream);
+	et_high_mark_stop(stream);
 	if (stream->rate_limit != NULL)
 		et_rate_limit_stop(stream);
 	if (stream->bev.be_ops->retire != NULL)
@@ -164,7 +179,7 @@ bufferevent_free(struct bufferevent *bev)
 	bev->errorcb = NULL;
 	bev->cbarg = NULL;
 	et_notify_cancel(stream);
-	if (stream->descriptor.dial != NULL)
+	if (et_descriptor_is_dialing(stream))
 		et_connect_cancel(stream);
 	et_stream_unref(stream);
 	et_stream_leave(stream);

@@ -1,9 +1,13 @@
 noinst_LTLIBRARIES += %D%/libstream.la
 %C%_libstream_la_SOURCES = \
+	%D%/buffer_hooks.c \
 	%D%/bufferevent.c \
 	%D%/callbacks.c \
 	%D%/close.c \
 	%D%/close.h \
+	%D%/high_mark.c \
+	%D%/high_mark.h \
+	%D%/in_memory.c \
 	%D%/lifetime.c \
 	%D%/listener.c \
 	%D%/listener.h \
@@ -11,6 +15,7 @@ noinst_LTLIBRARIES += %D%/libstream.la
 	%D%/lock.h \
 	%D%/pace.c \
 	%D%/pace.h \
+	%D%/relay.h \
 	%D%/stream.c \
 	%D%/stream.h
 include %D%/layer/local.mk

@@ -9,6 +9,7 @@
  * - The library is the reader, and knows how much is to come. */
 #include "stream/pace.h"
 
+#include "stream/relay.h"
 #include "stream/socket/descriptor.h"
 #include "sys/alloc.h"
 
@@ -49,58 +50,52 @@ et_pace_extra(const struct et_stream *stream)
 /* Relays */
 
 static void
-let_go(struct et_outlet *outlet)
+unref(struct et_relay_target *target)
 {
-	if (outlet != NULL && atomic_fetch_sub(&outlet->holders, 1) == 1)
-		et_free(outlet);
+	if (target != NULL && atomic_fetch_sub(&target->references, 1) == 1)
+		et_free(target);
 }
 
 /* Small traffic never needs one. Without memory for it, reads just stay small. */
-static struct et_outlet *
-outlet_of(struct et_stream *stream, size_t moving)
+static struct et_relay_target *
+as_target(struct et_stream *stream, size_t moving)
 {
 	struct et_pace *pace = &stream->pace;
-	if (pace->outlet == NULL && moving >= ET_CLASSIC_READ &&
-	    (pace->outlet = et_malloc(sizeof *pace->outlet)) != NULL) {
-		atomic_init(&pace->outlet->holders, 1);
-		atomic_init(&pace->outlet->is_empty, false);
+	if (pace->as_target == NULL && moving >= ET_CLASSIC_READ &&
+	    (pace->as_target = et_malloc(sizeof *pace->as_target)) != NULL) {
+		atomic_init(&pace->as_target->references, 1);
+		atomic_init(&pace->as_target->is_empty, false);
 	}
-	return pace->outlet;
+	return pace->as_target;
 }
 
 void
-et_pace_note_move(struct et_stream *from, struct et_stream *to)
+et_relay_note_move(struct et_stream *from, struct et_stream *to)
 {
 	struct et_pace *pace = &from->pace;
-	bool is_whole = pace->on_offer && !et_buffer_is(&from->input, ET_BUFFER_EXAMINED);
+	bool is_whole = pace->untouched && !et_buffer_is(&from->input, ET_BUFFER_EXAMINED);
 	et_buffer_set(&from->input, ET_BUFFER_EXAMINED, false);
-	if (!is_whole || !to->bev.be_ops->on_descriptor || !et_descriptor_is_stream(to))
+	if (!is_whole || !et_descriptor_is_stream(to))
 		return;
-	struct et_outlet *outlet = outlet_of(to, et_buffer_length(&from->input));
-	if (outlet == NULL)
+	struct et_relay_target *target = as_target(to, et_buffer_length(&from->input));
+	if (target == NULL)
 		return;
-	if (pace->target != outlet) {
-		let_go(pace->target);
-		atomic_fetch_add(&outlet->holders, 1);
-		pace->target = outlet;
+	if (pace->target != target) {
+		unref(pace->target);
+		atomic_fetch_add(&target->references, 1);
+		pace->target = target;
 	}
 	pace->relayed_by = from->bev.readcb;
 }
 
 void
-et_pace_forget_outlet(struct et_pace *pace)
+et_relay_reset(struct et_stream *stream)
 {
-	if (pace->outlet != NULL)
-		atomic_store(&pace->outlet->is_empty, false);
-	let_go(pace->outlet);
-	pace->outlet = NULL;
-}
-
-void
-et_pace_free(struct et_pace *pace)
-{
-	et_pace_forget_outlet(pace);
-	let_go(pace->target);
+	et_relay_note_output(stream, false);
+	unref(stream->pace.as_target);
+	unref(stream->pace.target);
+	stream->pace.as_target = stream->pace.target = NULL;
+	stream->pace.relayed_by = NULL;
 }
 
 /* The library's own readers */
@@ -116,11 +111,11 @@ et_stream_expect(struct bufferevent *bev, size_t count)
 bool
 et_stream_read_again(struct bufferevent *bev)
 {
-	if (!bev->be_ops->on_descriptor)
+	struct et_stream *stream = et_stream_of(bev);
+	if (stream->lower->read_again == NULL)
 		return false;
-	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
-	stream->pace.read_again = true;
-	et_stream_update(stream, ET_READ);
+	et_stream_enter(stream);
+	stream->lower->read_again(stream);
 	et_stream_leave(stream);
 	return true;
 }

@@ -1,18 +1,20 @@
-/* The one type behind every bufferevent, and the seam between its policy and its transports.
+/* The one type behind every bufferevent. Three parts work on it:
  *
- * Policy (stream.c, notify.c, meter.c) decides when each direction may move, how much, and who is
- * told. A carrier (descriptor.c, layer.c) says when bytes can move. A transport moves them:
+ *	policy       when each direction may move, how much, and who is told  (this folder)
+ *	transport    moves the bytes: as they are, through TLS, a filter or a pair (bufferevent_ops)
+ *	lower layer  says when they can move: a descriptor, or another stream  (et_lower_layer)
  *
- *	size_t limit = et_stream_allowance(stream, way, ...);
+ * One transfer of a transport goes like this:
+ *
+ *	size_t limit = et_stream_allowance(stream, direction, ...);
  *	move up to `limit` bytes, or et_stream_fail
- *	et_stream_charge(stream, way, bytes on the wire);
+ *	et_stream_charge(stream, direction, bytes on the wire);
  *	et_stream_received or et_stream_sent
  *
- * Unless noted, every call here and every transport function runs between enter and leave. */
+ * Unless noted, every call here and every function of the two tables runs between enter and
+ * leave. */
 #ifndef ET_STREAM_STREAM_H
 #define ET_STREAM_STREAM_H
-
-#include <stdatomic.h>
 
 #include <event2/bufferevent.h>
 #include <event2/bufferevent_struct.h>
@@ -23,6 +25,7 @@
 #include "event/defer.h"
 #include "event/early_write.h"
 #include "event/free_hook.h"
+#include "stream/socket/state.h"
 
 enum et_direction { ET_READ, ET_WRITE, ET_DIRECTION_COUNT };
 
@@ -54,14 +57,10 @@ struct et_stream;
 
 /* A transport. Those marked optional may be NULL. */
 struct bufferevent_ops {
-	/* The events are on a descriptor, and bytes move only from the loop. Otherwise they are
-	 * timers, and bytes also move inside an append and as soon as a direction opens. */
-	bool on_descriptor;
-
-	/* Starts or stops waiting for the carrier, with the direction's timeout. 0 or -1. */
+	/* Starts or stops waiting for the lower layer, with the direction's timeout. 0 or -1. */
 	int (*watch)(struct et_stream *stream, enum et_direction direction, enum et_watch change);
 
-	/* The carrier may have input, or room. */
+	/* The lower layer may have input, or room. */
 	void (*move[ET_DIRECTION_COUNT])(struct et_stream *stream);
 
 	/* The outcome of a connect, or any event of the stream below. */
@@ -99,64 +98,86 @@ struct bufferevent_ops {
 	void (*destroy)(struct et_stream *stream);
 };
 
+/* What differs between a stream on a descriptor (socket/descriptor.c) and one whose bytes are in
+ * another stream (in_memory.c). A NULL function means that there is nothing to do. */
+struct et_lower_layer {
+	/* The direction was enabled, paused or resumed, and is about to be watched accordingly. */
+	void (*pause_changed)(struct et_stream *stream, enum et_direction direction);
+
+	/* Writing was enabled, or freed from a rate limit. */
+	void (*writing_allowed)(struct et_stream *stream);
+
+	/* Reading goes on after an update. */
+	void (*still_reading)(struct et_stream *stream);
+
+	/* The input is under its high mark again, before reading had been paused for it. */
+	void (*room_made)(struct et_stream *stream);
+
+	/* The program has set a callback or a cap. */
+	void (*settings_changed)(struct et_stream *stream);
+
+	/* The output has grown. Without this function the stream just watches for room. */
+	void (*appended)(struct et_stream *stream);
+
+	/* The transport has moved some bytes, and the program is about to hear of it. */
+	void (*moved)(struct et_stream *stream, enum et_direction direction);
+
+	/* Whether a read callback that is queued must run before an event is reported. Not NULL. */
+	bool (*data_goes_first)(const struct et_stream *stream);
+
+	/* As the public calls, which fail where the function is NULL. */
+	void (*set_fd)(struct et_stream *stream, evutil_socket_t fd, bool close_old);
+	int (*set_base)(struct et_stream *stream, struct event_base *base);
+	int (*set_priority)(struct et_stream *stream, int priority);
+
+	/* As et_stream_read_again. */
+	void (*read_again)(struct et_stream *stream);
+
+	/* The stream's memory is about to be freed. */
+	void (*discard)(struct et_stream *stream);
+};
+
 /* The state of one direction. */
 struct et_flow {
 	size_t cap;     /* On one transfer; 0 until the program sets it. */
 	uint8_t paused; /* et_pause bits. */
 	bool watching;
+	bool owes_callback; /* Writing only: the program is to hear of room even with no output. */
 
 	/* A transport sets these two, then calls et_stream_update. */
 	bool needed;  /* It has business of its own, whatever is enabled or held at a mark. */
-	bool backlog; /* It holds bytes that neither the carrier nor the output shows. */
-};
-
-enum et_fd_kind {
-	ET_FD_UNKNOWN,
-	ET_FD_STREAM,       /* TCP, MPTCP or a Unix stream. */
-	ET_FD_OTHER_STREAM, /* Such as SCTP, which limits a write, or vsock, which needs a poll. */
-	ET_FD_MESSAGES,
-	ET_FD_PLAIN, /* Not a socket, or not to be asked. */
-};
-
-struct et_descriptor {
-	enum et_fd_kind kind;
-	int dns_error;
-	int sent_ahead; /* What a batch made of ev_write's next write: bytes, -errno, or 0 if
-	                   nothing. */
-	bool connecting;
-	bool will_try;      /* ev_write is going to run without the kernel's word. */
-	bool unpolled;      /* It is running so now. */
-	bool announce_room; /* The program is due a write callback even with no output. */
-	bool has_leftover;  /* `leftover` may be listed. */
-	struct et_leftover leftover;
-	struct evbuffer *message; /* The rest of one that exceeded a read. Usually NULL. */
-	struct et_dial *dial;
+	bool backlog; /* It holds bytes that neither the lower layer nor the output shows. */
 };
 
 /* See pace.c. */
 struct et_pace {
-	bufferevent_data_cb relayed_by; /* The callback that passed on the last read, or NULL. */
-	struct et_outlet *target;       /* Where it passed it to. */
-	struct et_outlet *outlet;       /* This stream's own, once a relay feeds it. */
+	bufferevent_data_cb relayed_by;    /* The callback that passed on the last read, or NULL. */
+	struct et_relay_target *target;    /* Where it passed it to. */
+	struct et_relay_target *as_target; /* This stream's own, once a relay feeds it. */
 	uint32_t expected;
-	bool on_offer; /* The read callback is running, and has taken nothing so far. */
-	bool read_again;
+	bool untouched; /* The read callback is running, and has taken nothing so far. */
 };
 
-struct et_notices {
+/* See callbacks.c, which alone uses it. */
+struct et_callbacks {
 	struct et_deferred deferred; /* Delivers what is due; at the end, tears down. */
 	uint8_t due;
 	bool queued;
 	bool held; /* The program is inside a call that must not call it back. */
-	uint8_t retry_ms;
 	short events;
 	int err;
-	unsigned drains;     /* Counts them, so that a callback's progress shows. */
-	struct event *retry; /* For input that rests at the high mark. Made on first need. */
+};
+
+/* See high_mark.c. */
+struct et_high_mark {
+	struct event *timer; /* Made on first need. */
+	unsigned drains;     /* Counts the input's, so that a callback's progress shows. */
+	uint8_t back_off_ms; /* 0 unless the input is stuck at the mark. */
 };
 
 struct et_stream {
 	struct bufferevent bev;
+	const struct et_lower_layer *lower;
 	struct et_lock *lock;
 	unsigned references; /* The program's. I/O stops with the last. */
 	unsigned entered;    /* Calls in progress, each of which holds the lock. */
@@ -165,12 +186,13 @@ struct et_stream {
 	bool released;
 	bool has_had_layer;
 	struct et_flow flow[ET_DIRECTION_COUNT];
-	struct et_descriptor descriptor;
+	struct et_descriptor descriptor; /* Only socket/ uses it. */
 	struct et_pace pace;
 	struct et_stream *below;          /* What a layer rides on. */
 	struct et_rate_limit *rate_limit; /* NULL until a rate limit or group is set. */
 	struct et_closing *closing;       /* NULL unless a graceful close is under way. */
-	struct et_notices notices;
+	struct et_callbacks callbacks;
+	struct et_high_mark high_mark;
 	struct evbuffer input, output;
 };
 
@@ -255,6 +277,9 @@ enum et_lock_origin {
 void et_stream_share_lock(struct et_stream *stream, struct et_lock *lock,
                           enum et_lock_origin origin);
 
+/* Enters the stream that `bev` rides on through all its layers, which may be itself. */
+struct et_stream *et_stream_enter_bottom(struct bufferevent *bev);
+
 /* Drops one of `references`. */
 void et_stream_unref(struct et_stream *stream);
 
@@ -278,15 +303,16 @@ et_stream_leave(struct et_stream *stream)
 		et_unlock(stream->lock);
 }
 
-/* Policy: stream.c */
-
-extern const struct et_buffer_owner et_stream_input_owner, et_stream_output_owner;
+/* When each direction moves: stream.c */
 
 /* Starts or stops watching to match the stream's state. A failure is reported to the program. */
 void et_stream_update(struct et_stream *stream, enum et_direction direction);
 
 /* The same, but it restarts a running timeout, and only returns a failure: 0 or -1. */
 int et_stream_restart(struct et_stream *stream, enum et_direction direction);
+
+/* The same again, but it reports a failure. */
+void et_stream_restart_or_report(struct et_stream *stream, enum et_direction direction);
 
 /* Stops watching both ways, until the next update. */
 void et_stream_halt(struct et_stream *stream);
@@ -296,12 +322,21 @@ void et_stream_disable(struct et_stream *stream, enum et_direction direction);
 void et_stream_pause(struct et_stream *stream, enum et_direction direction, enum et_pause reason,
                      bool on);
 
-/* Pauses or resumes reading to match the input's length. */
-void et_stream_check_mark(struct et_stream *stream);
+/* The same for a transport that changes several things, and then calls et_stream_update itself. */
+static inline void
+et_stream_set_pause(struct et_stream *stream, enum et_direction direction, enum et_pause reason,
+                    bool on)
+{
+	uint8_t *paused = &stream->flow[direction].paused;
+	*paused = on ? *paused | reason : *paused & ~reason;
+}
 
 /* The most that one transfer may move under the program's cap and rate limits, if the transport
  * would like to move `usual`. At 0 the direction has been paused. Marks are left to the caller. */
 size_t et_stream_allowance(struct et_stream *stream, enum et_direction direction, size_t usual);
+
+/* Writing was enabled, or freed from a rate limit. */
+void et_stream_allow_writing(struct et_stream *stream);
 
 /* The input has grown. */
 void et_stream_received(struct et_stream *stream);
@@ -315,17 +350,36 @@ void et_stream_fail(struct et_stream *stream, enum et_direction direction, short
 /* The usual `timed_out`. */
 void et_stream_time_out(struct et_stream *stream, enum et_direction direction);
 
+/* A timer has run out. It may have been overtaken while it was queued. */
+void et_stream_expire(struct et_stream *stream, enum et_direction direction);
+
+/* Streams with no descriptor: in_memory.c. Each stream starts as one. */
+
+extern const struct et_lower_layer et_in_memory;
+
 /* The `watch` of a stream whose events are only timers, and the callback of each. */
 int et_stream_watch_timer(struct et_stream *stream, enum et_direction direction,
                           enum et_watch change);
 void et_stream_on_read_timer(evutil_socket_t fd, short what, void *stream);
 void et_stream_on_write_timer(evutil_socket_t fd, short what, void *stream);
 
-/* A timer has run out. It may have been overtaken while it was queued. */
-void et_stream_expire(struct et_stream *stream, enum et_direction direction);
+/* What the buffers tell their stream: buffer_hooks.c */
 
-/* Callback delivery: notify.c. Each call runs the program's callback now, unless `defer` is set or
- * the stream defers them all. */
+extern const struct et_buffer_owner et_stream_input_owner, et_stream_output_owner;
+
+/* The size of a read: pace.c */
+
+/* How many bytes this turn may add to the input, if that is more than libevent's 4096 bytes or one
+ * record; otherwise 0. The high mark and the allowance are left to the caller. */
+size_t et_pace_extra(const struct et_stream *stream);
+
+/* The read high watermark: high_mark.c */
+
+/* Pauses or resumes reading to match the input's length. */
+void et_stream_check_mark(struct et_stream *stream);
+
+/* Calling the program: callbacks.c. Each call runs the program's callback now, unless `defer` is
+ * set, callbacks are held, or the stream defers them all. */
 
 void et_notify_init(struct et_stream *stream);
 void et_notify_read(struct et_stream *stream, bool defer);
@@ -335,8 +389,16 @@ void et_notify_event(struct et_stream *stream, short what, int err, bool defer);
 /* An event that must not overtake a read callback that is still due. The usual `lower_event`. */
 void et_notify_after_data(struct et_stream *stream, short what, int err);
 
-/* The input no longer rests at its high mark, or nobody is reading. */
-void et_notify_stop_retrying(struct et_stream *stream);
+/* Callbacks are deferred from a hold until its unhold, which takes what the hold gave. */
+bool et_notify_hold(struct et_stream *stream);
+void et_notify_unhold(struct et_stream *stream, bool was_held);
+bool et_notify_is_held(const struct et_stream *stream);
+
+/* Queues another read callback for input that is still at the high mark. */
+void et_notify_read_again(struct et_stream *stream);
+
+/* Queues `teardown` as a finalizer. Nothing is delivered after this. */
+void et_notify_finalize(struct et_stream *stream, et_deferred_fn *teardown);
 
 /* Forgets all that is due. */
 void et_notify_cancel(struct et_stream *stream);
@@ -344,7 +406,7 @@ void et_notify_cancel(struct et_stream *stream);
 /* Follows ev_read to its new priority, or from `old_base` to its new base. */
 void et_notify_relocate(struct et_stream *stream, struct event_base *old_base);
 
-/* Rate limits: meter.c. The et_rate_limit_ calls need stream->meter. */
+/* Rate limits: ratelimit/limit.c. The et_rate_limit_ calls need stream->rate_limit. */
 
 void et_rate_limit_charge(struct et_stream *stream, enum et_direction direction, size_t count);
 

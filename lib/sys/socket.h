@@ -87,6 +87,18 @@ int et_socket_add_flags(et_socket_t fd, enum et_socket_flags flags);
 /* SOCK_STREAM or another type. -ENOTSOCK for a descriptor of another kind. */
 int et_socket_type(et_socket_t fd);
 
+enum et_socket_kind {
+	ET_KIND_UNKNOWN,      /* The system would not say. */
+	ET_KIND_STREAM,       /* TCP, MPTCP or a Unix stream. */
+	ET_KIND_OTHER_STREAM, /* Such as SCTP, which limits a write, or vsock, which needs a poll.
+	                       */
+	ET_KIND_MESSAGES,
+	ET_KIND_PLAIN, /* Not a socket. */
+};
+
+/* For TCP this costs one system call. */
+enum et_socket_kind et_socket_kind(et_socket_t fd);
+
 bool et_socket_is_blocking(et_socket_t fd);
 
 /* How many bytes could be read now. */

@@ -60,7 +60,7 @@ is_call_due(struct et_stream *stream, enum et_direction direction, enum bufferev
 {
 	if (mode != BEV_NORMAL)
 		return true;
-	if (stream->notices.held)
+	if (et_notify_is_held(stream))
 		return !filter_of(stream)->refused[direction] && has_work(stream, direction, mode);
 	return direction == ET_READ ? may_move(stream, direction, mode)
 	                            : has_work(stream, direction, mode);

@@ -1,6 +1,4 @@
 /* A stream's rate limits: buckets of its own, a place in a group, or both. */
-#include <errno.h>
-
 #include "stream/ratelimit/bucket.h"
 #include "stream/ratelimit/group.h"
 #include "sys/alloc.h"
@@ -50,20 +48,20 @@ await_tick_if_empty(struct et_stream *stream)
 		event_del_noblock(&rate_limit->member.wake);
 	} else if (event_add(&rate_limit->member.wake, &rate_limit->cfg->tick) < 0) {
 		rate_limit->awaiting_tick = false;
-		et_notify_event(stream, BEV_EVENT_ERROR, errno, true);
+		et_notify_event(stream, BEV_EVENT_ERROR, et_socket_error(), true);
 	}
 }
 
 /* Pauses or resumes both directions to match the buckets. */
 static void
-settle(struct et_stream *stream)
+apply_limits(struct et_stream *stream)
 {
 	/* First, because deleting the timer could swallow the group's news. */
 	await_tick_if_empty(stream);
 
 	bool may_write = allowance(stream->rate_limit, ET_WRITE) > 0;
 	if (may_write && stream->flow[ET_WRITE].paused & ET_PAUSE_RATE)
-		stream->descriptor.announce_room = stream->bev.be_ops->on_descriptor;
+		et_stream_allow_writing(stream);
 	et_stream_pause(stream, ET_READ, ET_PAUSE_RATE,
 	                allowance(stream->rate_limit, ET_READ) == 0);
 	et_stream_pause(stream, ET_WRITE, ET_PAUSE_RATE, !may_write);
@@ -75,7 +73,7 @@ on_wake(evutil_socket_t fd, short what, void *arg)
 	struct et_stream *stream = et_stream_enter(arg);
 	stream->rate_limit->awaiting_tick = false;
 	refill(stream->rate_limit);
-	settle(stream);
+	apply_limits(stream);
 	et_stream_leave(stream);
 }
 
@@ -85,7 +83,7 @@ et_rate_limit_allowance(struct et_stream *stream, enum et_direction direction)
 	refill(stream->rate_limit);
 	size_t allowed = allowance(stream->rate_limit, direction);
 	if (allowed == 0)
-		settle(stream);
+		apply_limits(stream);
 	return allowed;
 }
 
@@ -98,7 +96,7 @@ et_rate_limit_charge(struct et_stream *stream, enum et_direction direction, size
 	bool dry = rate_limit->member.group &&
 	           et_group_charge(rate_limit->member.group, direction, count);
 	if (dry || is_empty(rate_limit, direction))
-		settle(stream);
+		apply_limits(stream);
 }
 
 static void
@@ -127,7 +125,7 @@ et_rate_limit_relocate(struct et_stream *stream)
 	event_base_set(et_stream_base(stream), &member->wake);
 	if (group != NULL)
 		et_group_join(member, group);
-	settle(stream);
+	apply_limits(stream);
 }
 
 void
@@ -139,7 +137,7 @@ et_rate_limit_free(struct et_rate_limit *rate_limit)
 
 /* NULL if memory ran out, or the stream has retired and so must not start anything. */
 static struct et_rate_limit *
-need_meter(struct et_stream *stream)
+need_rate_limit(struct et_stream *stream)
 {
 	if (stream->references == 0)
 		return NULL;
@@ -165,14 +163,14 @@ configure(struct et_stream *stream, const struct ev_token_bucket_cfg *cfg)
 	}
 	rate_limit->cfg = cfg;
 	cancel_wake(rate_limit);
-	settle(stream);
+	apply_limits(stream);
 }
 
 int
 bufferevent_set_rate_limit(struct bufferevent *bev, struct ev_token_bucket_cfg *cfg)
 {
 	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
-	bool ok = cfg == NULL || need_meter(stream) != NULL;
+	bool ok = cfg == NULL || need_rate_limit(stream) != NULL;
 	if (ok && stream->rate_limit != NULL)
 		configure(stream, cfg);
 	et_stream_leave(stream);
@@ -192,12 +190,12 @@ static int
 set_group(struct bufferevent *bev, struct bufferevent_rate_limit_group *group)
 {
 	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
-	bool ok = group == NULL || need_meter(stream) != NULL;
+	bool ok = group == NULL || need_rate_limit(stream) != NULL;
 	if (ok && stream->rate_limit != NULL && stream->rate_limit->member.group != group) {
 		et_group_leave(&stream->rate_limit->member);
 		if (group != NULL)
 			et_group_join(&stream->rate_limit->member, group);
-		settle(stream);
+		apply_limits(stream);
 	}
 	et_stream_leave(stream);
 	return ok ? 0 : -1;
@@ -255,7 +253,7 @@ decrement(struct bufferevent *bev, enum et_direction direction, ev_ssize_t amoun
 	if (ok) {
 		refill(stream->rate_limit);
 		et_buckets_take(&stream->rate_limit->buckets, direction, amount);
-		settle(stream);
+		apply_limits(stream);
 	}
 	et_stream_leave(stream);
 	return ok ? 0 : -1;

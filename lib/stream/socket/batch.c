@@ -57,8 +57,8 @@ can_join(const struct et_stream *stream)
 	const struct et_flow *flow = &stream->flow[ET_WRITE];
 	return stream->lock == NULL && stream->output.lock == NULL && flow->watching &&
 	       flow->cap == 0 && stream->rate_limit == NULL &&
-	       stream->descriptor.kind == ET_FD_STREAM && !stream->descriptor.connecting &&
-	       stream->descriptor.sent_ahead == 0 &&
+	       stream->descriptor.kind == ET_KIND_STREAM && !et_descriptor_awaits_connect(stream) &&
+	       stream->descriptor.batch_result == 0 &&
 	       et_buffer_is_plain_memory(&stream->output, ET_URING_VECTORS);
 }
 
@@ -100,11 +100,11 @@ send_all(struct et_write_batch *batch, struct et_stream **streams, int count)
 		close_ring(batch);
 
 	for (int i = 0; i < count; i++) {
-		int result = streams[i]->descriptor.sent_ahead = batch->sends[i].result;
+		int result = streams[i]->descriptor.batch_result = batch->sends[i].result;
 		/* With its output gone, any change to a stream would cancel the event that is to
 		 * report it. The first one's is running already. */
 		if (result > 0 && i > 0)
-			streams[i]->descriptor.announce_room = true;
+			streams[i]->flow[ET_WRITE].owes_callback = true;
 		if (result > 0)
 			et_buffer_written(&streams[i]->output, result);
 	}

@@ -13,7 +13,7 @@ et_batch_is_wanted(const struct et_stream *stream)
 }
 
 /* Sends the output of `first`, whose write event is running, and of those queued behind it. It runs
- * nothing of the program's: each that was tried has the outcome in descriptor.sent_ahead, for its
+ * nothing of the program's: each that was tried has the outcome in descriptor.batch_result, for its
  * own event to report. */
 void et_batch_send(struct et_stream *first);
 

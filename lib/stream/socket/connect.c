@@ -207,7 +207,7 @@ et_connect_finish(struct et_stream *stream)
 static int
 check_can_connect(const struct et_stream *stream)
 {
-	if (!stream->bev.be_ops->on_descriptor)
+	if (!et_descriptor_is_used(stream))
 		return -ENOTSOCK;
 	return stream->references > 0 ? 0 : -EBADF;
 }
@@ -228,10 +228,9 @@ connect_to_address(struct et_stream *stream, const struct sockaddr *address, soc
 		return result;
 
 	stream->bev.enabled &= ~(EV_READ | EV_WRITE);
-	bool was_held = stream->notices.held;
-	stream->notices.held = true;
+	bool was_held = et_notify_hold(stream);
 	give_up(stream, ECONNREFUSED);
-	stream->notices.held = was_held;
+	et_notify_unhold(stream, was_held);
 	return 0;
 }
 

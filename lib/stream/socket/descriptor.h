@@ -1,4 +1,4 @@
-/* The carrier for streams on a descriptor: readiness, early writes, transfers and connecting. */
+/* What a transport may ask of a descriptor, as its lower layer. */
 #ifndef ET_STREAM_SOCKET_DESCRIPTOR_H
 #define ET_STREAM_SOCKET_DESCRIPTOR_H
 
@@ -10,16 +10,6 @@ et_descriptor_fd(const struct et_stream *stream)
 	return stream->bev.ev_read.ev_fd;
 }
 
-/* Enters the stream that `bev` rides on through all its layers, which may be itself. */
-static inline struct et_stream *
-et_stream_enter_bottom(struct bufferevent *bev)
-{
-	struct et_stream *stream = et_stream_of(bev);
-	while (stream->below != NULL)
-		stream = stream->below;
-	return et_stream_enter(stream);
-}
-
 /* Puts the events of a new stream on `fd`, which may be -1. Needs no enter. */
 void et_descriptor_init(struct et_stream *stream, evutil_socket_t fd);
 
@@ -29,6 +19,9 @@ int et_descriptor_watch(struct et_stream *stream, enum et_direction direction,
 int et_descriptor_finish(struct et_stream *stream);
 void et_descriptor_destroy(struct et_stream *stream);
 
+/* Whether the stream has, or can be given, a descriptor of its own. */
+bool et_descriptor_is_used(const struct et_stream *stream);
+
 /* Moves to `fd` and starts what is enabled; with -1 nothing starts. 0 or -1. */
 int et_descriptor_attach(struct et_stream *stream, evutil_socket_t fd);
 
@@ -37,14 +30,20 @@ void et_descriptor_close(struct et_stream *stream);
 
 void et_descriptor_learn_kind(struct et_stream *stream);
 
+static inline enum et_socket_kind
+et_descriptor_kind(struct et_stream *stream)
+{
+	if (et_unlikely(stream->descriptor.kind == ET_KIND_UNKNOWN))
+		et_descriptor_learn_kind(stream);
+	return stream->descriptor.kind;
+}
+
 /* Whether it is a TCP, MPTCP or Unix stream socket. Only these get early and uncapped writes: on
  * others the size of a write matters, or the call could block or fail for coming too soon. */
 static inline bool
 et_descriptor_is_stream(struct et_stream *stream)
 {
-	if (et_unlikely(stream->descriptor.kind == ET_FD_UNKNOWN))
-		et_descriptor_learn_kind(stream);
-	return stream->descriptor.kind == ET_FD_STREAM;
+	return et_descriptor_kind(stream) == ET_KIND_STREAM;
 }
 
 /* One read of up to `limit` bytes into `buf`, or one write from it, within the allowance, and
@@ -54,36 +53,34 @@ et_descriptor_is_stream(struct et_stream *stream)
 ssize_t et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t limit);
 ssize_t et_descriptor_write(struct et_stream *stream, struct evbuffer *buf);
 
-/* Discards the rest of such a message. */
-void et_descriptor_drop_message(struct et_stream *stream);
-
-/* Books a read for the next turn if input waits that the kernel does not know of; else takes the
- * booking back. The stream is watching for input. */
-void et_descriptor_check_leftover(struct et_stream *stream);
-
-/* Reading was armed just now, so it goes ahead of a write that waits. */
-static inline void
-et_descriptor_let_read_lead(struct et_stream *stream)
+/* Whether the running write event was not prompted by the kernel, and so is no sign of room. */
+static inline bool
+et_descriptor_write_is_unpolled(const struct et_stream *stream)
 {
-	if (stream->flow[ET_WRITE].watching && stream->bev.be_ops->on_descriptor)
-		et_event_hold_write(&stream->bev.ev_write, ET_FOLLOWS_READ);
+	return stream->descriptor.write_state == ET_WRITE_TRYING;
 }
-
-/* A write that calls the program, or may leave some for the next turn, must not go before the poll:
- * input that is waiting would not be served between this write and the next. */
-static inline void
-et_descriptor_hide_early_write(struct et_stream *stream)
-{
-	if (stream->descriptor.will_try &&
-	    (stream->bev.writecb != NULL || stream->flow[ET_WRITE].cap != 0 ||
-	     stream->rate_limit != NULL || stream->options & BEV_OPT_DEFER_CALLBACKS))
-		et_event_hold_write(&stream->bev.ev_write, ET_AFTER_POLL);
-}
-
-/* In place of a write that a batch has made already, with the same results. */
-ssize_t et_descriptor_take_sent_ahead(struct et_stream *stream);
 
 /* connect.c */
+
+/* A connect on the present descriptor has yet to finish. */
+static inline bool
+et_descriptor_awaits_connect(const struct et_stream *stream)
+{
+	return stream->descriptor.connecting;
+}
+
+/* A connect by name is under way: its lookup, or an attempt. */
+static inline bool
+et_descriptor_is_dialing(const struct et_stream *stream)
+{
+	return stream->descriptor.dial != NULL;
+}
+
+static inline bool
+et_descriptor_is_connecting(const struct et_stream *stream)
+{
+	return et_descriptor_awaits_connect(stream) || et_descriptor_is_dialing(stream);
+}
 
 /* A non-blocking stream socket, with more SOCK_ `flags`. -1 with errno on failure. */
 evutil_socket_t et_stream_socket_new(int family, int flags);

@@ -4,5 +4,9 @@ lib_stream_libstream_la_SOURCES += \
 	%D%/connect.c \
 	%D%/descriptor.c \
 	%D%/descriptor.h \
+	%D%/io.h \
+	%D%/read.c \
 	%D%/resolver.h \
-	%D%/socket.c
+	%D%/socket.c \
+	%D%/state.h \
+	%D%/write.c

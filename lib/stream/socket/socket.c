@@ -1,11 +1,8 @@
 /* The plain transport: bytes go between the buffers and a socket, pipe, terminal or file. */
-#include <errno.h>
-
 #include <event2/bufferevent_compat.h>
 
-#include "stream/pace.h"
 #include "stream/socket/batch.h"
-#include "stream/socket/descriptor.h"
+#include "stream/socket/io.h"
 
 static void
 fail(struct et_stream *stream, enum et_direction direction, ssize_t result)
@@ -36,7 +33,7 @@ receive(struct et_stream *stream)
 }
 
 static void
-pull(struct et_stream *stream)
+read_input(struct et_stream *stream)
 {
 	ssize_t count = receive(stream);
 	if (count <= 0)
@@ -50,9 +47,9 @@ fail_writing(struct et_stream *stream, ssize_t result)
 {
 	evutil_socket_t fd = et_descriptor_fd(stream);
 	ssize_t last_read = -EAGAIN;
-	if (stream->flow[ET_READ].watching && stream->descriptor.kind != ET_FD_PLAIN)
+	if (stream->flow[ET_READ].watching && stream->descriptor.kind != ET_KIND_PLAIN)
 		last_read = receive(stream);
-	if (fd != et_descriptor_fd(stream) || stream->descriptor.connecting)
+	if (fd != et_descriptor_fd(stream) || et_descriptor_awaits_connect(stream))
 		return;
 	if (last_read > 0) {
 		et_stream_halt(stream);
@@ -64,17 +61,18 @@ fail_writing(struct et_stream *stream, ssize_t result)
 }
 
 static void
-push(struct et_stream *stream)
+write_output(struct et_stream *stream)
 {
-	if (et_batch_is_wanted(stream) && stream->descriptor.unpolled)
+	if (et_descriptor_write_is_unpolled(stream) && et_batch_is_wanted(stream))
 		et_batch_send(stream);
-	bool sent_ahead = stream->descriptor.sent_ahead != 0;
-	if (et_buffer_length(&stream->output) == 0 && !sent_ahead) {
+	int batch_result = stream->descriptor.batch_result;
+	stream->descriptor.batch_result = 0;
+	if (et_buffer_length(&stream->output) == 0 && batch_result == 0) {
 		et_stream_sent(stream);
 		return;
 	}
-	ssize_t count = sent_ahead ? et_descriptor_take_sent_ahead(stream)
-	                           : et_descriptor_write(stream, &stream->output);
+	ssize_t count = batch_result != 0 ? et_descriptor_retry_or_fail(stream, batch_result)
+	                                  : et_descriptor_write(stream, &stream->output);
 	et_buffer_set(&stream->output, ET_BUFFER_FRONT_FROZEN, true);
 	if (count > 0)
 		et_stream_sent(stream);
@@ -83,9 +81,8 @@ push(struct et_stream *stream)
 }
 
 static const struct bufferevent_ops socket_transport = {
-	.on_descriptor = true,
 	.watch = et_descriptor_watch,
-	.move = { pull, push },
+	.move = { read_input, write_output },
 	.lower_event = et_notify_after_data,
 	.timed_out = et_stream_time_out,
 	.finish = et_descriptor_finish,

@@ -354,7 +354,7 @@ transmit(struct et_tls *tls)
 	struct et_tls_progress *progress = &tls->progress;
 	bool was_stalled = progress->stalled;
 	/* An early write is no sign of room: acting on it would go round in circles. */
-	if (et_unlikely(progress->wants_room) && !stream->descriptor.unpolled) {
+	if (et_unlikely(progress->wants_room) && !et_descriptor_write_is_unpolled(stream)) {
 		progress->wants_room = false;
 		progress->unread = true;
 		if (progress->stalled)
@@ -367,15 +367,14 @@ transmit(struct et_tls *tls)
 		return;
 
 	/* A filter gets here inside the program's write, and the write callback always waits. */
-	bool was_held = stream->notices.held;
-	stream->notices.held = true;
+	bool was_held = et_notify_hold(stream);
 	if (any)
 		et_stream_sent(stream);
 	if (progress->write_err != 0 && (was_stalled || et_buffer_length(&stream->output) > 0))
 		fail_writing(tls);
 	else
 		et_tls_settle(tls);
-	stream->notices.held = was_held;
+	et_notify_unhold(stream, was_held);
 }
 
 void
@@ -446,7 +445,7 @@ et_tls_finish(struct et_stream *stream)
 	struct et_tls *tls = et_tls_of(stream);
 	if (!tls->is_bound) {
 		struct et_stream *bottom = et_stream_enter_bottom(&stream->bev);
-		bool will_be = bottom->descriptor.connecting || bottom->descriptor.dial != NULL;
+		bool will_be = et_descriptor_is_connecting(bottom);
 		et_stream_leave(bottom);
 		return will_be ? -EAGAIN : -ENOTCONN;
 	}

@@ -119,7 +119,7 @@ on_descriptor_event(struct et_stream *stream, short what, int err)
 	struct et_tls *tls = et_tls_of(stream);
 	if (what & BEV_EVENT_CONNECTED)
 		return;
-	if (stream->descriptor.dns_error == 0)
+	if (bufferevent_socket_get_dns_error(&stream->bev) == 0)
 		what = et_tls_event_for_loss(tls, what | BEV_EVENT_READING, err);
 	et_tls_stop_reading(tls, what, err);
 	et_tls_stop_writing(tls, err);
@@ -178,7 +178,6 @@ destroy(struct et_stream *stream)
 }
 
 static const struct bufferevent_ops socket_form = {
-	.on_descriptor = true,
 	.watch = et_descriptor_watch,
 	.move = { et_tls_pull, et_tls_push },
 	.lower_event = on_descriptor_event,

@@ -63,6 +63,29 @@ et_socket_type(et_socket_t fd)
 	return type;
 }
 
+/* False also where a protocol takes the option and gives no value. */
+static bool
+get_option(et_socket_t fd, int level, int name, int *value)
+{
+	socklen_t len = sizeof *value;
+	return getsockopt(fd, level, name, value, &len) == 0 && len == sizeof *value;
+}
+
+enum et_socket_kind
+et_socket_kind(et_socket_t fd)
+{
+	int value;
+	if (get_option(fd, IPPROTO_TCP, TCP_NODELAY, &value))
+		return ET_KIND_STREAM;
+	int type = et_socket_type(fd);
+	if (type < 0)
+		return type == -ENOTSOCK ? ET_KIND_PLAIN : ET_KIND_UNKNOWN;
+	if (type != SOCK_STREAM)
+		return ET_KIND_MESSAGES;
+	bool is_unix = get_option(fd, SOL_SOCKET, SO_DOMAIN, &value) && value == AF_UNIX;
+	return is_unix ? ET_KIND_STREAM : ET_KIND_OTHER_STREAM;
+}
+
 bool
 et_socket_is_blocking(et_socket_t fd)
 {
