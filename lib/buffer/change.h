@@ -5,9 +5,8 @@
 #ifndef ET_BUFFER_CHANGE_H
 #define ET_BUFFER_CHANGE_H
 
-#include <errno.h>
-
 #include "buffer/buffer.h"
+#include "sys/error.h"
 
 /* The flags that give a report something to do. */
 enum {
@@ -46,10 +45,7 @@ static inline ssize_t
 et_buffer_leave_with(struct evbuffer *buf, ssize_t result)
 {
 	et_buffer_leave(buf);
-	if (et_likely(result >= 0))
-		return result;
-	errno = (int)-result;
-	return -1;
+	return et_public_result(result);
 }
 
 /* Takes the locks in address order, so that two such calls cannot deadlock. */

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "buffer/queue.h"
+#include "sys/text.h"
 
 struct text {
 	char *out;
@@ -60,50 +61,13 @@ put_string(struct text *text, const struct conversion *how, const char *bytes, s
 	pad(text, ' ', how->left_aligned ? how->width : 0, len);
 }
 
-static inline int
-significant_bits(uint64_t value)
-{
-	return 64 - __builtin_clzll(value | 1);
-}
-
-static inline size_t
-count_decimal_digits(uint64_t value)
-{
-	static const uint64_t powers[] = { 0,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,
-		                           1e7,  1e8,  1e9,  1e10, 1e11, 1e12, 1e13,
-		                           1e14, 1e15, 1e16, 1e17, 1e18, 1e19 };
-	int at_least = significant_bits(value) * 1233 >> 12; /* 1233 / 4096 is log10(2). */
-	return at_least + (value >= powers[at_least]);
-}
-
-static inline void
-write_decimal(char *place, size_t digits, uint64_t value)
-{
-	static const char pairs[] = "00010203040506070809101112131415161718192021222324"
-				    "25262728293031323334353637383940414243444546474849"
-				    "50515253545556575859606162636465666768697071727374"
-				    "75767778798081828384858687888990919293949596979899";
-	for (; digits >= 2; digits -= 2, value /= 100)
-		memcpy(place + digits - 2, &pairs[value % 100 * 2], 2);
-	if (digits > 0)
-		*place = (char)('0' + value);
-}
-
-static inline void
-write_hex(char *place, size_t digits, uint64_t value, const char *alphabet)
-{
-	for (; digits > 0; value >>= 4)
-		place[--digits] = alphabet[value & 15];
-}
-
 /* `letter` is the conversion's. */
 static inline void
 put_number(struct text *text, const struct conversion *how, char letter, bool negative,
            uint64_t value)
 {
 	bool hex = letter == 'x' || letter == 'X';
-	size_t digits =
-		hex ? (size_t)(significant_bits(value) + 3) / 4 : count_decimal_digits(value);
+	size_t digits = hex ? et_hex_digits(value) : et_decimal_digits(value);
 	size_t len = digits + negative, width_before = how->left_aligned ? 0 : how->width;
 
 	pad(text, ' ', how->zero_padded ? 0 : width_before, len);
@@ -112,10 +76,9 @@ put_number(struct text *text, const struct conversion *how, char letter, bool ne
 	pad(text, '0', how->zero_padded ? width_before : 0, len);
 	char *place = claim(text, digits);
 	if (place != NULL && hex)
-		write_hex(place, digits, value,
-		          letter == 'x' ? "0123456789abcdef" : "0123456789ABCDEF");
+		et_write_hex(place, value, digits, letter == 'x' ? ET_LOWER_CASE : ET_UPPER_CASE);
 	else if (place != NULL)
-		write_decimal(place, digits, value);
+		et_write_decimal(place, value);
 	pad(text, ' ', how->width - width_before, len);
 }
 
@@ -174,6 +137,16 @@ parse_conversion(const char *at, struct conversion *how, va_list *values)
 	return at;
 }
 
+/* With a precision, the string need not end in a NUL. */
+static inline size_t
+length_to_print(const char *string, int precision)
+{
+	if (precision < 0)
+		return strlen(string);
+	const char *end = memchr(string, '\0', precision);
+	return end != NULL ? (size_t)(end - string) : (size_t)precision;
+}
+
 /* False if this one is for libc. */
 static inline bool
 put_conversion(struct text *text, const struct conversion *how, char letter, va_list *values)
@@ -182,8 +155,7 @@ put_conversion(struct text *text, const struct conversion *how, char letter, va_
 		const char *string = va_arg(*values, const char *);
 		if (string == NULL)
 			return false;
-		put_string(text, how, string,
-		           how->precision < 0 ? strlen(string) : strnlen(string, how->precision));
+		put_string(text, how, string, length_to_print(string, how->precision));
 		return true;
 	}
 	if (how->precision >= 0)
@@ -213,7 +185,7 @@ put_literal(struct text *text, const char *at)
 			return at;
 		put_char(text, *at);
 	}
-	const char *end = strchrnul(at, '%');
+	const char *end = at + strcspn(at, "%");
 	put_bytes(text, at, end - at);
 	return end;
 }

@@ -1,21 +1,19 @@
 /* Filling a buffer from a descriptor. */
 #include <limits.h>
-#include <sys/ioctl.h>
-#include <sys/socket.h>
 
 #include "buffer/change.h"
 #include "buffer/pack.h"
 #include "buffer/queue.h"
+#include "sys/socket.h"
 
 enum { DEFAULT_MAX_READ = 4096 };
 
 static ssize_t
-read_into_room(struct et_chain *chain, int fd, size_t limit, enum et_buffer_io how)
+read_into_room(struct et_chain *chain, et_socket_t fd, size_t limit, enum et_buffer_io how)
 {
 	struct iovec room = { et_chain_tail(chain), limit };
-	ssize_t got = how == ET_IO_SOCKET ? recv(fd, room.iov_base, limit, MSG_DONTWAIT)
-	                                  : readv(fd, &room, 1);
-	return got < 0 ? -errno : got;
+	return how == ET_IO_SOCKET ? et_socket_receive(fd, room.iov_base, limit)
+	                           : et_plain_read_vectors(fd, &room, 1);
 }
 
 /* Copies what it can of a chain's bytes to storage that they fill. */
@@ -92,18 +90,18 @@ max_read(const struct evbuffer *buf)
 
 /* A huge limit means "all there is", and is not worth allocating unless that much is waiting. */
 static size_t
-cut_to_waiting(int fd, size_t limit)
+cut_to_waiting(et_socket_t fd, size_t limit)
 {
-	int waiting = 0;
 	if (limit <= ET_BUFFER_LARGEST_READ)
 		return limit;
-	if (ioctl(fd, FIONREAD, &waiting) != 0 || waiting < ET_BUFFER_LARGEST_READ)
+	int waiting = et_socket_bytes_waiting(fd);
+	if (waiting < ET_BUFFER_LARGEST_READ)
 		return ET_BUFFER_LARGEST_READ;
 	return ET_MIN(limit, (size_t)waiting);
 }
 
 static ssize_t
-read_locked(struct evbuffer *buf, int fd, int asked)
+read_locked(struct evbuffer *buf, et_socket_t fd, int asked)
 {
 	if (et_buffer_is(buf, ET_BUFFER_END_FROZEN))
 		return -EPERM;

@@ -1,19 +1,9 @@
 #include "buffer/segment.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "buffer/change.h"
 #include "buffer/queue.h"
 #include "sys/env.h"
-
-#ifdef HAVE_SYS_SENDFILE_H
-enum { HAS_SENDFILE = true };
-#else
-enum { HAS_SENDFILE = false };
-#endif
+#include "sys/file.h"
 
 struct evbuffer_file_segment {
 	atomic_uint references;
@@ -22,19 +12,12 @@ struct evbuffer_file_segment {
 	ev_off_t offset, length;
 
 	struct et_lock *lock;    /* Guards changes to the rest. */
-	atomic_int duplicate;    /* Of `fd`, or -1. */
+	atomic_int duplicate;    /* Of `fd`, or negative. */
 	unsigned char *contents; /* What the library may read: a copy, or see map_for_library. */
 	unsigned char *mapped;
 	evbuffer_file_segment_cleanup_cb cleanup;
 	void *cleanup_arg;
 };
-
-/* A mapping begins on a page, this far before the contents. */
-static size_t
-mapping_lead(const struct evbuffer_file_segment *segment)
-{
-	return segment->offset % sysconf(_SC_PAGESIZE);
-}
 
 static int
 readable_fd(const struct evbuffer_file_segment *segment)
@@ -46,14 +29,10 @@ readable_fd(const struct evbuffer_file_segment *segment)
 static bool
 map_contents(struct evbuffer_file_segment *segment)
 {
-	if (segment->mapped != NULL || segment->flags & EVBUF_FS_DISABLE_MMAP)
-		return segment->mapped != NULL;
-	size_t lead = mapping_lead(segment);
-	unsigned char *mapping = mmap(NULL, lead + segment->length, PROT_READ, MAP_PRIVATE,
-	                              readable_fd(segment), segment->offset - lead);
-	if (mapping != MAP_FAILED)
-		segment->mapped = mapping + lead;
-	return mapping != MAP_FAILED;
+	if (segment->mapped == NULL && !(segment->flags & EVBUF_FS_DISABLE_MMAP))
+		segment->mapped =
+			et_file_map(readable_fd(segment), segment->offset, segment->length);
+	return segment->mapped != NULL;
 }
 
 /* The last resort, where libevent's mapping works and our reads cannot: under a seccomp list, and
@@ -64,33 +43,6 @@ map_for_library(struct evbuffer_file_segment *segment)
 	if (map_contents(segment))
 		segment->contents = segment->mapped;
 	return segment->contents != NULL;
-}
-
-/* pread, in the calls that a seccomp list for libevent allows. */
-static ssize_t
-seek_and_read(int fd, void *out, size_t len, off_t offset)
-{
-	off_t before = lseek(fd, 0, SEEK_CUR);
-	if (before < 0 || lseek(fd, offset, SEEK_SET) < 0)
-		return -1;
-	ssize_t got = read(fd, out, len);
-	return lseek(fd, before, SEEK_SET) < 0 ? -1 : got;
-}
-
-ssize_t
-et_file_read(int fd, off_t offset, void *out, size_t least, size_t most)
-{
-	bool classic = et_env_switch("EVENTAIL_CLASSIC_IO");
-	size_t done = 0;
-	while (done < least) {
-		ssize_t got = (classic ? seek_and_read : pread)(fd, (char *)out + done, most - done,
-		                                                offset + (off_t)done);
-		if (got > 0)
-			done += got;
-		else if (got == 0 || errno != EINTR)
-			return got == 0 ? -EIO : -errno;
-	}
-	return (ssize_t)done;
 }
 
 /* A NUL follows the copy, as zeros follow a mapped file, which programs may take for a string. */
@@ -116,7 +68,7 @@ static int
 check_last_byte(const struct evbuffer_file_segment *segment)
 {
 	char byte;
-	off_t last = segment->offset + segment->length - 1;
+	int64_t last = segment->offset + segment->length - 1;
 	ssize_t got = et_file_read(readable_fd(segment), last, &byte, 1, 1);
 	return got < 0 ? (int)got : 0;
 }
@@ -128,7 +80,7 @@ keep_descriptor(struct evbuffer_file_segment *segment)
 	int err = check_last_byte(segment);
 	if (err != 0)
 		return err;
-	segment->duplicate = fcntl(segment->fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	segment->duplicate = et_file_duplicate(segment->fd);
 	bool kept = segment->duplicate >= 0 || segment->flags & EVBUF_FS_CLOSE_ON_FREE;
 	return kept ? 0 : read_contents(segment);
 }
@@ -142,7 +94,7 @@ detach_locked(struct evbuffer_file_segment *segment)
 		return 0;
 	if ((uint64_t)segment->length > EV_SSIZE_MAX)
 		return -EOVERFLOW;
-	if (et_env_switch("EVENTAIL_CLASSIC_IO"))
+	if (et_classic_io())
 		return map_for_library(segment) ? 0 : read_contents(segment);
 	bool is_read = segment->length < ET_FILE_LARGE || segment->flags & EVBUF_FS_DISABLE_MMAP;
 	int err = is_read ? read_contents(segment) : keep_descriptor(segment);
@@ -196,20 +148,20 @@ set_up(struct evbuffer_file_segment *segment)
 	if (segment->offset < 0)
 		return -EINVAL;
 	if (segment->length == -1) {
-		struct stat file;
-		if (fstat(segment->fd, &file) != 0)
-			return -errno;
-		segment->length = file.st_size - segment->offset;
+		int64_t size = et_file_size(segment->fd);
+		if (size < 0)
+			return (int)size;
+		segment->length = size - segment->offset;
 	}
-	off_t end;
-	if (segment->length < 0 || __builtin_add_overflow(segment->offset, segment->length, &end))
+	if (segment->length < 0 || segment->length > et_file_max_offset() - segment->offset)
 		return -EINVAL;
 
 	if (!(segment->flags & EVBUF_FS_DISABLE_LOCKING) && et_locks_available() &&
 	    (segment->lock = et_lock_new(ET_LOCK_SIMPLE)) == NULL)
 		return -ENOMEM;
-	return segment->flags & EVBUF_FS_DISABLE_SENDFILE || !HAS_SENDFILE ? detach_locked(segment)
-	                                                                   : 0;
+	return segment->flags & EVBUF_FS_DISABLE_SENDFILE || !ET_HAS_SENDFILE
+	               ? detach_locked(segment)
+	               : 0;
 }
 
 struct evbuffer_file_segment *
@@ -241,11 +193,11 @@ evbuffer_file_segment_free(struct evbuffer_file_segment *seg)
 	if (seg->contents != seg->mapped)
 		et_free(seg->contents);
 	if (seg->mapped != NULL)
-		munmap(seg->mapped - mapping_lead(seg), mapping_lead(seg) + seg->length);
+		et_file_unmap(seg->mapped, seg->length);
 	if (seg->duplicate >= 0)
-		close(seg->duplicate);
+		et_file_close(seg->duplicate);
 	if (seg->flags & EVBUF_FS_CLOSE_ON_FREE && seg->fd >= 0)
-		close(seg->fd);
+		et_file_close(seg->fd);
 	if (seg->cleanup != NULL)
 		seg->cleanup(seg, (int)seg->flags, seg->cleanup_arg);
 	et_lock_free(seg->lock);
@@ -285,7 +237,7 @@ et_segment_chain_prefix(struct et_chain *chain, size_t len)
 }
 
 int
-et_segment_chain_locate(const struct et_chain *chain, size_t index, off_t *offset)
+et_segment_chain_locate(const struct et_chain *chain, size_t index, int64_t *offset)
 {
 	const struct et_foreign_chain *file = (const struct et_foreign_chain *)chain;
 	*offset = file->segment->offset + file->offset + index;
@@ -295,7 +247,7 @@ et_segment_chain_locate(const struct et_chain *chain, size_t index, off_t *offse
 static bool
 allows_sendfile(const struct evbuffer_file_segment *segment)
 {
-	return HAS_SENDFILE && !(segment->flags & EVBUF_FS_DISABLE_SENDFILE);
+	return ET_HAS_SENDFILE && !(segment->flags & EVBUF_FS_DISABLE_SENDFILE);
 }
 
 bool

@@ -25,14 +25,11 @@ et_chain_is_unloaded(const struct et_chain *chain)
 struct et_chain *et_segment_chain_prefix(struct et_chain *chain, size_t len);
 
 /* Returns the descriptor to read, and gives the offset in it of the chain's byte `index`. */
-int et_segment_chain_locate(const struct et_chain *chain, size_t index, off_t *offset);
+int et_segment_chain_locate(const struct et_chain *chain, size_t index, int64_t *offset);
 
 bool et_segment_chain_allows_sendfile(const struct et_chain *chain);
 
 /* An address of the contents for the program, never for the library. NULL with errno on failure. */
 unsigned char *et_segment_chain_expose(struct et_chain *chain);
-
-/* Reads from `least` to `most` bytes at `offset`. The count or -errno; -EIO if the file ends. */
-ssize_t et_file_read(int fd, off_t offset, void *out, size_t least, size_t most);
 
 #endif

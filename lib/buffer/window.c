@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "buffer/segment.h"
+#include "sys/file.h"
 
 /* A copy of half a window or more goes straight to its target. */
 enum { WINDOW = 16 * 1024, DIRECT = WINDOW / 2 };
@@ -16,7 +17,7 @@ struct et_window {
 static ssize_t
 read_chain(const struct et_chain *chain, size_t index, void *out, size_t least, size_t most)
 {
-	off_t offset;
+	int64_t offset;
 	int fd = et_segment_chain_locate(chain, index, &offset);
 	return et_file_read(fd, offset, out, least, most);
 }

@@ -4,16 +4,14 @@
  * goes in one call with the memory around it, so it is read for each write and then dropped. Only a
  * bufferevent, which writes on in any case, uses sendfile for a large piece of that too. */
 #include <limits.h>
-#include <sys/socket.h>
-#ifdef HAVE_SYS_SENDFILE_H
-#include <sys/sendfile.h>
-#endif
 
 #include "buffer/change.h"
 #include "buffer/queue.h"
 #include "buffer/segment.h"
 #include "buffer/window.h"
+#include "sys/file.h"
 #include "sys/sigpipe.h"
+#include "sys/text.h"
 
 enum { MAX_VECTORS = 128, SMALL_WRITE = 2048 };
 
@@ -74,28 +72,23 @@ join_if_small(const struct evbuffer *buf, unsigned char joined[static SMALL_WRIT
 	for (const struct et_chain *chain = buf->first; chain != NULL; chain = chain->next) {
 		if (chain->kind != ET_CHAIN_OWN)
 			return false;
-		joined = mempcpy(joined, et_chain_data(chain), et_chain_len(chain));
+		joined = et_write_bytes(joined, et_chain_data(chain), et_chain_len(chain));
 	}
 	return true;
 }
 
 static inline ssize_t
-write_vectors(const struct evbuffer *buf, int fd, struct iovec *vectors, int count, size_t limit,
-              enum et_buffer_io how)
+write_vectors(const struct evbuffer *buf, et_socket_t fd, struct iovec *vectors, int count,
+              size_t limit, enum et_buffer_io how)
 {
-	enum { FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
 	unsigned char joined[SMALL_WRITE];
-	ssize_t sent;
 	if (how == ET_IO_PLAIN)
-		sent = writev(fd, vectors, count);
-	else if (count == 1)
-		sent = send(fd, vectors[0].iov_base, vectors[0].iov_len, FLAGS);
-	else if (join_if_small(buf, joined))
-		sent = send(fd, joined, ET_MIN(buf->length, limit), FLAGS);
-	else
-		sent = sendmsg(fd, &(struct msghdr){ .msg_iov = vectors, .msg_iovlen = count },
-		               FLAGS);
-	return sent < 0 ? -errno : sent;
+		return et_plain_write_vectors(fd, vectors, count);
+	if (count == 1)
+		return et_socket_send(fd, vectors[0].iov_base, vectors[0].iov_len);
+	if (join_if_small(buf, joined))
+		return et_socket_send(fd, joined, ET_MIN(buf->length, limit));
+	return et_socket_send_vectors(fd, vectors, count);
 }
 
 /* One write's worth of a buffer that has unloaded chains. */
@@ -134,7 +127,7 @@ gather_with_files(struct gathered *out, const struct evbuffer *buf, size_t limit
 
 /* *can_go_on says that only the size of the scratch memory ended this write. */
 static ET_NOINLINE ssize_t
-write_with_files(const struct evbuffer *buf, int fd, size_t limit, enum et_buffer_io how,
+write_with_files(const struct evbuffer *buf, et_socket_t fd, size_t limit, enum et_buffer_io how,
                  bool *can_go_on)
 {
 	limit = ET_MIN(limit, buf->length);
@@ -153,7 +146,7 @@ write_with_files(const struct evbuffer *buf, int fd, size_t limit, enum et_buffe
 
 /* For a buffer that does not begin with sendfile data. It drains what it writes, with no report. */
 static ssize_t
-write_through_scratch(struct evbuffer *buf, int fd, size_t limit, enum et_buffer_io how)
+write_through_scratch(struct evbuffer *buf, et_socket_t fd, size_t limit, enum et_buffer_io how)
 {
 	size_t total = 0;
 	ssize_t sent;
@@ -168,24 +161,17 @@ write_through_scratch(struct evbuffer *buf, int fd, size_t limit, enum et_buffer
 }
 
 static ssize_t
-send_from_file(struct et_chain *chain, int fd, size_t limit)
+send_from_file(struct et_chain *chain, et_socket_t fd, size_t limit)
 {
-#ifdef HAVE_SYS_SENDFILE_H
-	off_t offset;
+	int64_t offset;
 	int file = et_segment_chain_locate(chain, chain->start, &offset);
-	ssize_t sent = sendfile(fd, file, &offset, ET_MIN(limit, et_chain_len(chain)));
-	if (sent == 0)
-		return -EIO; /* The file ends too soon. */
-	return sent < 0 ? -errno : sent;
-#else
-	return -ENOSYS;
-#endif
+	return et_file_send(file, offset, ET_MIN(limit, et_chain_len(chain)), fd);
 }
 
 /* Writes the file extents at the front until one is cut short. A sendfile that breaks off midway
  * raises SIGPIPE and still returns a count. */
 static ssize_t
-write_files(struct evbuffer *buf, int fd, size_t limit, bool *may_have_raised)
+write_files(struct evbuffer *buf, et_socket_t fd, size_t limit, bool *may_have_raised)
 {
 	size_t total = 0, wanted = ET_MIN(limit, et_chain_len(buf->first));
 	ssize_t sent = send_from_file(buf->first, fd, wanted);
@@ -203,7 +189,7 @@ write_files(struct evbuffer *buf, int fd, size_t limit, bool *may_have_raised)
 }
 
 static ssize_t
-write_file_without_signal(struct evbuffer *buf, int fd, size_t limit)
+write_file_without_signal(struct evbuffer *buf, et_socket_t fd, size_t limit)
 {
 	struct et_sigpipe_hold hold;
 	bool may_have_raised;
@@ -214,15 +200,14 @@ write_file_without_signal(struct evbuffer *buf, int fd, size_t limit)
 }
 
 static ET_NOINLINE ssize_t
-write_unloaded(struct evbuffer *buf, int fd, size_t limit, enum et_buffer_io how)
+write_unloaded(struct evbuffer *buf, et_socket_t fd, size_t limit, enum et_buffer_io how)
 {
 	if (goes_by_sendfile(buf->first, limit, how)) {
 		ssize_t sent = how == ET_IO_SOCKET ? write_file_without_signal(buf, fd, limit)
 		                                   : send_from_file(buf->first, fd, limit);
 		if (sent > 0)
 			et_buffer_written(buf, sent);
-		/* Not every descriptor takes sendfile: one opened for appending does not. */
-		if (sent != -EINVAL && sent != -ENOSYS)
+		if (sent != -ENOTSUP)
 			return sent;
 	}
 	ssize_t sent = write_through_scratch(buf, fd, limit, how);

@@ -17,6 +17,7 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/entropy.h \
 	%D%/env.h \
 	%D%/error.h \
+	%D%/file.h \
 	%D%/fork.h \
 	%D%/hash.c \
 	%D%/hash.h \
@@ -30,7 +31,6 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/once.h \
 	%D%/queue.h \
 	%D%/random_pool.c \
-	%D%/read_file.c \
 	%D%/read_file.h \
 	%D%/sigpipe.h \
 	%D%/socket.h \

@@ -8,7 +8,10 @@ lib_sys_libsys_la_SOURCES += \
 	%D%/env.c \
 	%D%/fork.c \
 	%D%/name_service.c \
+	%D%/file.c \
+	%D%/read_file.c \
 	%D%/result.h \
+	%D%/sigpipe.c \
 	%D%/socket.c \
 	%D%/socket_io.c \
 	%D%/socket_options.c \

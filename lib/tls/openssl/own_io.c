@@ -7,9 +7,7 @@ static bool
 must_hold_sigpipe(struct et_tls_session *session)
 {
 	if (session->sigpipe == ET_TLS_SIGPIPE_UNKNOWN) {
-		struct sigaction action;
-		bool is_ignored =
-			sigaction(SIGPIPE, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+		bool is_ignored = et_sigpipe_is_ignored();
 		session->sigpipe = is_ignored ? ET_TLS_SIGPIPE_LEFT : ET_TLS_SIGPIPE_HELD;
 	}
 	return session->sigpipe == ET_TLS_SIGPIPE_HELD;
