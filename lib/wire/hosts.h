@@ -4,7 +4,7 @@
 
 #include "wire/config_text.h"
 
-/* Set `text.rest` to the file, and the rest to zero. */
+/* Set `text.rest` to the file, and all else to zero. */
 struct et_hosts_reader {
 	struct et_config_text text;
 	struct et_span address; /* Of the current line, and not checked. */

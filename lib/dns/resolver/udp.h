@@ -10,8 +10,8 @@
  * Forgery (RFC 5452). Someone who has found the port still has to guess an ID, which takes
  * thousands of datagrams. When clearly more arrive than were asked for, the socket is replaced by
  * one with a new random port. */
-#ifndef ET_DNS_RESOLVER_CHANNEL_H
-#define ET_DNS_RESOLVER_CHANNEL_H
+#ifndef ET_DNS_RESOLVER_UDP_H
+#define ET_DNS_RESOLVER_UDP_H
 
 #include "dns/net/udp.h"
 

@@ -22,7 +22,7 @@ union address {
 bool
 et_datagram_report_local_address(et_socket_t fd)
 {
-	union address bound;
+	union address bound = { 0 };
 	const int on = 1;
 	if (getsockname(fd, &bound.any, &(socklen_t){ sizeof bound }) < 0)
 		return false;
@@ -143,7 +143,7 @@ port_of(union address *address)
 int
 et_datagram_disconnect(et_socket_t fd)
 {
-	union address before, after;
+	union address before = { 0 }, after = { 0 };
 	socklen_t len = sizeof before;
 	int err = et_socket_local_address(fd, &before.any, &len);
 	if (err != 0 || (err = et_socket_disconnect(fd)) != 0)
