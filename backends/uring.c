@@ -14,6 +14,12 @@ struct et_uring {
 	struct stat identity;
 };
 
+bool
+et_uring_is_built(void)
+{
+	return true;
+}
+
 struct et_uring *
 et_uring_open(void)
 {
@@ -105,6 +111,12 @@ et_uring_send(struct et_uring *uring, struct et_send *sends, int count)
 	return usable;
 }
 #else
+bool
+et_uring_is_built(void)
+{
+	return false;
+}
+
 struct et_uring *
 et_uring_open(void)
 {

@@ -20,6 +20,8 @@ struct et_send {
 
 struct et_uring;
 
+bool et_uring_is_built(void);
+
 /* NULL with errno if it was not built, the kernel refuses, or a seccomp filter might kill for it.
  */
 struct et_uring *et_uring_open(void);

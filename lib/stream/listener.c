@@ -1,27 +1,34 @@
-/* Accepting connections. */
+/* Accepting connections.
+ *
+ *   DISABLED <--> ENABLED          either --free--> FREED
+ *
+ * An enabled listener that has a callback waits on one of two events: `ready`, or `back_off` while
+ * accepting keeps failing, as it does for lack of descriptors. Callbacks run unlocked and may free
+ * the listener, which is then destroyed as the loop leaves it. */
 #include "stream/listener.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <sys/socket.h>
-#include <unistd.h>
+#include <event2/event_struct.h>
 
-#include "stream/socket/descriptor.h"
+#include "event/base_access.h"
+#include "event/callee.h"
 #include "sys/alloc.h"
 #include "sys/clock.h"
 #include "sys/lock.h"
 #include "sys/log.h"
+#include "sys/socket.h"
 
 enum {
 	DEFAULT_BACKLOG = 128,
 	MOST_PER_TURN = 1024, /* A flood of connections must not starve those already made. */
-	ASK_UP_TO = 4,
-	REST_US = 100000,
+	ASK_UP_TO = 4,        /* After more connections than this in a row, it is a burst. */
+	BACK_OFF_US = 100000,
 };
+
+enum listener_state { DISABLED, ENABLED, FREED };
 
 struct evconnlistener {
 	struct event ready;
-	struct event rest; /* A timer that stands in for `ready` while accepting keeps failing. */
+	struct event back_off;
 	struct et_lock *lock;
 	evconnlistener_cb callback;
 	evconnlistener_errorcb error_callback;
@@ -29,9 +36,8 @@ struct evconnlistener {
 	void (*make_room)(void *arg);
 	void *make_room_arg;
 	unsigned flags;
-	bool enabled;
-	bool running; /* The loop is at work on it, and destroys it afterwards if it is `freed`. */
-	bool freed;
+	enum listener_state state;
+	bool running; /* The loop is in on_ready. */
 	bool failed_last_time;
 	int64_t quiet_until; /* No warning before this time. */
 };
@@ -41,10 +47,10 @@ destroy(struct evconnlistener *listener)
 {
 	if (listener->flags & LEV_OPT_CLOSE_ON_FREE) {
 		et_base_release_fd(listener->ready.ev_base, listener->ready.ev_fd);
-		close(listener->ready.ev_fd);
+		et_socket_close(listener->ready.ev_fd);
 	}
 	event_debug_unassign(&listener->ready);
-	event_debug_unassign(&listener->rest);
+	event_debug_unassign(&listener->back_off);
 	et_lock_free(listener->lock);
 	et_free(listener);
 }
@@ -54,31 +60,32 @@ start(struct evconnlistener *listener)
 {
 	if (event_add(&listener->ready, NULL) < 0)
 		return -1;
-	return event_del_noblock(&listener->rest);
+	return event_del_noblock(&listener->back_off);
 }
 
 static void
 stop(struct evconnlistener *listener)
 {
-	listener->enabled = false;
+	if (listener->state == ENABLED)
+		listener->state = DISABLED;
 	event_del_noblock(&listener->ready);
-	event_del_noblock(&listener->rest);
+	event_del_noblock(&listener->back_off);
 }
 
 static void
-take_a_rest(struct evconnlistener *listener)
+back_off(struct evconnlistener *listener)
 {
-	if (event_add(&listener->rest, &(struct timeval){ 0, REST_US }) == 0)
+	if (event_add(&listener->back_off, &(struct timeval){ 0, BACK_OFF_US }) == 0)
 		event_del_noblock(&listener->ready);
 }
 
 static void
-on_rested(evutil_socket_t fd, short what, void *arg)
+on_back_off_over(evutil_socket_t fd, short what, void *arg)
 {
 	struct evconnlistener *listener = arg;
 	et_lock(listener->lock);
-	if (listener->enabled && start(listener) < 0)
-		take_a_rest(listener);
+	if (listener->state == ENABLED && start(listener) < 0)
+		back_off(listener);
 	et_unlock(listener->lock);
 }
 
@@ -111,7 +118,7 @@ report(struct evconnlistener *listener, int err)
 
 	et_unlock(listener->lock);
 	if (callback != NULL)
-		ET_CALL_PROGRAM(callback, -1, (errno = err, callback(listener, arg)));
+		ET_CALL_PROGRAM(callback, -1, (et_set_socket_error(err), callback(listener, arg)));
 	else if (warn)
 		et_log(ET_LOG_WARN, err, "cannot accept on descriptor %d", listener->ready.ev_fd);
 	et_lock(listener->lock);
@@ -122,31 +129,28 @@ fail(struct evconnlistener *listener, int err)
 {
 	if (is_shortage(err))
 		ask_for_room(listener);
-	if (!listener->freed)
+	if (listener->state != FREED)
 		report(listener, err);
 
 	/* A descriptor may just have been freed, so the first failure costs no wait. */
-	if (listener->failed_last_time && listener->enabled)
-		take_a_rest(listener);
+	if (listener->failed_last_time && listener->state == ENABLED)
+		back_off(listener);
 	listener->failed_last_time = true;
+}
+
+static enum et_socket_flags
+exec_flag(unsigned listener_flags)
+{
+	return listener_flags & LEV_OPT_CLOSE_ON_EXEC ? ET_SOCKET_CLOSE_ON_EXEC : 0;
 }
 
 static evutil_socket_t
 accept_one(const struct evconnlistener *listener, struct sockaddr *peer, socklen_t *len)
 {
 	bool blocking = listener->flags & LEV_OPT_LEAVE_SOCKETS_BLOCKING;
-	bool close_on_exec = listener->flags & LEV_OPT_CLOSE_ON_EXEC;
-#ifdef HAVE_ACCEPT4
-	return accept4(listener->ready.ev_fd, peer, len,
-	               (blocking ? 0 : SOCK_NONBLOCK) | (close_on_exec ? SOCK_CLOEXEC : 0));
-#else
-	evutil_socket_t fd = accept(listener->ready.ev_fd, peer, len);
-	if (fd >= 0 && !blocking)
-		evutil_make_socket_nonblocking(fd);
-	if (fd >= 0 && close_on_exec)
-		evutil_make_socket_closeonexec(fd);
-	return fd;
-#endif
+	return et_socket_accept(listener->ready.ev_fd, peer, len,
+	                        (blocking ? 0 : ET_SOCKET_NONBLOCKING) |
+	                                exec_flag(listener->flags));
 }
 
 static void
@@ -158,7 +162,7 @@ hand_over(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *
 	if (callback != NULL)
 		ET_CALL_PROGRAM(callback, -1, callback(listener, fd, peer, len, arg));
 	else
-		close(fd);
+		et_socket_close(fd);
 	et_lock(listener->lock);
 }
 
@@ -167,58 +171,24 @@ hand_over(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *
 static bool
 may_have_more(const struct evconnlistener *listener, int accepted)
 {
-	struct pollfd question = { .fd = listener->ready.ev_fd, .events = POLLIN };
 	if (accepted == 0 || accepted > ASK_UP_TO || et_base_classic_io(listener->ready.ev_base))
 		return accepted < MOST_PER_TURN;
-	return poll(&question, 1, 0) != 0;
-}
-
-static bool
-is_listening(evutil_socket_t fd)
-{
-	int yes = 0;
-	getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &yes, &(socklen_t){ sizeof yes });
-	return yes;
-}
-
-/* Linux's accept also gives the errors of a connection that broke in the queue: see accept(2). */
-static bool
-will_pass(const struct evconnlistener *listener, int err)
-{
-	switch (err) {
-	case EAGAIN:
-	case EINTR:
-	case ECONNABORTED:
-	case EHOSTDOWN:
-	case EHOSTUNREACH:
-	case ENETDOWN:
-	case ENETUNREACH:
-#ifdef ENONET
-	case ENONET:
-#endif
-	case ENOPROTOOPT:
-	case EPROTO:
-		return true;
-	case EOPNOTSUPP: /* A datagram socket gives this too, and for good. */
-		return is_listening(listener->ready.ev_fd);
-	default:
-		return false;
-	}
+	return et_socket_readiness(listener->ready.ev_fd, ET_READY_TO_READ) != 0;
 }
 
 static void
 accept_all(struct evconnlistener *listener)
 {
-	for (int accepted = 0; listener->enabled && may_have_more(listener, accepted); accepted++) {
+	for (int accepted = 0; listener->state == ENABLED && may_have_more(listener, accepted);
+	     accepted++) {
 		struct sockaddr_storage peer;
 		socklen_t len = sizeof peer;
 		evutil_socket_t fd = accept_one(listener, (struct sockaddr *)&peer, &len);
 		if (fd < 0) {
-			int err = errno;
 			/* Lack of descriptors shows even when nobody waits. The poll will tell. */
-			bool unproven = accepted > 0 && is_shortage(err);
-			if (!unproven && !will_pass(listener, err))
-				fail(listener, err);
+			bool unproven = accepted > 0 && is_shortage(-fd);
+			if (!unproven && fd != -EAGAIN)
+				fail(listener, -fd);
 			return;
 		}
 		listener->failed_last_time = false;
@@ -231,11 +201,12 @@ on_ready(evutil_socket_t fd, short what, void *arg)
 {
 	struct evconnlistener *listener = arg;
 	et_lock(listener->lock);
-	bool freed_before = listener->freed; /* Then the freeing thread is waiting for this call. */
+	/* If so, the thread that freed it is waiting for this call, and will destroy it. */
+	bool freed_before = listener->state == FREED;
 	listener->running = true;
 	accept_all(listener);
 	listener->running = false;
-	bool ours_to_destroy = listener->freed && !freed_before;
+	bool ours_to_destroy = listener->state == FREED && !freed_before;
 	et_unlock(listener->lock);
 	if (ours_to_destroy)
 		destroy(listener);
@@ -250,7 +221,8 @@ evconnlistener_new(struct event_base *base, evconnlistener_cb cb, void *arg, uns
 		et_fail(-EINVAL, "evconnlistener_new: there is no base");
 		return NULL;
 	}
-	if (backlog != 0 && listen(fd, backlog > 0 ? backlog : DEFAULT_BACKLOG) < 0)
+	if (backlog != 0 &&
+	    et_public_result(et_socket_listen(fd, backlog > 0 ? backlog : DEFAULT_BACKLOG)) < 0)
 		return NULL;
 	struct evconnlistener *listener = et_malloc(sizeof *listener);
 	if (listener == NULL)
@@ -258,7 +230,7 @@ evconnlistener_new(struct event_base *base, evconnlistener_cb cb, void *arg, uns
 
 	*listener = (struct evconnlistener){ .callback = cb, .arg = arg, .flags = flags };
 	event_assign(&listener->ready, base, fd, EV_READ | EV_PERSIST, on_ready, listener);
-	event_assign(&listener->rest, base, -1, 0, on_rested, listener);
+	event_assign(&listener->back_off, base, -1, 0, on_back_off_over, listener);
 	bool needs_lock = flags & LEV_OPT_THREADSAFE && et_locks_available();
 	if ((needs_lock && (listener->lock = et_lock_new(ET_LOCK_RECURSIVE)) == NULL) ||
 	    (!(flags & LEV_OPT_DISABLED) && evconnlistener_enable(listener) < 0)) {
@@ -284,32 +256,38 @@ set_options(evutil_socket_t fd, unsigned flags)
 	};
 	for (size_t i = 0; i < ET_COUNT(options); i++) {
 		if (flags & options[i].flag && options[i].set(fd) < 0)
-			return -1;
+			return -et_socket_error();
 	}
-	return setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){ 1 }, sizeof(int));
+	return et_socket_set_option(fd, ET_OPTION_KEEPALIVE, 1);
+}
+
+/* The socket, or -errno. */
+static evutil_socket_t
+open_bound(unsigned flags, const struct sockaddr *address, socklen_t len)
+{
+	evutil_socket_t fd = et_socket_open(address->sa_family, SOCK_STREAM,
+	                                    ET_SOCKET_NONBLOCKING | exec_flag(flags));
+	if (fd < 0)
+		return fd;
+	int err = set_options(fd, flags);
+	if (err == 0)
+		err = et_socket_bind(fd, address, len);
+	if (err)
+		et_socket_close(fd);
+	return err ? err : fd;
 }
 
 struct evconnlistener *
 evconnlistener_new_bind(struct event_base *base, evconnlistener_cb cb, void *arg, unsigned flags,
                         int backlog, const struct sockaddr *address, int address_len)
 {
-	if (backlog == 0 || address == NULL) {
-		errno = EINVAL;
+	evutil_socket_t fd =
+		backlog != 0 && address != NULL ? open_bound(flags, address, address_len) : -EINVAL;
+	if (et_public_result(fd) < 0)
 		return NULL;
-	}
-	evutil_socket_t fd = et_stream_socket_new(address->sa_family,
-	                                          flags & LEV_OPT_CLOSE_ON_EXEC ? SOCK_CLOEXEC : 0);
-	if (fd < 0)
-		return NULL;
-
-	struct evconnlistener *listener = NULL;
-	if (set_options(fd, flags) == 0 && bind(fd, address, address_len) == 0)
-		listener = evconnlistener_new(base, cb, arg, flags, backlog, fd);
-	if (listener == NULL) {
-		int err = errno;
-		close(fd);
-		errno = err;
-	}
+	struct evconnlistener *listener = evconnlistener_new(base, cb, arg, flags, backlog, fd);
+	if (listener == NULL)
+		et_socket_close(fd);
 	return listener;
 }
 
@@ -317,7 +295,7 @@ void
 evconnlistener_free(struct evconnlistener *listener)
 {
 	et_lock(listener->lock);
-	listener->freed = true;
+	listener->state = FREED;
 	stop(listener);
 	bool running = listener->running;
 	et_unlock(listener->lock);
@@ -326,7 +304,7 @@ evconnlistener_free(struct evconnlistener *listener)
 
 	/* The loop may be just about to take the lock. It will find nothing to do. */
 	event_del_block(&listener->ready);
-	event_del_block(&listener->rest);
+	event_del_block(&listener->back_off);
 	destroy(listener);
 }
 
@@ -334,8 +312,9 @@ int
 evconnlistener_enable(struct evconnlistener *listener)
 {
 	et_lock(listener->lock);
-	listener->enabled = !listener->freed;
-	int result = listener->enabled && listener->callback != NULL ? start(listener) : 0;
+	if (listener->state == DISABLED)
+		listener->state = ENABLED;
+	int result = listener->state == ENABLED && listener->callback != NULL ? start(listener) : 0;
 	et_unlock(listener->lock);
 	return result;
 }
@@ -365,11 +344,11 @@ void
 evconnlistener_set_cb(struct evconnlistener *listener, evconnlistener_cb cb, void *arg)
 {
 	et_lock(listener->lock);
-	bool was_waiting_for_one = listener->enabled && listener->callback == NULL;
+	bool was_waiting_for_one = listener->state == ENABLED && listener->callback == NULL;
 	listener->callback = cb;
 	listener->arg = arg;
 	if (was_waiting_for_one && cb != NULL && start(listener) < 0)
-		take_a_rest(listener);
+		back_off(listener);
 	et_unlock(listener->lock);
 }
 

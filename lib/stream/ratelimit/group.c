@@ -1,3 +1,4 @@
+/* A rate-limit group: buckets that a timer refills, shared evenly among its members. */
 #include "stream/ratelimit/group.h"
 
 #include "stream/ratelimit/bucket.h"
@@ -11,13 +12,13 @@ struct bufferevent_rate_limit_group {
 	struct et_lock *lock;
 	struct ev_token_bucket_cfg cfg;
 	struct et_buckets buckets;
-	bool dry[ET_DIRECTION_COUNT];
+	bool empty[ET_DIRECTION_COUNT];
 	uint64_t total[ET_DIRECTION_COUNT];
 	size_t min_share; /* As asked for; see least_share. */
 	TAILQ_HEAD(, et_member) members;
 	size_t member_count;
 	struct event tick;
-	unsigned seed;
+	uint32_t rotation; /* Where the next waking starts, as a fraction of the members. */
 };
 
 static ev_ssize_t
@@ -27,14 +28,16 @@ least_share(const struct bufferevent_rate_limit_group *group)
 	return (ev_ssize_t)ET_MAX(ET_MIN(group->min_share, rate), 1);
 }
 
-/* Whoever hears first gets the tokens, so the first is picked at random. */
+/* Whoever hears first gets the tokens, so the first must vary. Steps of the golden ratio spread
+ * evenly, and fall into no rhythm with the traffic. */
 static void
 wake_members(struct bufferevent_rate_limit_group *group)
 {
 	if (group->member_count == 0)
 		return;
 	struct et_member *member = TAILQ_FIRST(&group->members);
-	for (size_t skip = (size_t)rand_r(&group->seed) % group->member_count; skip > 0; skip--)
+	group->rotation += UINT32_C(0x9e3779b9);
+	for (size_t skip = (uint64_t)group->rotation * group->member_count >> 32; skip > 0; skip--)
 		member = TAILQ_NEXT(member, link);
 
 	for (size_t i = 0; i < group->member_count; i++) {
@@ -46,10 +49,10 @@ wake_members(struct bufferevent_rate_limit_group *group)
 }
 
 static void
-set_dry(struct bufferevent_rate_limit_group *group, enum et_direction direction, bool dry)
+set_empty(struct bufferevent_rate_limit_group *group, enum et_direction direction, bool empty)
 {
-	if (group->dry[direction] != dry) {
-		group->dry[direction] = dry;
+	if (group->empty[direction] != empty) {
+		group->empty[direction] = empty;
 		wake_members(group);
 	}
 }
@@ -62,7 +65,7 @@ on_tick(evutil_socket_t fd, short what, void *arg)
 	et_buckets_refill(&group->buckets, &group->cfg, et_clock_ns(ET_CLOCK_PRECISE));
 	for (int direction = 0; direction < ET_DIRECTION_COUNT; direction++) {
 		if (group->buckets.level[direction] >= least_share(group))
-			set_dry(group, direction, false);
+			set_empty(group, direction, false);
 	}
 	et_unlock(group->lock);
 }
@@ -165,23 +168,23 @@ et_group_share(struct bufferevent_rate_limit_group *group, enum et_direction dir
 {
 	et_lock(group->lock);
 	ev_ssize_t even_share = group->buckets.level[direction] / (ev_ssize_t)group->member_count;
-	size_t share = group->dry[direction] ? 0 : ET_MAX(even_share, least_share(group));
+	size_t share = group->empty[direction] ? 0 : ET_MAX(even_share, least_share(group));
 	et_unlock(group->lock);
 	return share;
 }
 
 static bool
 take(struct bufferevent_rate_limit_group *group, enum et_direction direction, ev_ssize_t amount,
-     bool real)
+     bool is_io)
 {
 	et_lock(group->lock);
 	et_buckets_take(&group->buckets, direction, amount);
-	if (real)
+	if (is_io)
 		group->total[direction] += amount;
-	bool dry = group->buckets.level[direction] <= 0;
-	set_dry(group, direction, dry);
+	bool empty = group->buckets.level[direction] <= 0;
+	set_empty(group, direction, empty);
 	et_unlock(group->lock);
-	return dry;
+	return empty;
 }
 
 bool

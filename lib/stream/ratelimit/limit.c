@@ -93,9 +93,9 @@ et_rate_limit_charge(struct et_stream *stream, enum et_direction direction, size
 	struct et_rate_limit *rate_limit = stream->rate_limit;
 	if (rate_limit->cfg != NULL)
 		et_buckets_take(&rate_limit->buckets, direction, (ev_ssize_t)count);
-	bool dry = rate_limit->member.group &&
-	           et_group_charge(rate_limit->member.group, direction, count);
-	if (dry || is_empty(rate_limit, direction))
+	bool group_is_empty = rate_limit->member.group &&
+	                      et_group_charge(rate_limit->member.group, direction, count);
+	if (group_is_empty || is_empty(rate_limit, direction))
 		apply_limits(stream);
 }
 

@@ -1,11 +1,16 @@
+/* Write batches. The first early write of a turn sends its own output and that of the streams
+ * queued behind it, in one system call. Each of the others finds the result when its own event
+ * runs, so callbacks keep their order. */
 #include "stream/socket/batch.h"
 
-#include <errno.h>
+#include <limits.h>
+
+#include <eventail.h>
 
 #include "backends/uring.h"
-#include "event/event.h"
 #include "stream/socket/descriptor.h"
 #include "sys/alloc.h"
+#include "sys/fork.h"
 #include "sys/log.h"
 
 struct et_write_batch {
@@ -35,8 +40,9 @@ free_batch(struct et_free_hook *free_hook)
 static struct et_write_batch *
 batch_of(struct event_base *base)
 {
-	if (base->write_batch != NULL)
-		return base->write_batch;
+	struct et_write_batch **kept = et_base_write_batch(base);
+	if (*kept != NULL)
+		return *kept;
 	struct et_write_batch *batch = et_malloc(sizeof *batch);
 	if (batch == NULL)
 		return NULL;
@@ -46,11 +52,11 @@ batch_of(struct event_base *base)
 	batch->uring = et_uring_open();
 	if (batch->uring == NULL)
 		et_debug("writes are not batched, as io_uring gave error %d", errno);
-	base->write_batch = batch;
+	*kept = batch;
 	return batch;
 }
 
-/* The rest take a lock, a limit or the program's code into account, and write for themselves. */
+/* A stream with a lock, a limit, or output whose draining calls the program writes for itself. */
 static bool
 can_join(const struct et_stream *stream)
 {
@@ -66,24 +72,14 @@ can_join(const struct et_stream *stream)
 static int
 find_companions(struct event_base *base, struct et_stream *first, struct et_stream **streams)
 {
-	int count = 0, looked_at = 0;
-	struct event_callback *queued;
+	void *ahead[ET_URING_SENDS - 1];
+	int found = et_early_writes_ahead(base, ahead, ET_COUNT(ahead)), count = 0;
 	streams[count++] = first;
-
-	et_base_lock(base);
-	int priority = ET_MIN(base->running_priority, base->npriorities - 1);
-	TAILQ_FOREACH(queued, &base->active_queues[priority], evcb_active_next) {
-		if (++looked_at == ET_URING_SENDS)
-			break;
-		if (queued->evcb_closure != ET_EARLY_WRITE ||
-		    queued->evcb_flags & ET_FOLLOWS_READ ||
-		    !(et_event_of(queued)->ev_res & EV_WRITE))
-			continue;
-		struct et_stream *stream = queued->evcb_arg; /* Only streams add optimistically. */
+	for (int i = 0; i < found; i++) {
+		struct et_stream *stream = ahead[i]; /* Only streams make early writes. */
 		if (stream->bev.be_ops == first->bev.be_ops && can_join(stream))
 			streams[count++] = stream;
 	}
-	et_base_unlock(base);
 	return count;
 }
 
@@ -125,18 +121,14 @@ et_batch_send(struct et_stream *first)
 	if (batch->uring != NULL)
 		send_all(batch, streams, count);
 	else
-		base->batch_writes = false;
+		et_base_batch_writes(base, false);
 }
 
 int
 eventail_base_use_io_uring(struct event_base *base, int on)
 {
-#ifndef HAVE_LIBURING
-	if (on) {
-		errno = ENOSYS;
-		return -1;
-	}
-#endif
-	base->batch_writes = on != 0;
+	if (on && !et_uring_is_built())
+		return (int)et_public_result(-ENOSYS);
+	et_base_batch_writes(base, on != 0);
 	return 0;
 }

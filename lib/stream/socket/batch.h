@@ -2,15 +2,7 @@
 #ifndef ET_STREAM_SOCKET_BATCH_H
 #define ET_STREAM_SOCKET_BATCH_H
 
-#include "event/base.h"
 #include "stream/stream.h"
-
-static inline bool
-et_batch_is_wanted(const struct et_stream *stream)
-{
-	return et_unlikely(
-		atomic_load_explicit(&et_stream_base(stream)->batch_writes, memory_order_relaxed));
-}
 
 /* Sends the output of `first`, whose write event is running, and of those queued behind it. It runs
  * nothing of the program's: each that was tried has the outcome in descriptor.batch_result, for its

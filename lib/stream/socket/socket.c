@@ -63,7 +63,8 @@ fail_writing(struct et_stream *stream, ssize_t result)
 static void
 write_output(struct et_stream *stream)
 {
-	if (et_descriptor_write_is_unpolled(stream) && et_batch_is_wanted(stream))
+	if (et_descriptor_write_is_unpolled(stream) &&
+	    et_unlikely(et_base_batches_writes(et_stream_base(stream))))
 		et_batch_send(stream);
 	int batch_result = stream->descriptor.batch_result;
 	stream->descriptor.batch_result = 0;
