@@ -78,6 +78,9 @@ extern const struct et_backend et_epoll_backend, et_poll_backend, et_select_back
 /* Those that were built, best first, ending in NULL. */
 extern const struct et_backend *const et_backends[];
 
+/* One that can be opened when the process has no descriptor to spare. */
+extern const struct et_backend *const et_fallback_backend;
+
 /* A wait as poll and epoll_wait take it: rounded up, so that it never ends early. */
 static inline int
 et_timeout_ms(int64_t timeout_ns)

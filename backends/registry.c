@@ -8,3 +8,5 @@ const struct et_backend *const et_backends[] = {
 	&et_select_backend,
 	NULL,
 };
+
+const struct et_backend *const et_fallback_backend = &et_poll_backend;

@@ -31,7 +31,7 @@ open_engine(struct event_base *base, const struct event_config *config)
 		if (!et_config_allows(config, i))
 			continue;
 		int err = et_loop_open(&base->loop, et_backends[i], precise ? ET_POLLER_PRECISE : 0,
-		                       &et_io_handlers, base);
+		                       &et_io_front_end, base);
 		if (err == 0 || err == -ENOMEM || err == -EMFILE || err == -ENFILE)
 			return err;
 	}
@@ -55,7 +55,8 @@ static int
 keep_to_classic_calls(struct event_base *base)
 {
 	base->loop.classic_io = true;
-	base->loop.fds.delete_at_once = !(base->flags & EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
+	if (!(base->flags & EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST))
+		et_fdtable_set_removal(&base->loop.fds, ET_REMOVE_AT_ONCE);
 	return et_loop_open_wakeup(&base->loop);
 }
 
@@ -81,8 +82,6 @@ set_up(struct event_base *base, const struct event_config *config)
 		return err;
 	if (!(base->loop.fds.chosen->features & ET_FEATURE_LIVE_UPDATE))
 		base->flags &= ~EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST;
-	base->loop.fds.keeps_to_files = true;
-	base->loop.fds.refuses_devices = true;
 	if (et_classic_io() && (err = keep_to_classic_calls(base)))
 		return err;
 	err = event_base_priority_init(base, 1) < 0 ? -ENOMEM : set_up_locking(base);
@@ -161,14 +160,14 @@ static void
 discard_added(struct event_base *base)
 {
 	struct et_timers *timers = &base->loop.timers;
-	for (int fd = 0; fd < base->loop.fds.room; fd++) {
-		while (base->loop.fds.slots[fd].watchers != NULL)
-			discard(base, base->loop.fds.slots[fd].watchers);
+	ET_FOREACH_FD(fd, &base->loop.fds) {
+		while (et_fdtable_slot(&base->loop.fds, fd)->watchers != NULL)
+			discard(base, et_fdtable_slot(&base->loop.fds, fd)->watchers);
 	}
 	discard_list(base, &base->without_fd);
 	discard_list(base, &base->to_try);
 	discard_list(base, &base->being_tried);
-	for (int number = 0; base->signal_events != NULL && number < NSIG; number++)
+	for (int number = 0; base->signal_events != NULL && number < ET_NSIG; number++)
 		discard_list(base, &base->signal_events->by_number[number]);
 	for (int i = 0; i < base->common_timeout_count; i++) {
 		while (!TAILQ_EMPTY(&base->common_timeouts[i]->events))
@@ -205,7 +204,8 @@ discard_callback(struct event_base *base, struct event_callback *callback, bool 
 static void
 discard_everything(struct event_base *base, bool finalize)
 {
-	base->loop.fds.delete_at_once = false; /* Closing the poller will do. */
+	et_fdtable_set_removal(&base->loop.fds,
+	                       ET_REMOVE_BEFORE_WAIT); /* Closing the poller will do. */
 	for (discard_added(base); base->active.now > 0; discard_added(base)) {
 		et_admit_deferred(base);
 		for (int priority = 0; priority < base->npriorities; priority++) {
@@ -298,7 +298,7 @@ et_base_unlock_and_wake(struct event_base *base)
 	}
 	base->ringers++;
 	et_unlock(base->lock);
-	et_wakeup_ring(&base->loop.wakeup);
+	et_wakeup_send(&base->loop.wakeup);
 	base->ringers--;
 }
 

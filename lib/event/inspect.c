@@ -57,12 +57,12 @@ walk_list(struct walk *walk, struct event *first)
 static void
 walk_inserted(struct walk *walk, struct event_base *base)
 {
-	for (int fd = 0; fd < base->loop.fds.room; fd++)
-		walk_list(walk, base->loop.fds.slots[fd].watchers);
+	ET_FOREACH_FD(fd, &base->loop.fds)
+		walk_list(walk, et_fdtable_slot(&base->loop.fds, fd)->watchers);
 	walk_list(walk, LIST_FIRST(&base->to_try));
 	walk_list(walk, LIST_FIRST(&base->being_tried));
 	walk_list(walk, LIST_FIRST(&base->without_fd));
-	for (int number = 0; base->signal_events != NULL && number < NSIG; number++)
+	for (int number = 0; base->signal_events != NULL && number < ET_NSIG; number++)
 		walk_list(walk, LIST_FIRST(&base->signal_events->by_number[number]));
 }
 
@@ -215,8 +215,7 @@ event_base_active_by_fd(struct event_base *base, evutil_socket_t fd, short event
 	} else if (fd >= 0) {
 		walk_list(&walk, LIST_FIRST(&base->to_try));
 		walk_list(&walk, LIST_FIRST(&base->being_tried));
-		if (fd < base->loop.fds.room)
-			walk_list(&walk, base->loop.fds.slots[fd].watchers);
+		walk_list(&walk, et_fdtable_watchers(&base->loop.fds, fd));
 	}
 	et_base_unlock(base);
 }

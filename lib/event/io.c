@@ -1,10 +1,10 @@
 #include "event/io.h"
 
 #include <errno.h>
-#include <sys/socket.h>
 
 #include "event/queues.h"
 #include "sys/log.h"
+#include "sys/socket.h"
 
 /* A slot's tally counts its events for each of these. */
 static const struct {
@@ -82,15 +82,16 @@ static int
 widen_interest(struct event_base *base, int fd, unsigned mask)
 {
 	struct et_fdtable *fds = &base->loop.fds;
+	const struct et_fd *slot = et_fdtable_slot(fds, fd);
 	int err = 0;
-	if (mask == fds->slots[fd].wanted)
+	if (mask == slot->wanted)
 		return 0;
 	if (base->flags & EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST)
 		et_fdtable_queue(fds, fd, mask, true);
 	else
 		err = et_fdtable_set(fds, fd, mask);
 
-	if (fds->slots[fd].changed || fds->slots[fd].is_file)
+	if (slot->queued || slot->state == ET_SLOT_ALWAYS_READY)
 		et_base_wake(base);
 	return err;
 }
@@ -104,10 +105,11 @@ et_io_add(struct event_base *base, struct event *ev)
 		return 0;
 	}
 	int err = et_base_own(base);
-	if (err || (fd >= base->loop.fds.room && (err = et_fdtable_reserve(&base->loop.fds, fd))))
+	if (err || (!et_fdtable_has_slot(&base->loop.fds, fd) &&
+	            (err = et_fdtable_reserve(&base->loop.fds, fd))))
 		return err;
 
-	struct et_fd *slot = &base->loop.fds.slots[fd];
+	struct et_fd *slot = et_fdtable_slot(&base->loop.fds, fd);
 	const struct event *other = slot->watchers;
 	if (tally_is_full(slot, ev->ev_events))
 		return -ERANGE;
@@ -134,7 +136,7 @@ et_io_move_back(struct event_base *base, struct event *ev)
 	while (LIST_NEXT(last, ev_link) != NULL)
 		last = LIST_NEXT(last, ev_link);
 	if (last != ev) {
-		unlink_event(&base->loop.fds.slots[ev->ev_fd], ev);
+		unlink_event(et_fdtable_slot(&base->loop.fds, ev->ev_fd), ev);
 		LIST_INSERT_AFTER(last, ev, ev_link);
 	}
 }
@@ -145,7 +147,7 @@ narrow_interest(struct event_base *base, int fd, unsigned mask)
 {
 	struct et_fdtable *fds = &base->loop.fds;
 	et_fdtable_queue(fds, fd, mask, false);
-	if (et_unlikely(fds->waiting || fds->delete_at_once)) {
+	if (et_unlikely(fds->waiting || fds->removal == ET_REMOVE_AT_ONCE)) {
 		et_loop_flush_fd(&base->loop, fd);
 		if (!(fds->backend->features & ET_FEATURE_LIVE_UPDATE))
 			et_base_wake(base);
@@ -161,7 +163,7 @@ et_io_remove(struct event_base *base, struct event *ev)
 		ev->ev_kind = ev->ev_kind == ET_EARLY_WRITE ? ET_PERSISTENT : ev->ev_kind;
 		return;
 	}
-	struct et_fd *slot = &base->loop.fds.slots[ev->ev_fd];
+	struct et_fd *slot = et_fdtable_slot(&base->loop.fds, ev->ev_fd);
 	unlink_event(slot, ev);
 	change_tally(slot, ev->ev_events, -1);
 
@@ -174,7 +176,7 @@ void
 et_base_release_fd(struct event_base *base, evutil_socket_t fd)
 {
 	et_base_lock(base);
-	if (fd >= 0 && fd < base->loop.fds.room)
+	if (et_fdtable_has_slot(&base->loop.fds, fd))
 		et_loop_flush_fd(&base->loop, fd);
 	et_base_unlock(base);
 }
@@ -187,11 +189,10 @@ error_means_closed(struct event_base *base, struct et_fd *slot, unsigned mask)
 {
 	struct et_fdtable *fds = &base->loop.fds;
 	const struct event *first = slot->watchers;
-	int fd = (int)(slot - fds->slots), type;
+	int fd = et_fdtable_fd_of(fds, slot);
 	if (first == NULL)
 		return false;
-	bool closed = mask & (ET_RDHUP | ET_HUP) ||
-	              getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof type }) < 0;
+	bool closed = mask & (ET_RDHUP | ET_HUP) || et_socket_type(fd) < 0;
 	if (!(first->ev_events & EV_ET))
 		et_fdtable_queue(fds, fd, closed ? ET_RDHUP : ET_RDHUP | ET_EDGE, false);
 	return closed;
@@ -223,11 +224,16 @@ static void
 handle_refusal(void *owner, int fd, int err)
 {
 	struct et_fdtable *fds = &((struct event_base *)owner)->loop.fds;
-	bool is_add = fds->slots[fd].refresh;
+	bool is_add = et_fdtable_slot(fds, fd)->refresh;
 	if (err == -ENOSPC && !is_add)
-		fds->needs_rebuild = true;
+		et_fdtable_ask_for_rebuild(fds);
 	else if (err != -EBADF || is_add)
 		et_fail(err, "descriptor %d cannot be watched", fd);
 }
 
-const struct et_fd_handlers et_io_handlers = { .ready = activate_ready, .refused = handle_refusal };
+const struct et_front_end et_io_front_end = {
+	.ready = activate_ready,
+	.refused = handle_refusal,
+	.refuses_devices = true,
+	.follows_files = true,
+};

@@ -4,7 +4,7 @@
 
 #include "event/event.h"
 
-extern const struct et_fd_handlers et_io_handlers;
+extern const struct et_front_end et_io_front_end;
 
 /* These link and unlink; the caller keeps EVLIST_INSERTED. 0, or -errno with nothing changed. */
 int et_io_add(struct event_base *base, struct event *ev);

@@ -49,15 +49,22 @@ set_up(struct event_base *base)
 	return 0;
 }
 
+static bool
+uses_signalfd(const struct event_base *base)
+{
+	return base->flags & EVENT_BASE_FLAG_USE_SIGNALFD && et_signalfd_exists();
+}
+
 int
 et_signal_add(struct event_base *base, struct event *ev)
 {
 	int number = ev->ev_fd;
-	if (number <= 0 || number >= NSIG)
+	if (number <= 0 || number >= ET_NSIG)
 		return -EINVAL;
 	int err = et_base_own(base);
 	if (err || (base->signal_events == NULL && (err = set_up(base))) ||
-	    (err = et_loop_open_signals(&base->loop, base->flags & EVENT_BASE_FLAG_USE_SIGNALFD)))
+	    (err = et_loop_open_signals(&base->loop,
+	                                uses_signalfd(base) ? ET_SIGNALS_BY_SIGNALFD : 0)))
 		return err;
 	if (base->loop.fds.needs_rebuild)
 		et_base_wake(base);
@@ -89,7 +96,7 @@ void
 event_base_active_by_signal(struct event_base *base, int number)
 {
 	et_base_lock(base);
-	if (base->signal_events != NULL && number > 0 && number < NSIG) {
+	if (base->signal_events != NULL && number > 0 && number < ET_NSIG) {
 		struct event *ev;
 		LIST_FOREACH(ev, &base->signal_events->by_number[number], ev_link)
 			et_signal_activate(base, ev, EV_SIGNAL, 1);
@@ -100,9 +107,5 @@ event_base_active_by_signal(struct event_base *base, int number)
 const char *
 event_base_get_signal_method(const struct event_base *base)
 {
-#ifdef HAVE_SYS_SIGNALFD_H
-	if (base->flags & EVENT_BASE_FLAG_USE_SIGNALFD)
-		return "signalfd_signal";
-#endif
-	return "signal";
+	return uses_signalfd(base) ? "signalfd_signal" : "signal";
 }

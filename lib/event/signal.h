@@ -6,7 +6,7 @@
 
 struct et_signal_events {
 	struct event collector; /* Housekeeping: turns caught signals into activations. */
-	struct event_dlist by_number[NSIG];
+	struct event_dlist by_number[ET_NSIG];
 };
 
 /* These link and unlink; the caller keeps EVLIST_INSERTED. 0, or -errno with nothing changed. */

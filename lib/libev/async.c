@@ -25,7 +25,7 @@ ev_async_send(struct ev_loop *loop, ev_async *watcher)
 {
 	__atomic_store_n(&watcher->sent, 1, __ATOMIC_RELEASE);
 	if (!atomic_exchange(&loop->async_sent, true))
-		et_wakeup_ring(&loop->engine.wakeup);
+		et_wakeup_send(&loop->engine.wakeup);
 }
 
 /* From the last started down, so that the first runs first. */

@@ -25,7 +25,7 @@ before_outer_poll(struct ev_loop *loop, ev_prepare *prepare, int events)
 	struct ev_loop *inner = embed->other;
 	const struct et_fdtable *fds = &inner->engine.fds;
 	et_ev_leave_parent(inner);
-	et_loop_settle(&inner->engine);
+	et_loop_apply_changes(&inner->engine);
 
 	if (!embed->io.active || inner->embedded_rebuilds != fds->rebuilds) {
 		inner->embedded_rebuilds = fds->rebuilds;
@@ -37,7 +37,7 @@ before_outer_poll(struct ev_loop *loop, ev_prepare *prepare, int events)
 	}
 
 	/* The inner poller knows nothing of these. */
-	if (inner->stay_awake || fds->file_count > 0) {
+	if (inner->stay_awake || fds->always_ready_count > 0) {
 		et_ev_feed(loop, &embed->io, EV_READ);
 		loop->stay_awake = true;
 	}

@@ -40,12 +40,12 @@ ev_io_start(struct ev_loop *loop, ev_io *watcher)
 	int fd = watcher->fd, events = watcher->events;
 	if (et_unlikely(watcher->active))
 		return;
-	if (et_unlikely((unsigned)fd >= (unsigned)fds->room) && !make_slot(loop, fd)) {
+	if (et_unlikely(!et_fdtable_has_slot(fds, fd)) && !make_slot(loop, fd)) {
 		feed_error(loop, watcher);
 		return;
 	}
 
-	struct et_fd *slot = &fds->slots[fd];
+	struct et_fd *slot = et_fdtable_slot(fds, fd);
 	watcher->next = slot->watchers;
 	slot->watchers = watcher;
 	watcher->events = events & ~EV__IOFDSET;
@@ -60,10 +60,10 @@ ev_io_stop(struct ev_loop *loop, ev_io *watcher)
 	et_ev_unfeed(loop, watcher);
 	if (!watcher->active)
 		return;
-	et_ev_require((unsigned)watcher->fd < (unsigned)fds->room,
+	et_ev_require(et_fdtable_has_slot(fds, watcher->fd),
 	              "ev_io_stop: the watcher's descriptor was changed while it was active");
 
-	struct et_fd *slot = &fds->slots[watcher->fd];
+	struct et_fd *slot = et_fdtable_slot(fds, watcher->fd);
 	ev_watcher_list *rest = slot->watchers;
 	et_ev_list_remove(&rest, watcher);
 	slot->watchers = rest;
@@ -73,7 +73,7 @@ ev_io_stop(struct ev_loop *loop, ev_io *watcher)
 	for (ev_io *other = slot->watchers; other != NULL; other = next_of(other))
 		mask |= other->events;
 	et_fdtable_queue(fds, watcher->fd, mask & BOTH_WAYS, false);
-	if (et_unlikely(fds->delete_at_once) && mask == 0)
+	if (et_unlikely(fds->removal == ET_REMOVE_AT_ONCE) && mask == 0)
 		et_loop_flush_fd(&loop->engine, watcher->fd);
 }
 
@@ -89,8 +89,8 @@ feed_watchers(struct ev_loop *loop, const struct et_fd *slot, int events)
 void
 ev_feed_fd_event(struct ev_loop *loop, int fd, int revents)
 {
-	if (fd >= 0 && fd < loop->engine.fds.room)
-		feed_watchers(loop, &loop->engine.fds.slots[fd], revents);
+	if (et_fdtable_has_slot(&loop->engine.fds, fd))
+		feed_watchers(loop, et_fdtable_slot(&loop->engine.fds, fd), revents);
 }
 
 static bool
@@ -125,7 +125,7 @@ static void
 on_refused(void *owner, int fd, int err)
 {
 	struct ev_loop *loop = owner;
-	const struct et_fd *slot = &loop->engine.fds.slots[fd];
+	const struct et_fd *slot = et_fdtable_slot(&loop->engine.fds, fd);
 	const ev_io *first = slot->watchers;
 	fail_watchers(loop, slot);
 	if (err != -EBADF && is_own(loop, first)) {
@@ -134,16 +134,17 @@ on_refused(void *owner, int fd, int err)
 	}
 }
 
-const struct et_fd_handlers et_ev_fd_handlers = { on_ready, on_refused };
+const struct et_front_end et_ev_front_end = { on_ready, on_refused,
+	                                      .removal = ET_REMOVE_ON_REPORT };
 
 bool
 et_ev_fail_closed_fds(struct ev_loop *loop)
 {
 	const struct et_fdtable *fds = &loop->engine.fds;
 	int watched = fds->watched;
-	for (int fd = 0; fd < fds->room; fd++) {
-		if (fds->slots[fd].wanted && fcntl(fd, F_GETFD) < 0)
-			fail_watchers(loop, &fds->slots[fd]);
+	ET_FOREACH_FD(fd, fds) {
+		if (et_fdtable_slot(fds, fd)->wanted && fcntl(fd, F_GETFD) < 0)
+			fail_watchers(loop, et_fdtable_slot(fds, fd));
 	}
 	return fds->watched < watched;
 }

@@ -53,7 +53,7 @@ open_engine(struct ev_loop *loop)
 
 	for (const struct et_backend *const *backend = et_backends; *backend != NULL; backend++) {
 		if (allowed & bit_of(*backend) &&
-		    et_loop_open(&loop->engine, *backend, 0, &et_ev_fd_handlers, loop) == 0)
+		    et_loop_open(&loop->engine, *backend, 0, &et_ev_front_end, loop) == 0)
 			return true;
 	}
 	return false;
@@ -87,10 +87,7 @@ open_loop(struct ev_loop *loop, unsigned flags)
 	if (loop->flags & EVFLAG_FORKCHECK)
 		loop->pid = getpid();
 	et_ev_clock_init(loop);
-	if (!open_engine(loop))
-		return false;
-	loop->engine.fds.may_linger = true;
-	return true;
+	return open_engine(loop);
 }
 
 struct ev_loop *

@@ -23,7 +23,7 @@ ev_loop_fork(struct ev_loop *loop)
 static ET_COLD void
 renew_kernel_objects(struct ev_loop *loop)
 {
-	loop->engine.fork_depth = et_fork_depth - 1; /* Inherited, even if no fork was counted. */
+	et_loop_mark_inherited(&loop->engine);
 	bool had_alarm = et_ev_own_fd_close(loop, &loop->date_alarm);
 	bool had_inotify = et_ev_own_fd_close(loop, &loop->inotify);
 
@@ -36,7 +36,7 @@ renew_kernel_objects(struct ev_loop *loop)
 		et_ev_clock_open_alarm(loop);
 	if (had_inotify)
 		et_ev_stats_rewatch(loop);
-	et_wakeup_mute(&loop->engine.wakeup);
+	et_wakeup_disable(&loop->engine.wakeup);
 	loop->stay_awake |= ev_pending_count(loop) > 0;
 }
 
@@ -53,7 +53,7 @@ et_ev_wakeup_open(struct ev_loop *loop)
 	et_ev_leave_parent(loop);
 	int err = et_loop_open_wakeup(&loop->engine);
 	if (!loop->engine.fds.waiting)
-		et_wakeup_mute(&loop->engine.wakeup);
+		et_wakeup_disable(&loop->engine.wakeup);
 	return err;
 }
 
@@ -101,7 +101,7 @@ wait_for_fds(struct ev_loop *loop, int64_t timeout_ns)
 {
 	struct et_loop *engine = &loop->engine;
 	if (timeout_ns != 0) {
-		et_wakeup_listen(&engine->wakeup);
+		et_wakeup_enable(&engine->wakeup);
 		timeout_ns = has_mail(loop) ? 0 : timeout_ns;
 	}
 
@@ -113,7 +113,7 @@ wait_for_fds(struct ev_loop *loop, int64_t timeout_ns)
 	if (et_unlikely(loop->acquire != NULL))
 		loop->acquire(loop);
 	int err = et_loop_end_wait(engine, batch, count);
-	et_wakeup_mute(&engine->wakeup);
+	et_wakeup_disable(&engine->wakeup);
 
 	if (et_unlikely(err) && !(err == -EBADF && et_ev_fail_closed_fds(loop)))
 		et_ev_system_error(err, "libev: cannot poll");
@@ -122,7 +122,7 @@ wait_for_fds(struct ev_loop *loop, int64_t timeout_ns)
 static void
 poll_once(struct ev_loop *loop, int flags)
 {
-	int err = et_loop_settle(&loop->engine);
+	int err = et_loop_apply_changes(&loop->engine);
 	if (et_unlikely(err)) {
 		et_ev_system_error(err, "libev: cannot rebuild the poller");
 		return;

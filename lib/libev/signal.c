@@ -11,13 +11,9 @@ int
 et_ev_signals_open(struct ev_loop *loop)
 {
 	int err = et_ev_wakeup_open(loop);
-	if (err == 0)
-		err = et_loop_open_signals(&loop->engine, loop->flags & EVFLAG_SIGNALFD);
-	if (err == 0) {
-		loop->engine.signals->heritable = true;
-		loop->engine.signals->resets = true;
-	}
-	return err;
+	unsigned options = ET_SIGNALS_HERITABLE | ET_SIGNALS_RESET |
+	                   (loop->flags & EVFLAG_SIGNALFD ? ET_SIGNALS_BY_SIGNALFD : 0);
+	return err ? err : et_loop_open_signals(&loop->engine, options);
 }
 
 static void

@@ -95,7 +95,7 @@ void et_ev_clock_update(struct ev_loop *loop);
 void et_ev_clock_open_alarm(struct ev_loop *loop);
 
 /* io.c */
-extern const struct et_fd_handlers et_ev_fd_handlers;
+extern const struct et_front_end et_ev_front_end;
 /* Fails the watchers of every descriptor that is not open. False if there is none. */
 bool et_ev_fail_closed_fds(struct ev_loop *loop);
 /* A descriptor of the loop's own: it runs at EV_MAXPRI and does not keep ev_run going. */

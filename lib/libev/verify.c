@@ -69,8 +69,9 @@ ev_verify(struct ev_loop *loop)
 	verify_roster(&loop->stats, "a stat");
 	verify_heap(&loop->engine.timers, "a timer");
 	verify_heap(&loop->periodics, "a periodic");
-	for (int fd = 0; fd < loop->engine.fds.room; fd++)
-		verify_list(loop->engine.fds.slots[fd].watchers, offsetof(ev_io, fd), fd, "an io");
+	ET_FOREACH_FD(fd, &loop->engine.fds)
+		verify_list(et_fdtable_slot(&loop->engine.fds, fd)->watchers, offsetof(ev_io, fd),
+		            fd, "an io");
 	for (int number = 1; number < NSIG; number++)
 		verify_list(loop->signals[number], offsetof(ev_signal, signum), number, "a signal");
 }

@@ -11,7 +11,7 @@ enter_child(void)
 
 /* Threads that race here register the handler twice, which does no harm. */
 static bool
-watch_for_forks(void)
+prepare_for_forks(void)
 {
 	static atomic_bool watching;
 	if (!watching && et_watch_forks() && et_call_in_children(enter_child))
@@ -21,12 +21,12 @@ watch_for_forks(void)
 
 int
 et_loop_open(struct et_loop *loop, const struct et_backend *backend, unsigned poller_flags,
-             const struct et_fd_handlers *handlers, void *owner)
+             const struct et_front_end *front_end, void *owner)
 {
 	*loop = (struct et_loop){ .fork_depth = et_fork_depth, .wakeup = ET_WAKEUP_CLOSED };
-	if (!watch_for_forks())
+	if (!prepare_for_forks())
 		return -ENOMEM;
-	return et_fdtable_open(&loop->fds, backend, poller_flags, handlers, owner);
+	return et_fdtable_open(&loop->fds, backend, poller_flags, front_end, owner);
 }
 
 void
@@ -53,13 +53,14 @@ et_loop_open_wakeup(struct et_loop *loop)
 }
 
 int
-et_loop_open_signals(struct et_loop *loop, bool use_signalfd)
+et_loop_open_signals(struct et_loop *loop, unsigned options)
 {
 	int err = et_loop_open_wakeup(loop);
 	if (err || loop->signals != NULL)
 		return err;
 
-	struct et_signals *signals = et_signals_new(&loop->wakeup, use_signalfd, !loop->classic_io);
+	options |= loop->classic_io ? ET_SIGNALS_NO_GETPID : 0;
+	struct et_signals *signals = et_signals_new(&loop->wakeup, options);
 	if (signals == NULL)
 		return -errno;
 	if (signals->fd >= 0 &&
@@ -86,8 +87,8 @@ reopen_own_fds(struct et_loop *loop)
 	int err = loop->wants_wakeup ? et_loop_open_wakeup(loop) : 0;
 	if (err || signals == NULL || (err = et_signals_adopt(signals)))
 		return err;
-	if (et_signals_pending(signals)) /* Its ring may have found nothing open. */
-		et_wakeup_ring(&loop->wakeup);
+	if (et_signals_pending(signals)) /* The handler may have found the wake-up closed. */
+		et_wakeup_send(&loop->wakeup);
 	return signals->fd < 0 ? 0 : et_fdtable_watch_own(&loop->fds, ET_OWN_SIGNALFD, signals->fd);
 }
 
@@ -100,7 +101,7 @@ et_loop_after_fork(struct et_loop *loop)
 	if (fds->waiting && !et_loop_is_inherited(loop))
 		return 0; /* Another thread is using it all, so there has been no fork. */
 	fds->waiting = false;
-	loop->fork_depth = et_fork_depth - 1;
+	et_loop_mark_inherited(loop);
 
 	close_own_fds(loop);
 	int refusal = et_fdtable_start_afresh(fds);
@@ -111,8 +112,8 @@ et_loop_after_fork(struct et_loop *loop)
 	return refusal;
 }
 
-/* epoll takes turns by itself. The others report in a fixed order, in which the last descriptors
- * would never get any of a shared budget. */
+/* epoll rotates its reports by itself. The others report in a fixed order, in which the last
+ * descriptors would never get any of a shared rate limit. */
 static int
 first_to_report(struct et_loop *loop, int count)
 {
@@ -129,14 +130,14 @@ report(struct et_loop *loop, const struct et_ready *batch, int count)
 	for (int i = first_to_report(loop, count), end = i + count; i < end; i++) {
 		const struct et_ready *ready = &batch[i < count ? i : i - count];
 		if (ready->generation == 0 && ready->fd == fds->own[ET_OWN_WAKEUP])
-			et_wakeup_heard(&loop->wakeup, fds->backend->features & ET_FEATURE_EDGE);
+			et_wakeup_clear(&loop->wakeup, fds->backend->features & ET_FEATURE_EDGE);
 		else if (ready->generation == 0 && ready->fd == fds->own[ET_OWN_SIGNALFD])
 			et_signals_read(loop->signals);
 		else
 			et_fdtable_report(fds, ready);
 	}
-	if (fds->file_count > 0)
-		et_fdtable_report_files(fds);
+	if (fds->always_ready_count > 0)
+		et_fdtable_report_always_ready(fds);
 }
 
 int
@@ -147,7 +148,7 @@ et_loop_end_wait(struct et_loop *loop, const struct et_ready *batch, int count)
 	/* Another thread may delete and close a descriptor just as select begins. */
 	if (count < 0)
 		return count == -EBADF && et_fdtable_has_changes(&loop->fds) ? 0 : count;
-	if (count > 0 || loop->fds.file_count > 0)
+	if (count > 0 || loop->fds.always_ready_count > 0)
 		report(loop, batch, count);
 	return 0;
 }
@@ -155,7 +156,7 @@ et_loop_end_wait(struct et_loop *loop, const struct et_ready *batch, int count)
 int
 et_loop_wait(struct et_loop *loop, int64_t timeout_ns, struct et_lock *lock)
 {
-	int err = et_loop_settle(loop);
+	int err = et_loop_apply_changes(loop);
 	if (err)
 		return err;
 

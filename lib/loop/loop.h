@@ -6,7 +6,6 @@
 #include "loop/fdtable.h"
 #include "loop/signals.h"
 #include "loop/timers.h"
-#include "loop/wakeup.h"
 #include "sys/fork.h"
 #include "sys/lock.h"
 
@@ -14,23 +13,23 @@ struct et_loop {
 	struct et_timers timers;
 	struct et_signals *signals; /* NULL until one is wanted. */
 	unsigned fork_depth;        /* et_fork_depth when the kernel objects were made. */
-	uint32_t shuffle;
+	uint32_t shuffle;           /* Picks where the next batch of reports starts. */
 	bool classic_io; /* Keep to libevent's system calls: a pipe wakes, and no getpid is made. */
-	bool wants_wakeup;
+	bool wants_wakeup; /* It was open once, so a forked child opens its own. */
 	struct et_fdtable fds;
 	struct et_wakeup wakeup;
 };
 
 /* Calls that return an int give 0 or -errno. A loop that failed to open needs no closing. */
 int et_loop_open(struct et_loop *loop, const struct et_backend *backend, unsigned poller_flags,
-                 const struct et_fd_handlers *handlers, void *owner);
+                 const struct et_front_end *front_end, void *owner);
 void et_loop_close(struct et_loop *loop);
 
-/* Lets et_wakeup_ring end this loop's waits. */
+/* Lets et_wakeup_send end this loop's waits. */
 int et_loop_open_wakeup(struct et_loop *loop);
 
-/* Sets up loop->signals. */
-int et_loop_open_signals(struct et_loop *loop, bool use_signalfd);
+/* Sets up loop->signals, unless that is done, with options from enum et_signals_option. */
+int et_loop_open_signals(struct et_loop *loop, unsigned options);
 
 /* Replaces all that a fork shares with the parent. Harmless without one. Unless the failure is only
  * a refused descriptor, it leaves the loop inherited, for another try. */
@@ -40,10 +39,10 @@ int et_loop_after_fork(struct et_loop *loop);
  * early. Signals and timers are for the caller to look at. */
 int et_loop_wait(struct et_loop *loop, int64_t timeout_ns, struct et_lock *lock);
 
-/* The steps of et_loop_wait, for a front end that acts between them: settle, begin, the backend's
- * wait with the timeout that begin gives, and end with what that returned. */
+/* The steps of et_loop_wait, for a front end that acts between them: apply the changes, begin,
+ * call the backend's wait with the timeout that begin gives, and end with what that returned. */
 static inline int
-et_loop_settle(struct et_loop *loop)
+et_loop_apply_changes(struct et_loop *loop)
 {
 	struct et_fdtable *fds = &loop->fds;
 	if (et_fdtable_has_changes(fds))
@@ -59,12 +58,20 @@ et_loop_begin_wait(struct et_loop *loop, int64_t timeout_ns)
 {
 	loop->fds.waiting = true;
 	loop->fds.changed_while_waiting = false;
-	return loop->fds.file_count > 0 ? 0 : timeout_ns;
+	return loop->fds.always_ready_count > 0 ? 0 : timeout_ns;
 }
 
 int et_loop_end_wait(struct et_loop *loop, const struct et_ready *batch, int count);
 
-/* Until et_loop_after_fork, the poller must then be left alone. */
+/* For a fork that was not counted. */
+static inline void
+et_loop_mark_inherited(struct et_loop *loop)
+{
+	loop->fork_depth = et_fork_depth - 1;
+}
+
+/* Whether the poller is shared with a parent. It must then be left alone until et_loop_after_fork.
+ */
 static inline bool
 et_loop_is_inherited(const struct et_loop *loop)
 {

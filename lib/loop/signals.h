@@ -1,34 +1,41 @@
-/* Delivers each signal to every loop that asked for it, in the process that it was sent to. */
+/* Delivers each signal to every loop that asked for it, in the process that it was sent to.
+ *
+ * A signal has one handler for the whole process, so each loop's subscriptions are on one list. The
+ * handler counts the signal for each subscriber and wakes it; the loop collects the counts later.
+ *
+ * A forked child inherits the list, but must not wake loops whose descriptors it shares with its
+ * parent. It counts their signals apart, and adds those in once it has adopted the loop. */
 #ifndef ET_LOOP_SIGNALS_H
 #define ET_LOOP_SIGNALS_H
 
-#include <signal.h>
+#include "sys/signal.h"
+#include "sys/wakeup.h"
 
-#include "loop/wakeup.h"
+enum et_signals_option {
+	ET_SIGNALS_BY_SIGNALFD = 1 << 0, /* In place of the handler, where there is one. */
+	ET_SIGNALS_NO_GETPID = 1 << 1, /* Count forks, and so miss any that bypass the C library. */
+	ET_SIGNALS_RESET = 1 << 2, /* Unsubscribing sets the default, whatever was there before. */
+	ET_SIGNALS_HERITABLE = 1 << 3, /* A forked child goes on with the handlers as they are. */
+};
 
 /* One loop's subscriptions. The handler reaches it through a process-wide list. */
 struct et_signals {
 	_Atomic(struct et_signals *) next;
-	atomic_long process; /* In any other, this is a leftover of the parent's. */
+	atomic_long process; /* The one that subscribed. In any other, this is inherited. */
 	struct et_wakeup *wakeup;
-	int fd;           /* The signalfd, or -1. */
-	bool by_signalfd; /* In place of the handler. */
-	bool asks_pid;    /* Else forks are counted, which misses those that skip pthread_atfork. */
-	bool resets;      /* Unsubscribing sets the default action, whatever was there before. */
-	atomic_bool heritable; /* A forked child goes on with these and their handlers. */
+	int fd; /* The signalfd, or -1. */
+	unsigned options;
 	atomic_bool any_caught;
-	atomic_bool wanted[NSIG];
-	atomic_uint caught[NSIG];
+	atomic_bool wanted[ET_NSIG];
+	atomic_uint caught[ET_NSIG];
 
-	/* What a forked child has caught before adopting these. It cannot wake the loop yet, since
-	 * the wake-up is still the parent's. */
+	/* What a forked child has caught before adopting these */
 	atomic_long child;
-	atomic_uint caught_by_child[NSIG];
+	atomic_uint caught_by_child[ET_NSIG];
 };
 
-/* NULL with errno on failure. `wakeup` must be open. Where there is no signalfd, a handler serves.
- */
-struct et_signals *et_signals_new(struct et_wakeup *wakeup, bool use_signalfd, bool asks_pid);
+/* NULL with errno on failure. `wakeup` must be open. */
+struct et_signals *et_signals_new(struct et_wakeup *wakeup, unsigned options);
 void et_signals_free(struct et_signals *signals);
 
 /* Installs the handler, or blocks the signal for the signalfd. 0 or -errno. */

@@ -14,6 +14,7 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/compiler.h \
 	%D%/datagram.h \
 	%D%/decimal.h \
+	%D%/descriptor.h \
 	%D%/entropy.h \
 	%D%/env.h \
 	%D%/error.h \
@@ -32,8 +33,10 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/queue.h \
 	%D%/random_pool.c \
 	%D%/read_file.h \
+	%D%/signal.h \
 	%D%/sigpipe.h \
 	%D%/socket.h \
 	%D%/text.h \
-	%D%/thread.h
+	%D%/thread.h \
+	%D%/wakeup.h
 include %D%/posix/local.mk

@@ -4,16 +4,19 @@ lib_sys_libsys_la_SOURCES += \
 	%D%/clock.c \
 	%D%/datagram.c \
 	%D%/decimal.c \
+	%D%/descriptor.c \
 	%D%/entropy.c \
 	%D%/env.c \
+	%D%/file.c \
 	%D%/fork.c \
 	%D%/name_service.c \
-	%D%/file.c \
 	%D%/read_file.c \
 	%D%/result.h \
+	%D%/signal.c \
 	%D%/sigpipe.c \
 	%D%/socket.c \
 	%D%/socket_io.c \
 	%D%/socket_options.c \
 	%D%/thread.c \
-	%D%/thread_hooks.c
+	%D%/thread_hooks.c \
+	%D%/wakeup.c

@@ -1,16 +1,16 @@
-#include "loop/wakeup.h"
+#include "sys/wakeup.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <sched.h>
 #include <unistd.h>
+
+#include "sys/thread.h"
 
 #ifdef HAVE_SYS_EVENTFD_H
 #include <sys/eventfd.h>
 #endif
 
-/* Rings in progress. It is in no wake-up, since the ring itself may lead to that being freed. */
+/* Sends in progress. The count is global because a woken loop may free its wake-up at once. */
 static atomic_int writers;
 
 static int
@@ -31,7 +31,7 @@ et_wakeup_open(struct et_wakeup *wakeup, bool as_pipe)
 		return -errno;
 	wakeup->read_fd = fds[0];
 	wakeup->write_fd = fds[1];
-	wakeup->rung = false;
+	wakeup->pending = false;
 	return 0;
 }
 
@@ -55,8 +55,7 @@ void
 et_wakeup_close_in_use(struct et_wakeup *wakeup)
 {
 	int write_fd = atomic_exchange(&wakeup->write_fd, -1);
-	while (writers > 0)
-		sched_yield();
+	et_spin_until_zero(&writers);
 	close_ends(wakeup, write_fd);
 }
 
@@ -67,30 +66,30 @@ et_wakeup_enter_child(void)
 }
 
 void
-et_wakeup_ring(struct et_wakeup *wakeup)
+et_wakeup_send(struct et_wakeup *wakeup)
 {
-	if (atomic_exchange(&wakeup->rung, true))
+	if (atomic_exchange(&wakeup->pending, true))
 		return;
-	/* A thread that was cancelled in the write would leave it rung, and never to be heard. */
+	/* A thread that was cancelled in the write would leave it pending for ever. */
 	int saved_errno = errno, cancel_state;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	writers++;
 	int fd = wakeup->write_fd;
 	if (fd < 0 || write(fd, &(uint64_t){ 1 }, sizeof(uint64_t)) < 0)
-		wakeup->rung = false;
+		wakeup->pending = false;
 	writers--;
 	pthread_setcancelstate(cancel_state, &cancel_state);
 	errno = saved_errno;
 }
 
 void
-et_wakeup_heard(struct et_wakeup *wakeup, bool edge_triggered)
+et_wakeup_clear(struct et_wakeup *wakeup, bool edge_triggered)
 {
 	/* Each write to an eventfd is a new edge, and its 64-bit count will not fill. */
-	uint64_t rings[8];
+	uint64_t drained[8];
 	if (!edge_triggered || wakeup->read_fd != wakeup->write_fd) {
-		while (read(wakeup->read_fd, rings, sizeof rings) == sizeof rings)
+		while (read(wakeup->read_fd, drained, sizeof drained) == sizeof drained)
 			continue;
 	}
-	atomic_exchange(&wakeup->rung, false); /* Also acquires what the ringers wrote. */
+	atomic_exchange(&wakeup->pending, false); /* Also acquires what the wakers wrote. */
 }
