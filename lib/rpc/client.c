@@ -75,7 +75,7 @@ finish(struct evrpc_request_wrapper *call, int error)
 	}
 	if (call->must_free_http_req)
 		evhttp_request_free(call->http_req);
-	et_rpc_free_notes(&call->meta);
+	et_rpc_free_metadata(&call->meta);
 	et_free(call);
 	start_waiting_calls(pool);
 	et_rpc_owner_release(&pool->owner);

@@ -1,3 +1,11 @@
+/* Hooks see each call's body on its way in or out, and may let it go on, end it or pause it.
+ *
+ *   in a hook --EVRPC_CONTINUE from the last, or EVRPC_TERMINATE--> next step
+ *   in a hook --EVRPC_PAUSE--> paused --evrpc_resume_request, or the owner is freed--> next step
+ *
+ * A call is in the owner's `paused` list and table exactly while it is paused. The list gives the
+ * order in which to end them. The table lets evrpc_resume_request refuse a pointer that is no
+ * paused call without following it. */
 #include "rpc/hooks.h"
 
 #include <errno.h>
@@ -5,6 +13,7 @@
 
 #include "event/callee.h"
 #include "sys/alloc.h"
+#include "sys/assert.h"
 #include "sys/log.h"
 
 struct et_rpc_hook {
@@ -14,8 +23,8 @@ struct et_rpc_hook {
 };
 
 /* One entry of a call's metadata. The key follows the data. */
-struct et_rpc_note {
-	struct et_rpc_note *next;
+struct et_rpc_metadata {
+	struct et_rpc_metadata *next;
 	size_t size;
 	_Alignas(max_align_t) char data[];
 };
@@ -54,12 +63,19 @@ free_hooks(struct et_rpc_owner *owner, bool removed_only)
 }
 
 void
+et_rpc_owner_hold(struct et_rpc_owner *owner)
+{
+	owner->references++;
+}
+
+void
 et_rpc_owner_release(struct et_rpc_owner *owner)
 {
 	if (--owner->references > 0)
 		return;
 	free_hooks(owner, false);
-	et_map_clear(&owner->is_paused);
+	et_assert(TAILQ_EMPTY(&owner->paused));
+	et_hash_clear(&owner->paused_by_call, NULL);
 	et_free(owner);
 }
 
@@ -67,7 +83,7 @@ static void
 resume(struct et_rpc_owner *owner, struct evrpc_hook_meta *meta, bool go_on)
 {
 	TAILQ_REMOVE(&owner->paused, meta, link);
-	et_map_erase(&owner->is_paused, (uintptr_t)meta->call);
+	et_hash_remove(&owner->paused_by_call, &meta->entry);
 	meta->next_step(meta->call, go_on);
 }
 
@@ -116,10 +132,7 @@ bool
 et_rpc_run_hooks(struct et_rpc_owner *owner, enum EVRPC_HOOK_TYPE type, void *call,
                  struct evhttp_request *request, struct evbuffer *body, et_rpc_step *next_step)
 {
-	/* The entry is made now, since a pause cannot be refused once a hook counts on it. */
-	bool may_run = TAILQ_EMPTY(&owner->hooks[type]) ||
-	               et_map_put(&owner->is_paused, (uintptr_t)call, false);
-	int result = may_run ? EVRPC_CONTINUE : EVRPC_TERMINATE;
+	int result = EVRPC_CONTINUE;
 	owner->runs++;
 	for (struct et_rpc_hook *hook = TAILQ_FIRST(&owner->hooks[type]);
 	     hook != NULL && result == EVRPC_CONTINUE && !owner->closed;
@@ -132,7 +145,6 @@ et_rpc_run_hooks(struct et_rpc_owner *owner, enum EVRPC_HOOK_TYPE type, void *ca
 		free_hooks(owner, true);
 
 	if (result != EVRPC_PAUSE || owner->closed) {
-		et_map_erase(&owner->is_paused, (uintptr_t)call);
 		next_step(call, result == EVRPC_CONTINUE && !owner->closed);
 		return false;
 	}
@@ -140,7 +152,7 @@ et_rpc_run_hooks(struct et_rpc_owner *owner, enum EVRPC_HOOK_TYPE type, void *ca
 	meta->call = call;
 	meta->next_step = next_step;
 	TAILQ_INSERT_TAIL(&owner->paused, meta, link);
-	*et_map_find(&owner->is_paused, (uintptr_t)call) = true;
+	et_hash_add(&owner->paused_by_call, &meta->entry, et_hash_pointer(call));
 	return true;
 }
 
@@ -149,20 +161,26 @@ int
 evrpc_resume_request(void *owner, void *call, enum EVRPC_HOOK_RESULT result)
 {
 	struct et_rpc_owner *self = owner;
-	const int64_t *is_paused = et_map_find(&self->is_paused, (uintptr_t)call);
-	if (is_paused == NULL || !*is_paused)
-		return -1;
-	resume(self, meta_of(call), result != EVRPC_TERMINATE);
-	return 0;
+	struct et_hash_entry *entry = NULL;
+	while ((entry = et_hash_find(&self->paused_by_call, et_hash_pointer(call), entry)) !=
+	       NULL) {
+		struct evrpc_hook_meta *meta =
+			ET_CONTAINER_OF(entry, struct evrpc_hook_meta, entry);
+		if (meta->call == call) {
+			resume(self, meta, result != EVRPC_TERMINATE);
+			return 0;
+		}
+	}
+	return -1;
 }
 
-static struct et_rpc_note *
-find_note(struct evrpc_hook_meta *meta, const char *key)
+static struct et_rpc_metadata *
+find_metadata(struct evrpc_hook_meta *meta, const char *key)
 {
-	struct et_rpc_note *note = meta->notes;
-	while (note != NULL && strcmp(note->data + note->size, key) != 0)
-		note = note->next;
-	return note;
+	struct et_rpc_metadata *item = meta->metadata;
+	while (item != NULL && strcmp(item->data + item->size, key) != 0)
+		item = item->next;
+	return item;
 }
 
 #undef evrpc_hook_add_meta
@@ -171,40 +189,41 @@ void
 evrpc_hook_add_meta(void *call, const char *key, const void *data, size_t size)
 {
 	struct evrpc_hook_meta *meta = meta_of(call);
-	if (find_note(meta, key) != NULL)
+	if (find_metadata(meta, key) != NULL)
 		return;
-	size_t key_size = strlen(key) + 1, overhead = sizeof(struct et_rpc_note) + key_size;
-	struct et_rpc_note *note = size <= SIZE_MAX - overhead ? et_malloc(overhead + size) : NULL;
-	if (note == NULL) {
+	size_t key_size = strlen(key) + 1, overhead = sizeof(struct et_rpc_metadata) + key_size;
+	struct et_rpc_metadata *item =
+		size <= SIZE_MAX - overhead ? et_malloc(overhead + size) : NULL;
+	if (item == NULL) {
 		et_fail(-ENOMEM, "evrpc_hook_add_meta");
 		return;
 	}
-	note->next = meta->notes;
-	note->size = size;
+	item->next = meta->metadata;
+	item->size = size;
 	if (size > 0)
-		memcpy(note->data, data, size);
-	memcpy(note->data + size, key, key_size);
-	meta->notes = note;
+		memcpy(item->data, data, size);
+	memcpy(item->data + size, key, key_size);
+	meta->metadata = item;
 }
 
 int
 evrpc_hook_find_meta(void *call, const char *key, void **data, size_t *size)
 {
-	struct et_rpc_note *note = find_note(meta_of(call), key);
-	if (note == NULL)
+	struct et_rpc_metadata *item = find_metadata(meta_of(call), key);
+	if (item == NULL)
 		return -1;
-	*data = note->data;
-	*size = note->size;
+	*data = item->data;
+	*size = item->size;
 	return 0;
 }
 
 void
-et_rpc_free_notes(struct evrpc_hook_meta *meta)
+et_rpc_free_metadata(struct evrpc_hook_meta *meta)
 {
-	while (meta->notes != NULL) {
-		struct et_rpc_note *note = meta->notes;
-		meta->notes = note->next;
-		et_free(note);
+	while (meta->metadata != NULL) {
+		struct et_rpc_metadata *item = meta->metadata;
+		meta->metadata = item->next;
+		et_free(item);
 	}
 }
 

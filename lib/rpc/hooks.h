@@ -6,7 +6,7 @@
 
 #include <event2/rpc.h>
 
-#include "sys/map.h"
+#include "sys/hash.h"
 
 /* The next step of a call, once its hooks have decided. */
 typedef void et_rpc_step(void *call, bool go_on);
@@ -14,8 +14,11 @@ typedef void et_rpc_step(void *call, bool go_on);
 /* Part of each call. The pointer that hooks get as `call` leads first to a pointer to this. */
 struct evrpc_hook_meta {
 	struct evhttp_connection *connection;
-	struct et_rpc_note *notes;
-	TAILQ_ENTRY(evrpc_hook_meta) link; /* While it is paused. */
+	struct et_rpc_metadata *metadata;
+
+	/* While it is paused */
+	TAILQ_ENTRY(evrpc_hook_meta) link;
+	struct et_hash_entry entry;
 	void *call;
 	et_rpc_step *next_step;
 };
@@ -24,21 +27,17 @@ struct evrpc_hook_meta {
 struct et_rpc_owner {
 	TAILQ_HEAD(, et_rpc_hook) hooks[2]; /* By EVRPC_HOOK_TYPE. */
 	TAILQ_HEAD(, evrpc_hook_meta) paused;
-	struct et_map is_paused; /* By call, for those that are paused or in a hook. */
+	struct et_hash_table paused_by_call;
 	unsigned references;
-	unsigned runs; /* Of hooks, in progress. Removed ones stay listed until there is none. */
-	bool closed;   /* The program has freed it, and must hear nothing more. */
+	unsigned
+		runs; /* How many calls are in a hook. A removed hook stays listed until none is. */
+	bool closed;  /* The program has freed it, and must hear nothing more. */
 };
 
 /* A zeroed block of `size` bytes that starts with an owner with one reference, or NULL. */
 void *et_rpc_owner_new(size_t size);
+void et_rpc_owner_hold(struct et_rpc_owner *owner);
 void et_rpc_owner_release(struct et_rpc_owner *owner);
-
-static inline void
-et_rpc_owner_hold(struct et_rpc_owner *owner)
-{
-	owner->references++;
-}
 
 /* Marks it closed and terminates the paused calls. */
 void et_rpc_owner_close(struct et_rpc_owner *owner);
@@ -49,6 +48,6 @@ bool et_rpc_run_hooks(struct et_rpc_owner *owner, enum EVRPC_HOOK_TYPE type, voi
                       struct evhttp_request *request, struct evbuffer *body,
                       et_rpc_step *next_step);
 
-void et_rpc_free_notes(struct evrpc_hook_meta *meta);
+void et_rpc_free_metadata(struct evrpc_hook_meta *meta);
 
 #endif

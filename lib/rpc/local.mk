@@ -1,6 +1,6 @@
 noinst_LTLIBRARIES += %D%/librpc.la
-%C%_librpc_la_SOURCES = %D%/client.c %D%/hooks.c %D%/hooks.h %D%/path.h %D%/server.c %D%/tag.c \
-	%D%/tag.h
+%C%_librpc_la_SOURCES = %D%/client.c %D%/hooks.c %D%/hooks.h %D%/path.c %D%/path.h \
+	%D%/server.c %D%/tag.c %D%/tag.h
 
 # The generator is installed as one file, with the C that it copies into its output inside it.
 bin_SCRIPTS = event_rpcgen.py

@@ -2,21 +2,10 @@
 #ifndef ET_RPC_PATH_H
 #define ET_RPC_PATH_H
 
-#include <string.h>
-
-#define ET_RPC_PATH_PREFIX "/.rpc."
+#include <stddef.h>
 
 /* With its NUL. */
-static inline size_t
-et_rpc_path_size(const char *name)
-{
-	return sizeof ET_RPC_PATH_PREFIX + strlen(name);
-}
-
-static inline void
-et_rpc_write_path(char *path, const char *name)
-{
-	stpcpy(stpcpy(path, ET_RPC_PATH_PREFIX), name);
-}
+size_t et_rpc_path_size(const char *name);
+void et_rpc_write_path(char *path, const char *name);
 
 #endif

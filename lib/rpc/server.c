@@ -67,7 +67,7 @@ free_call(struct evrpc_req_generic *call)
 		call->rpc->reply_free(call->reply);
 	if (call->rpc_data != NULL)
 		evbuffer_free(call->rpc_data);
-	et_rpc_free_notes(&call->meta);
+	et_rpc_free_metadata(&call->meta);
 	release_procedure(call->procedure);
 	et_free(call);
 }
