@@ -1,5 +1,6 @@
 #include "wire/http_chunk.h"
 
+#include "sys/text.h"
 #include "wire/http_head.h"
 
 static int
@@ -68,12 +69,7 @@ et_http_chunks_stop_short(struct et_span rest, bool in_trailers)
 size_t
 et_http_format_chunk_size(uint64_t size, char line[static ET_HTTP_CHUNK_LINE_ROOM])
 {
-	size_t digits = 1;
-	for (uint64_t rest = size; rest >= 16; rest /= 16)
-		digits++;
-	for (size_t i = digits; i > 0; size /= 16)
-		line[--i] = "0123456789abcdef"[size % 16];
-	line[digits] = '\r';
-	line[digits + 1] = '\n';
+	size_t digits = et_hex_digits(size);
+	et_write_text(et_write_hex(line, size, digits, ET_LOWER_CASE), "\r\n");
 	return digits + 2;
 }

@@ -58,9 +58,8 @@ first_set(const block *stops)
 	if ((halves[0] | halves[1]) == 0)
 		return BLOCK;
 	uint64_t half = halves[0] != 0 ? halves[0] : halves[1];
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-	half = __builtin_bswap64(half);
-#endif
+	if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+		half = __builtin_bswap64(half);
 	return (halves[0] != 0 ? 0 : sizeof half) + (unsigned)__builtin_ctzll(half) / 8;
 }
 

@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "sys/text.h"
 #include "wire/address.h"
 
 /* Where a byte may stand unescaped. */
@@ -269,7 +270,6 @@ et_uri_encoded_size(struct et_span text, bool space_as_plus)
 void
 et_uri_encode(struct et_span text, bool space_as_plus, char *out)
 {
-	static const char digits[] = "0123456789ABCDEF";
 	for (size_t i = 0; i < text.len; i++) {
 		unsigned char byte = text.data[i];
 		if (classes[byte] & UNRESERVED) {
@@ -278,8 +278,7 @@ et_uri_encode(struct et_span text, bool space_as_plus, char *out)
 			*out++ = '+';
 		} else {
 			*out++ = '%';
-			*out++ = digits[byte >> 4];
-			*out++ = digits[byte & 15];
+			out = et_write_hex(out, byte, 2, ET_UPPER_CASE);
 		}
 	}
 }

@@ -1,10 +1,10 @@
 /* struct evhttp_uri. A parsed one is a single block; only a setter gives a part its own. */
 #include <event2/http.h>
 
-#include <stdio.h>
 #include <string.h>
 
 #include "sys/alloc.h"
+#include "sys/text.h"
 #include "wire/uri.h"
 
 _Static_assert(EVHTTP_URI_NONCONFORMANT == ET_URI_ANY_BYTES &&
@@ -193,7 +193,7 @@ evhttp_uri_join(struct evhttp_uri *uri, char *buf, size_t limit)
 		return NULL;
 	const char *host = uri->parts[ET_URI_HOST], *socket = uri->parts[ET_URI_SOCKET];
 	const char *path = uri->parts[ET_URI_PATH];
-	char port[sizeof ":2147483647"];
+	char port[sizeof "2147483647"];
 	struct pieces pieces;
 	pieces.count = pieces.total_len = 0;
 
@@ -209,8 +209,10 @@ evhttp_uri_join(struct evhttp_uri *uri, char *buf, size_t limit)
 	} else if (host != NULL) {
 		bool bare = uri->host_lost_brackets;
 		add_part(&pieces, bare ? "[" : "", host, bare ? "]" : "");
-		if (uri->port >= 0 && snprintf(port, sizeof port, ":%d", uri->port) > 0)
-			add_piece(&pieces, port);
+		if (uri->port >= 0) {
+			*et_write_decimal(port, (uint64_t)uri->port) = '\0';
+			add_part(&pieces, ":", port, "");
+		}
 	}
 	add_part(&pieces, "", path, "");
 	add_part(&pieces, "?", uri->parts[ET_URI_QUERY], "");
