@@ -179,7 +179,7 @@ bufferevent_free(struct bufferevent *bev)
 	bev->errorcb = NULL;
 	bev->cbarg = NULL;
 	et_notify_cancel(stream);
-	if (et_descriptor_is_dialing(stream))
+	if (et_descriptor_connects_by_name(stream))
 		et_connect_cancel(stream);
 	et_stream_unref(stream);
 	et_stream_leave(stream);

@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 
 #include "http/transport.h"
+#include "stream/socket/connector.h"
 #include "stream/socket/resolver.h"
 #include "sys/alloc.h"
 #include "sys/clock.h"

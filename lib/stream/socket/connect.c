@@ -1,36 +1,22 @@
-/* Connecting a stream: to one address, or to each address of a name in turn. */
-#include <errno.h>
-#include <netinet/in.h>
-#include <poll.h>
-#include <stdio.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
+/* Connecting a bufferevent. This file makes each attempt on the stream's own socket and sees it
+ * end; for a name, the connector (connector.c) says which address is next.
+ *
+ *   IDLE --connect--> ATTEMPTING --writable, with no error--> IDLE, and BEV_EVENT_CONNECTED
+ *                     ATTEMPTING --error or timeout--> the next address, or IDLE and
+ * BEV_EVENT_ERROR IDLE --connect_hostname--> LOOKING_UP --addresses--> ATTEMPTING LOOKING_UP
+ * --none--> IDLE, and BEV_EVENT_ERROR
+ *
+ * While LOOKING_UP, both directions are paused and the lookup holds a reference to the stream. */
+#include "stream/socket/connector.h"
 #include "stream/socket/descriptor.h"
-#include "stream/socket/resolver.h"
-#include "sys/alloc.h"
-
-/* A connect by name. The lookup may outlive the stream, so this is a block of its own. */
-struct et_dial {
-	struct et_lock *lock;     /* The stream's. */
-	struct et_stream *stream; /* NULL once the lookup is cancelled. */
-	const struct et_resolver *resolver;
-	struct evdns_getaddrinfo_request *request;
-	struct evutil_addrinfo *addresses; /* NULL during the lookup. */
-	const struct evutil_addrinfo *untried;
-	bool socket_is_ours; /* The program gave none. */
-	int family;          /* Of the latest attempt, or AF_UNSPEC. */
-};
+#include "sys/assert.h"
 
 enum { IN_PROGRESS, DONE_AT_ONCE };
 
-static void
-free_dial(struct et_dial *dial)
+static struct et_connect *
+connect_of(struct et_stream *stream)
 {
-	if (dial->addresses != NULL)
-		evutil_freeaddrinfo(dial->addresses);
-	et_lock_free(dial->lock);
-	et_free(dial);
+	return &stream->descriptor.connect;
 }
 
 static void
@@ -43,75 +29,72 @@ pause_for_lookup(struct et_stream *stream, bool on)
 void
 et_connect_share_lock(struct et_stream *stream)
 {
-	if (stream->descriptor.dial != NULL)
-		stream->descriptor.dial->lock = et_lock_share(stream->lock);
+	if (connect_of(stream)->connector != NULL)
+		et_connector_share_lock(connect_of(stream)->connector, stream->lock);
+}
+
+static void
+stop_attempt(struct et_stream *stream)
+{
+	connect_of(stream)->state = ET_CONNECT_IDLE;
+	et_stream_halt(stream);
+}
+
+static void
+free_connector(struct et_stream *stream)
+{
+	struct et_connector *connector = connect_of(stream)->connector;
+	connect_of(stream)->connector = NULL;
+	et_connector_free(connector);
 }
 
 void
 et_connect_cancel(struct et_stream *stream)
 {
-	struct et_dial *dial = stream->descriptor.dial;
-	if (stream->descriptor.connecting) {
-		stream->descriptor.connecting = false;
-		et_stream_halt(stream);
+	enum et_connect_state state = connect_of(stream)->state;
+	if (state == ET_CONNECT_ATTEMPTING)
+		stop_attempt(stream);
+	connect_of(stream)->state = ET_CONNECT_IDLE;
+	free_connector(stream);
+	if (state == ET_CONNECT_LOOKING_UP) {
+		pause_for_lookup(stream, false);
+		et_stream_unref(stream);
 	}
-	if (dial == NULL)
-		return;
-
-	stream->descriptor.dial = NULL;
-	if (dial->addresses != NULL) {
-		free_dial(dial);
-		return;
-	}
-	dial->stream = NULL;
-	if (dial->request != NULL)
-		dial->resolver->cancel(dial->request);
-	pause_for_lookup(stream, false);
-	et_stream_unref(stream);
-}
-
-evutil_socket_t
-et_stream_socket_new(int family, int flags)
-{
-	/* Some sandboxes allow a socket only if it names its protocol. */
-	int protocol = family == AF_INET || family == AF_INET6 ? IPPROTO_TCP : 0;
-	return socket(family, SOCK_STREAM | SOCK_NONBLOCK | flags, protocol);
 }
 
 /* Gives IN_PROGRESS, DONE_AT_ONCE or -errno. */
 static int
-call_connect(evutil_socket_t fd, const struct sockaddr *address, socklen_t len)
+call_connect(et_socket_t fd, const struct sockaddr *address, socklen_t len)
 {
-	if (connect(fd, address, len) == 0)
+	int result = et_socket_connect(fd, address, len);
+	if (result == 0)
 		return DONE_AT_ONCE;
-	/* After EINTR or EAGAIN a Unix socket is not connecting, though it polls as if it had. */
-	bool goes_on = errno == EINPROGRESS || (errno == EINTR && address->sa_family != AF_UNIX);
-	return goes_on ? IN_PROGRESS : -errno;
+	return result == -EINPROGRESS ? IN_PROGRESS : result;
 }
 
 /* The same, on a new socket if there is none. A NULL address is a connect made by the program. */
 static int
 begin(struct et_stream *stream, const struct sockaddr *address, socklen_t len)
 {
-	evutil_socket_t fd = et_descriptor_fd(stream);
+	et_assert(connect_of(stream)->state != ET_CONNECT_LOOKING_UP);
+	et_socket_t fd = et_descriptor_fd(stream);
 	if (fd < 0 && address == NULL)
 		return -EBADF;
-	if (fd < 0 && (fd = et_stream_socket_new(address->sa_family, SOCK_CLOEXEC)) < 0)
-		return -errno;
+	if (fd < 0 && (fd = et_socket_open(address->sa_family, SOCK_STREAM, ET_SOCKET_OURS)) < 0)
+		return fd;
 	bool made_here = fd != et_descriptor_fd(stream);
 
 	int result = address != NULL ? call_connect(fd, address, len) : IN_PROGRESS;
 	if (result < 0 && result != -ECONNREFUSED) {
 		if (made_here)
-			close(fd);
+			et_socket_close(fd);
 		return result;
 	}
-	stream->descriptor.connecting = true;
+	connect_of(stream)->state = ET_CONNECT_ATTEMPTING;
 	if (et_descriptor_attach(stream, fd) < 0)
-		result = -errno;
+		result = -et_socket_error();
 	if (result < 0) {
-		stream->descriptor.connecting = false;
-		et_stream_halt(stream);
+		stop_attempt(stream);
 		if (made_here && result != -ECONNREFUSED)
 			et_descriptor_close(stream);
 	}
@@ -126,81 +109,45 @@ give_up(struct et_stream *stream, int err)
 	stream->bev.be_ops->lower_event(stream, BEV_EVENT_ERROR, err);
 }
 
-/* A socket is kept where it can be, since the program may have bound it or set its options. */
-static void
-undo_attempt(struct et_stream *stream, const struct et_dial *dial, int next_family)
-{
-	stream->descriptor.connecting = false;
-	et_stream_halt(stream);
-	if (dial->family == AF_UNSPEC || et_descriptor_fd(stream) < 0)
-		return;
-	const struct sockaddr nowhere = { .sa_family = AF_UNSPEC };
-	if (dial->socket_is_ours && dial->family != next_family)
-		et_descriptor_close(stream);
-	else
-		(void)connect(et_descriptor_fd(stream), &nowhere, sizeof nowhere);
-}
-
-/* Starts on the first untried address that does not fail at once. With none left it reports the
- * last error, which so far is `err`. */
-static void
-dial_next(struct et_stream *stream, int err)
-{
-	struct et_dial *dial = stream->descriptor.dial;
-	while (dial != NULL && dial->untried != NULL) {
-		const struct evutil_addrinfo *address = dial->untried;
-		dial->untried = address->ai_next;
-		undo_attempt(stream, dial, address->ai_family);
-		dial->family = address->ai_family;
-
-		int result = begin(stream, address->ai_addr, address->ai_addrlen);
-		if (result >= 0)
-			return;
-		/* That this machine cannot use an address says less than what another answered. */
-		if (err == 0 || result == -ECONNREFUSED)
-			err = -result;
-	}
-	give_up(stream, err);
-}
-
 bool
 et_connect_try_next(struct et_stream *stream)
 {
-	const struct et_dial *dial = stream->descriptor.dial;
-	if (dial == NULL || dial->untried == NULL)
+	struct et_connector *connector = connect_of(stream)->connector;
+	if (connector == NULL || !et_connector_has_untried(connector))
 		return false;
-	dial_next(stream, ETIMEDOUT);
+	et_connector_try_next(connector, ETIMEDOUT);
 	return true;
 }
 
 /* Another thread may have begun this connect while the loop, with a report on an earlier
- * descriptor, waited for the lock. SO_ERROR is 0 during a connect as it is after one. */
+ * descriptor, waited for the lock. A socket has no error during a connect, just as after one. */
 static bool
 is_report_stale(const struct et_stream *stream)
 {
-	struct pollfd question = { .fd = et_descriptor_fd(stream), .events = POLLOUT };
 	return stream->lock != NULL && !et_base_classic_io(et_stream_base(stream)) &&
-	       poll(&question, 1, 0) == 0;
+	       et_socket_readiness(et_descriptor_fd(stream), ET_READY_TO_WRITE) == 0;
 }
 
 bool
 et_connect_finish(struct et_stream *stream)
 {
+	struct et_connect *connect = connect_of(stream);
+	et_assert(connect->state == ET_CONNECT_ATTEMPTING);
 	if (is_report_stale(stream))
 		return false;
-	evutil_socket_t fd = et_descriptor_fd(stream);
-	int err;
-	socklen_t len = sizeof err;
-	if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &err, &len) < 0)
-		err = errno;
+	et_socket_t fd = et_descriptor_fd(stream);
+	int err = -et_socket_take_error(fd);
 	if (err != 0) {
-		dial_next(stream, err);
+		if (connect->connector != NULL)
+			et_connector_try_next(connect->connector, err);
+		else
+			give_up(stream, err);
 		return false;
 	}
-	stream->descriptor.connecting = false;
-	et_connect_cancel(stream);
+	connect->state = ET_CONNECT_IDLE;
+	free_connector(stream);
 	stream->bev.be_ops->lower_event(stream, BEV_EVENT_CONNECTED, 0);
-	return !stream->descriptor.connecting && et_descriptor_fd(stream) == fd;
+	return connect->state != ET_CONNECT_ATTEMPTING && et_descriptor_fd(stream) == fd;
 }
 
 /* 0 or -errno. A stream that was freed in the running callback must not start anything. */
@@ -218,7 +165,7 @@ connect_to_address(struct et_stream *stream, const struct sockaddr *address, soc
 	int result = check_can_connect(stream);
 	if (result < 0)
 		return result;
-	if (stream->descriptor.dial != NULL)
+	if (connect_of(stream)->connector != NULL)
 		et_connect_cancel(stream);
 
 	result = begin(stream, address, len);
@@ -240,76 +187,85 @@ bufferevent_socket_connect(struct bufferevent *bev, const struct sockaddr *addre
 	struct et_stream *stream = et_stream_enter_bottom(bev);
 	int result = connect_to_address(stream, address, address_len);
 	et_stream_leave(stream);
-	if (result < 0)
-		errno = -result;
-	return result < 0 ? -1 : 0;
+	return result < 0 ? (int)et_public_result(result) : 0;
 }
 
 /* By name */
 
 static void
-use_answer(struct et_stream *stream, struct et_dial *dial, int result)
+hold(void *stream)
 {
-	pause_for_lookup(stream, false);
-	if (result == 0) {
-		dial->untried = dial->addresses;
-		dial->socket_is_ours = et_descriptor_fd(stream) < 0;
-		dial_next(stream, 0);
-		return;
-	}
-	stream->descriptor.dial = NULL;
-	free_dial(dial);
-	if (result != EVUTIL_EAI_CANCEL) {
-		stream->descriptor.dns_error = result;
-		give_up(stream, result == EVUTIL_EAI_MEMORY ? ENOMEM : EHOSTUNREACH);
-	}
+	et_stream_enter(stream);
 }
 
 static void
-on_answer(int result, struct evutil_addrinfo *addresses, void *arg)
+release(void *stream)
 {
-	struct et_dial *dial = arg;
-	et_lock(dial->lock);
-	struct et_stream *stream = dial->stream ? et_stream_enter(dial->stream) : NULL;
-	et_unlock(dial->lock);
-
-	dial->addresses = addresses;
-	if (stream == NULL) {
-		free_dial(dial);
-		return;
-	}
-	use_answer(stream, dial, result == 0 && addresses == NULL ? EVUTIL_EAI_NODATA : result);
-	et_stream_unref(stream);
 	et_stream_leave(stream);
 }
 
 static void
-look_up(struct et_stream *stream, struct evdns_base *dns, const struct evutil_addrinfo *hints,
-        const char *name, const char *service)
+looked_up(void *owner, int result)
 {
+	struct et_stream *stream = owner;
+	struct et_connect *connect = connect_of(stream);
+	et_assert(connect->state == ET_CONNECT_LOOKING_UP);
+	pause_for_lookup(stream, false);
+	connect->state = ET_CONNECT_IDLE;
+	if (result == 0) {
+		connect->socket_is_ours = et_descriptor_fd(stream) < 0;
+		connect->last_family = AF_UNSPEC;
+		et_connector_try_all(connect->connector);
+	} else if (result == EVUTIL_EAI_CANCEL) {
+		free_connector(stream);
+	} else {
+		connect->dns_error = result;
+		give_up(stream, result == EVUTIL_EAI_MEMORY ? ENOMEM : EHOSTUNREACH);
+	}
+	et_stream_unref(stream);
+}
+
+/* A socket is kept where it can be, since the program may have bound it or set its options. */
+static int
+attempt(void *owner, const struct sockaddr *address, socklen_t len)
+{
+	struct et_stream *stream = owner;
+	struct et_connect *connect = connect_of(stream);
+	stop_attempt(stream);
+	if (connect->last_family != AF_UNSPEC && et_descriptor_fd(stream) >= 0) {
+		if (connect->socket_is_ours && connect->last_family != address->sa_family)
+			et_descriptor_close(stream);
+		else
+			et_socket_disconnect(et_descriptor_fd(stream));
+	}
+	connect->last_family = address->sa_family;
+	int result = begin(stream, address, len);
+	return result < 0 ? result : 0;
+}
+
+static void
+failed(void *stream, int err, bool may_pass)
+{
+	give_up(stream, err);
+}
+
+static void
+look_up(struct et_stream *stream, struct evdns_base *dns, const struct evutil_addrinfo *hints,
+        const char *name, uint16_t port)
+{
+	static const struct et_connector_ops ops = { hold, release, looked_up, attempt, failed };
+	struct et_connect *connect = connect_of(stream);
 	et_connect_cancel(stream);
-	stream->descriptor.dns_error = 0;
-	struct et_dial *dial = et_malloc(sizeof *dial);
-	if (dial == NULL) {
+	connect->dns_error = 0;
+	if ((connect->connector = et_connector_new(&ops, stream)) == NULL) {
 		give_up(stream, ENOMEM);
 		return;
 	}
-	*dial = (struct et_dial){ .lock = et_lock_share(stream->lock), .stream = stream };
-	stream->descriptor.dial = dial;
+	et_connector_share_lock(connect->connector, stream->lock);
+	connect->state = ET_CONNECT_LOOKING_UP;
 	stream->references++;
 	pause_for_lookup(stream, true);
-
-	if (dns == NULL) {
-		struct evutil_addrinfo *addresses = NULL;
-		int result = evutil_getaddrinfo(name, service, hints, &addresses);
-		on_answer(result, addresses, dial);
-		return;
-	}
-	dial->resolver = et_resolver_of(dns);
-	struct evdns_getaddrinfo_request *request =
-		dial->resolver->start(dns, name, service, hints, on_answer, dial);
-	if (request != NULL) /* Otherwise the answer has come, and `dial` may be gone. */
-		dial->request = request;
+	et_connector_look_up(connect->connector, dns, hints, name, port);
 }
 
 int
@@ -326,13 +282,11 @@ bufferevent_socket_connect_hostname_hints(struct bufferevent *bev, struct evdns_
 	struct evutil_addrinfo typed = *hints;
 	if (typed.ai_socktype == 0 && typed.ai_protocol == 0)
 		typed.ai_socktype = SOCK_STREAM;
-	char service[sizeof "65535"];
-	snprintf(service, sizeof service, "%d", port);
 
 	struct et_stream *stream = et_stream_enter_bottom(bev);
 	bool can_connect = check_can_connect(stream) == 0;
 	if (can_connect)
-		look_up(stream, dns, &typed, hostname, service);
+		look_up(stream, dns, &typed, hostname, (uint16_t)port);
 	et_stream_leave(stream);
 	return can_connect ? 0 : -1;
 }
@@ -351,7 +305,7 @@ int
 bufferevent_socket_get_dns_error(struct bufferevent *bev)
 {
 	struct et_stream *stream = et_stream_enter_bottom(bev);
-	int err = stream->descriptor.dns_error;
+	int err = connect_of(stream)->dns_error;
 	et_stream_leave(stream);
 	return err;
 }
@@ -360,6 +314,6 @@ void
 et_stream_set_dns_error(struct bufferevent *bev, int error)
 {
 	struct et_stream *stream = et_stream_enter_bottom(bev);
-	stream->descriptor.dns_error = error;
+	connect_of(stream)->dns_error = error;
 	et_stream_leave(stream);
 }

@@ -66,24 +66,21 @@ et_descriptor_write_is_unpolled(const struct et_stream *stream)
 static inline bool
 et_descriptor_awaits_connect(const struct et_stream *stream)
 {
-	return stream->descriptor.connecting;
+	return stream->descriptor.connect.state == ET_CONNECT_ATTEMPTING;
 }
 
 /* A connect by name is under way: its lookup, or an attempt. */
 static inline bool
-et_descriptor_is_dialing(const struct et_stream *stream)
+et_descriptor_connects_by_name(const struct et_stream *stream)
 {
-	return stream->descriptor.dial != NULL;
+	return stream->descriptor.connect.connector != NULL;
 }
 
 static inline bool
 et_descriptor_is_connecting(const struct et_stream *stream)
 {
-	return et_descriptor_awaits_connect(stream) || et_descriptor_is_dialing(stream);
+	return et_descriptor_awaits_connect(stream) || et_descriptor_connects_by_name(stream);
 }
-
-/* A non-blocking stream socket, with more SOCK_ `flags`. -1 with errno on failure. */
-evutil_socket_t et_stream_socket_new(int family, int flags);
 
 /* The connecting socket is ready. True if it is now connected. */
 bool et_connect_finish(struct et_stream *stream);

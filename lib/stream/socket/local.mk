@@ -1,7 +1,10 @@
 lib_stream_libstream_la_SOURCES += \
 	%D%/batch.c \
 	%D%/batch.h \
+	%D%/bind.c \
 	%D%/connect.c \
+	%D%/connector.c \
+	%D%/connector.h \
 	%D%/descriptor.c \
 	%D%/descriptor.h \
 	%D%/io.h \

@@ -5,9 +5,6 @@
 
 #include <event2/util.h>
 
-#include "sys/compiler.h"
-
-struct bufferevent;
 struct evdns_base;
 struct evdns_getaddrinfo_request;
 
@@ -29,8 +26,5 @@ et_resolver_of(const struct evdns_base *dns)
 {
 	return *(const struct et_resolver *const *)dns;
 }
-
-/* Sets what bufferevent_socket_get_dns_error gives, for a caller that does the lookup itself. */
-ET_PRIVATE_EXPORT void et_stream_set_dns_error(struct bufferevent *bev, int error);
 
 #endif

@@ -8,6 +8,19 @@
 /* See write.c, which alone changes it. */
 enum et_write_state { ET_WRITE_IDLE, ET_WRITE_QUEUED, ET_WRITE_TRYING, ET_WRITE_POLLING };
 
+/* See connect.c, which alone changes it. */
+enum et_connect_state { ET_CONNECT_IDLE, ET_CONNECT_LOOKING_UP, ET_CONNECT_ATTEMPTING };
+
+struct et_connect {
+	enum et_connect_state state;
+	int dns_error;
+
+	/* By name */
+	struct et_connector *connector; /* NULL otherwise. */
+	int last_family;                /* Of the latest attempt, or AF_UNSPEC. */
+	bool socket_is_ours;            /* The program gave none. */
+};
+
 struct et_descriptor {
 	enum et_socket_kind kind; /* Asked on first need. ET_KIND_PLAIN under classic I/O. */
 
@@ -21,10 +34,7 @@ struct et_descriptor {
 	struct et_leftover leftover;
 	struct evbuffer *message; /* The rest of one that exceeded a read. Usually NULL. */
 
-	/* connect.c */
-	bool connecting;
-	int dns_error;
-	struct et_dial *dial;
+	struct et_connect connect;
 };
 
 #endif
