@@ -3,8 +3,8 @@
  * The bufferevent's own lock guards the connection and its requests, so there is no order to keep.
  * A request may outlive both, so each has a reference to the lock. The rules:
  *
- * - The loop's thread has the lock while it holds the connection, and any thread during a reply
- * call.
+ * - The loop's thread has the lock while it has entered the connection, and any thread during a
+ * reply call.
  * - It is let go around the program's callbacks, which are thus locked only if the bufferevent's
  * are.
  * - A worker, which is any other thread, only queues output. What ends an exchange, frees the
@@ -22,7 +22,7 @@
 struct et_http_lock {
 	struct et_lock *stream_lock; /* Guards the other fields too. */
 	unsigned references, depth;
-	unsigned long loop_thread; /* The last that held the connection. */
+	unsigned long loop_thread; /* The last that entered the connection. */
 	bool worker_has_it;
 };
 
@@ -70,9 +70,9 @@ et_http_on_worker(const struct et_http_lock *lock)
 }
 
 /* ET_CALL_PROGRAM, unlocked. `statement` must read nothing that a reply call writes. */
-#define ET_HTTP_CALL_PROGRAM(held_connection, function, statement)                                 \
+#define ET_HTTP_CALL_PROGRAM(entered_connection, function, statement)                              \
 	do {                                                                                       \
-		struct et_http_lock *lock_ = (held_connection)->lock;                              \
+		struct et_http_lock *lock_ = (entered_connection)->lock;                           \
 		unsigned depth_ = et_unlikely(lock_ != NULL) ? lock_->depth : 0;                   \
 		for (unsigned i_ = 0; i_ < depth_; i_++)                                           \
 			et_http_unlock_slowly(lock_);                                              \

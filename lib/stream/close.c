@@ -1,21 +1,33 @@
-/* The graceful close: each layer in turn, from the top, sends what it holds and then its ending. */
+/* The graceful close. Each layer in turn, from the top, sends what it holds and then its ending: a
+ * close_notify for TLS, a shutdown for a socket. If asked to, it then drops input until the peer
+ * has closed too, so that no reset destroys what was sent.
+ *
+ *   UNDER_WAY --finished, failed or timed out--> COMPLETED
+ *   UNDER_WAY --the program frees the stream---> CANCELLED
+ *
+ * Either way the callback runs once. The layers only prompt: each step runs from the loop. */
 #include "stream/close.h"
-
-#include <errno.h>
 
 #include <eventail.h>
 
+#include "stream/background_close.h"
 #include "sys/alloc.h"
+#include "sys/assert.h"
+#include "sys/error.h"
 
 enum { DEFAULT_SECONDS = 30 };
+
+enum close_state { UNDER_WAY, COMPLETED, CANCELLED };
+
+/* One in the background has no output, and does not keep the loop running. */
+enum presence { FOREGROUND, BACKGROUND };
 
 /* Every layer points at it. It outlives the close by a step of the loop, as streams do. */
 struct et_closing {
 	struct et_stream *top;
 	struct et_stream *current; /* The first layer that has not finished, or NULL. */
+	enum close_state state;
 	bool awaits_peer;
-	bool is_over;
-	bool is_cancelling;
 	int err;
 	eventail_close_cb callback;
 	void *arg;
@@ -27,7 +39,7 @@ struct et_closing {
 void
 et_close_step_soon(struct et_closing *closing)
 {
-	if (!closing->is_over)
+	if (closing->state == UNDER_WAY)
 		et_defer(et_stream_base(closing->top), &closing->step);
 }
 
@@ -57,9 +69,10 @@ detach(struct et_closing *closing)
 }
 
 static void
-stop(struct et_closing *closing)
+stop(struct et_closing *closing, enum close_state outcome)
 {
-	closing->is_over = true;
+	et_assert(closing->state == UNDER_WAY);
+	closing->state = outcome;
 	event_del_noblock(&closing->deadline);
 	et_defer_cancel(et_stream_base(closing->top), &closing->step);
 }
@@ -77,7 +90,7 @@ complete(struct et_closing *closing, int err)
 	struct et_stream *top = closing->top;
 	eventail_close_cb callback = closing->callback;
 	void *arg = closing->arg;
-	stop(closing);
+	stop(closing, COMPLETED);
 	detach(closing);
 
 	struct et_lock *lock = top->options & BEV_OPT_UNLOCK_CALLBACKS ? top->lock : NULL;
@@ -92,10 +105,9 @@ et_close_cancel(struct et_stream *stream)
 	struct et_closing *closing = stream->closing;
 	if (closing->top != stream)
 		return true;
-	if (closing->is_cancelling)
+	if (closing->state == CANCELLED)
 		return false;
-	closing->is_cancelling = true;
-	stop(closing);
+	stop(closing, CANCELLED);
 	tell_program(stream, closing->callback, ECANCELED, closing->arg);
 	detach(closing);
 	return true;
@@ -106,7 +118,7 @@ et_close_takes_event(struct et_stream *stream, short what, int err)
 {
 	struct et_closing *closing = stream->closing;
 	et_close_step_soon(closing);
-	if (closing->top != stream || closing->is_over)
+	if (closing->top != stream || closing->state != UNDER_WAY)
 		return false;
 
 	/* A TLS peer that leaves with no close_notify is an error with no errno. */
@@ -131,7 +143,7 @@ et_close_takes_event(struct et_stream *stream, short what, int err)
 static int
 finish_layers(struct et_closing *closing)
 {
-	while (closing->current != NULL && !closing->is_over) {
+	while (closing->current != NULL && closing->state == UNDER_WAY) {
 		struct et_stream *layer = et_stream_enter(closing->current);
 		int result = layer->bev.be_ops->finish(layer);
 		struct et_stream *below = layer->below;
@@ -153,7 +165,7 @@ take_step(void *arg, bool abandoned)
 		return;
 	struct et_stream *top = et_stream_enter(closing->top);
 	int err = closing->err != 0 ? closing->err : -finish_layers(closing);
-	if (!closing->is_over && err != EAGAIN && (err != 0 || !closing->awaits_peer))
+	if (closing->state == UNDER_WAY && err != EAGAIN && (err != 0 || !closing->awaits_peer))
 		complete(closing, err);
 	et_stream_leave(top);
 }
@@ -163,7 +175,7 @@ on_deadline(evutil_socket_t fd, short what, void *arg)
 {
 	struct et_closing *closing = arg;
 	struct et_stream *top = et_stream_enter(closing->top);
-	if (!closing->is_over)
+	if (closing->state == UNDER_WAY)
 		complete(closing, ETIMEDOUT);
 	et_stream_leave(top);
 }
@@ -186,7 +198,7 @@ enable_layers(struct et_stream *top, short directions)
 }
 
 static void
-take_over(struct et_closing *closing)
+take_over(struct et_closing *closing, enum presence presence)
 {
 	struct et_stream *top = closing->top;
 	struct bufferevent *bev = &top->bev;
@@ -200,12 +212,13 @@ take_over(struct et_closing *closing)
 		bufferevent_set_timeouts(bev, NULL, et_stream_timeout(top, ET_WRITE));
 		bufferevent_setwatermark(bev, EV_READ, 0, 0);
 	}
-	enable_layers(top, closing->awaits_peer ? EV_READ | EV_WRITE : EV_WRITE);
+	enable_layers(top, (closing->awaits_peer ? EV_READ : 0) |
+	                           (presence == BACKGROUND ? 0 : EV_WRITE));
 }
 
 static int
-begin(struct et_stream *top, enum eventail_close_mode mode, const struct timeval *timeout,
-      eventail_close_cb callback, void *arg)
+begin(struct et_stream *top, enum eventail_close_mode mode, enum presence presence,
+      const struct timeval *timeout, eventail_close_cb callback, void *arg)
 {
 	struct event_base *base = et_stream_base(top);
 	if (base == NULL || top->references == 0 || (unsigned)mode > EVENTAIL_CLOSE_BOTH)
@@ -227,12 +240,14 @@ begin(struct et_stream *top, enum eventail_close_mode mode, const struct timeval
 	et_defer_init(&closing->teardown, priority, free_closing, closing);
 	event_assign(&closing->deadline, base, -1, EV_FINALIZE, on_deadline, closing);
 	event_priority_set(&closing->deadline, priority);
+	if (presence == BACKGROUND)
+		et_event_make_internal(&closing->deadline);
 	const struct timeval usual = { .tv_sec = DEFAULT_SECONDS };
 	if (event_add(&closing->deadline, timeout != NULL ? timeout : &usual) < 0) {
 		free_closing(closing, false);
 		return -ENOMEM;
 	}
-	take_over(closing);
+	take_over(closing, presence);
 	return 0;
 }
 
@@ -241,9 +256,21 @@ eventail_bufferevent_close(struct bufferevent *bev, enum eventail_close_mode mod
                            const struct timeval *timeout, eventail_close_cb cb, void *arg)
 {
 	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
-	int result = begin(stream, mode, timeout, cb, arg);
+	int result = begin(stream, mode, FOREGROUND, timeout, cb, arg);
 	et_stream_leave(stream);
-	if (result < 0)
-		errno = -result;
-	return result < 0 ? -1 : 0;
+	return (int)et_public_result(result);
+}
+
+int
+et_stream_close_in_background(struct bufferevent *bev, const struct timeval *timeout,
+                              eventail_close_cb callback, void *arg)
+{
+	enum { READ_SIZE = 32 * 1024 };
+	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
+	et_assert(stream->below == NULL && et_buffer_length(&stream->output) == 0);
+	et_event_make_internal(&bev->ev_read);
+	bufferevent_set_max_single_read(bev, READ_SIZE);
+	int result = begin(stream, EVENTAIL_CLOSE_BOTH, BACKGROUND, timeout, callback, arg);
+	et_stream_leave(stream);
+	return result;
 }

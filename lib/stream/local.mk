@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += %D%/libstream.la
 %C%_libstream_la_SOURCES = \
+	%D%/background_close.h \
 	%D%/buffer_hooks.c \
 	%D%/bufferevent.c \
 	%D%/callbacks.c \
@@ -8,6 +9,8 @@ noinst_LTLIBRARIES += %D%/libstream.la
 	%D%/high_mark.c \
 	%D%/high_mark.h \
 	%D%/in_memory.c \
+	%D%/lazy_disable.c \
+	%D%/lazy_disable.h \
 	%D%/lifetime.c \
 	%D%/listener.c \
 	%D%/listener.h \

@@ -10,9 +10,11 @@
 
 #include "event/callee.h"
 #include "event/defer.h"
+#include "http/bufferevent.h"
+#include "http/input.h"
+#include "http/output.h"
 #include "http/server/server.h"
 #include "http/server/upgrade.h"
-#include "http/transport.h"
 #include "stream/pace.h"
 #include "sys/alloc.h"
 #include "sys/lock.h"
@@ -408,7 +410,7 @@ evws_new_session(struct evhttp_request *req, ws_on_msg_cb on_message, void *arg,
 {
 	bool threadsafe = options & BEV_OPT_THREADSAFE;
 	int refusal = et_ws_prepare_answer(req);
-	if (!refusal && threadsafe && !give_lock(et_http_serving(req)))
+	if (!refusal && threadsafe && !give_lock(et_http_connection_of(req)))
 		refusal = HTTP_INTERNAL;
 	struct evws_connection *ws = refusal ? NULL : et_calloc(1, sizeof *ws);
 	if (ws == NULL) {

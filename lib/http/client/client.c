@@ -6,9 +6,11 @@
 #include <event2/http_compat.h>
 #include <sys/un.h>
 
+#include "http/bufferevent.h"
+#include "http/input.h"
 #include "http/message/names.h"
 #include "http/message/writer.h"
-#include "http/transport.h"
+#include "http/output.h"
 #include "sys/alloc.h"
 #include "sys/log.h"
 #include "wire/http_head.h"
@@ -36,26 +38,28 @@ static int
 write_request(struct evhttp_connection *conn, struct evhttp_request *req)
 {
 	struct evhttp_ext_method method = method_of(conn, req->type);
-	struct et_header_facts facts = et_header_survey(req->output_headers);
+	struct et_header_summary summary = et_header_scan(req->output_headers);
 	size_t length = evbuffer_get_length(req->output_buffer);
 	bool announces = (length > 0 || (method.flags & EVHTTP_METHOD_HAS_BODY)) &&
-	                 !facts.has_length && !facts.has_coding;
-	conn->last_use = facts.close || (!et_request_is_1_1(req) && !facts.keep_alive);
-	conn->client.withholds_body =
-		facts.expects_continue && length > 0 && et_request_is_1_1(req);
+	                 !summary.has_length && !summary.has_coding;
+	et_client_side(conn)->last_use =
+		summary.close || (!et_request_is_1_1(req) && !summary.keep_alive);
+	et_client_side(conn)->withholds_body =
+		summary.expects_continue && length > 0 && et_request_is_1_1(req);
 
-	if (facts.has_proxy_connection)
+	if (summary.has_proxy_connection)
 		evhttp_remove_header(req->output_headers, "Proxy-Connection");
-	if (method.method == NULL || (announces && et_http_announce_length(req, length)) ||
+	if (method.method == NULL || (announces && et_http_add_content_length(req, length)) ||
 	    et_http_write_request_head(conn, req, method.method))
 		return -ENOMEM;
-	return conn->client.withholds_body ? 0 : et_http_write_body(conn, req->output_buffer);
+	return et_client_side(conn)->withholds_body ? 0
+	                                            : et_http_write_body(conn, req->output_buffer);
 }
 
 static void
 send_first_request(struct evhttp_connection *conn)
 {
-	conn->client.state = ET_CLIENT_BUSY;
+	et_client_side(conn)->state = ET_CLIENT_BUSY;
 	et_http_begin_message(&conn->reader);
 	et_http_begin_output(conn);
 	int err = write_request(conn, TAILQ_FIRST(&conn->requests));
@@ -64,7 +68,7 @@ send_first_request(struct evhttp_connection *conn)
 		fail(conn, EVREQ_HTTP_BUFFER_ERROR);
 		return;
 	}
-	et_http_want_input(conn);
+	et_http_enable_reading(conn);
 	if (evbuffer_get_length(conn->bev->input) > 0) /* Left in a tunnel. */
 		et_http_read_later(conn);
 }
@@ -77,12 +81,12 @@ carry_on(struct evhttp_connection *conn)
 	if (conn->freed)
 		return;
 	bool has_work = !TAILQ_EMPTY(&conn->requests);
-	if (conn->client.state == ET_CLIENT_IDLE && has_work)
+	if (et_client_side(conn)->state == ET_CLIENT_IDLE && has_work)
 		send_first_request(conn);
-	else if (conn->client.state == ET_CLIENT_CLOSED && has_work)
+	else if (et_client_side(conn)->state == ET_CLIENT_CLOSED && has_work)
 		et_http_dial_soon(conn);
-	else if (conn->client.state == ET_CLIENT_CLOSED && conn->client.frees_itself &&
-	         conn->client.reporting == 0)
+	else if (et_client_side(conn)->state == ET_CLIENT_CLOSED &&
+	         et_client_side(conn)->frees_itself && et_client_side(conn)->reporting == 0)
 		evhttp_connection_free(conn);
 }
 
@@ -90,14 +94,14 @@ static int
 prepare(struct evhttp_connection *conn, struct evhttp_request *req, enum evhttp_cmd_type type,
         const char *uri)
 {
-	if (conn->freed || conn->incoming.server != NULL)
+	if (conn->freed || et_client_side(conn) == NULL)
 		return et_fail(-EINVAL,
 		               "evhttp_make_request: the connection is a server's, or freed");
 	if (method_of(conn, type).method == NULL)
 		return et_fail(-EINVAL, "evhttp_make_request: no method has type %#x", type);
 	if (strpbrk(uri, "\r\n") != NULL)
 		return et_fail(-EINVAL, "evhttp_make_request: the target holds a line break");
-	if (conn->client.state == ET_CLIENT_CLOSED && !et_http_can_bind(conn))
+	if (et_client_side(conn)->state == ET_CLIENT_CLOSED && !et_http_can_bind(conn))
 		return et_fail(-errno, "evhttp_make_request: cannot bind the local address");
 	char *copy = et_strdup(uri);
 	if (copy == NULL)
@@ -123,12 +127,13 @@ evhttp_make_request(struct evhttp_connection *evcon, struct evhttp_request *req,
 	req->evcon = evcon;
 	et_request_enqueue(req, &evcon->requests);
 
-	et_http_hold(evcon);
-	if (evcon->client.state == ET_CLIENT_CLOSED && evcon->client.reporting == 0)
+	et_http_enter(evcon);
+	if (et_client_side(evcon)->state == ET_CLIENT_CLOSED &&
+	    et_client_side(evcon)->reporting == 0)
 		et_http_dial(evcon);
 	else
 		carry_on(evcon);
-	et_http_let_go(evcon);
+	et_http_leave(evcon);
 	return 0;
 }
 
@@ -137,17 +142,17 @@ evhttp_make_request(struct evhttp_connection *evcon, struct evhttp_request *req,
 static void
 disconnect(struct evhttp_connection *conn)
 {
-	if (conn->freed || conn->client.state == ET_CLIENT_CLOSING)
+	if (conn->freed || et_client_side(conn)->state == ET_CLIENT_CLOSING)
 		return;
-	conn->client.state = ET_CLIENT_CLOSING;
+	et_client_side(conn)->state = ET_CLIENT_CLOSING;
 	conn->reader.phase = ET_READ_NOTHING;
-	conn->dialer.retries = 0;
+	et_client_side(conn)->dialer.retries = 0;
 	et_http_stop_dialing(conn);
-	et_http_announce_close(conn);
+	et_http_call_close_cb(conn);
 	if (conn->freed)
 		return;
-	et_http_reset_transport(conn);
-	conn->client.state = ET_CLIENT_CLOSED;
+	et_http_reset_bufferevent(conn);
+	et_client_side(conn)->state = ET_CLIENT_CLOSED;
 }
 
 static void
@@ -161,7 +166,7 @@ fail(struct evhttp_connection *conn, enum evhttp_request_error error)
 		et_request_release(req);
 	}
 
-	conn->client.reporting++;
+	et_client_side(conn)->reporting++;
 	disconnect(conn);
 	errno = err;
 	if (callbacks.error_cb != NULL)
@@ -170,7 +175,7 @@ fail(struct evhttp_connection *conn, enum evhttp_request_error error)
 	errno = err;
 	if (callbacks.cb != NULL && error != EVREQ_HTTP_REQUEST_CANCEL)
 		ET_CALL_PROGRAM(callbacks.cb, -1, callbacks.cb(NULL, callbacks.cb_arg));
-	conn->client.reporting--;
+	et_client_side(conn)->reporting--;
 	carry_on(conn);
 }
 
@@ -189,8 +194,8 @@ hand_back(struct evhttp_request *req)
 void
 et_http_connected(struct evhttp_connection *conn)
 {
-	conn->client.state = ET_CLIENT_IDLE;
-	conn->dialer.retries = 0;
+	et_client_side(conn)->state = ET_CLIENT_IDLE;
+	et_client_side(conn)->dialer.retries = 0;
 	conn->open = true;
 	et_http_apply_timeouts(conn);
 	carry_on(conn);
@@ -213,14 +218,14 @@ et_http_refused(struct evhttp_connection *conn)
 		et_request_enqueue(req, &refused);
 	}
 
-	conn->client.reporting++;
+	et_client_side(conn)->reporting++;
 	disconnect(conn);
 	while ((req = TAILQ_FIRST(&refused)) != NULL) {
 		et_request_dequeue(req);
 		errno = err;
 		hand_back(req);
 	}
-	conn->client.reporting--;
+	et_client_side(conn)->reporting--;
 	carry_on(conn);
 }
 
@@ -228,25 +233,27 @@ et_http_refused(struct evhttp_connection *conn)
 static bool
 close_was_announced(const struct evhttp_connection *conn, const struct evhttp_request *req)
 {
-	const struct et_header_facts *facts = &conn->reader.facts;
+	const struct et_header_summary *summary = &conn->reader.summary;
 	if (et_response_opens_tunnel(req))
 		return false;
-	return facts->close || (conn->last_use && et_header_survey(req->output_headers).close) ||
-	       ((req->flags & EVHTTP_PROXY_REQUEST) && !facts->proxy_keep_alive);
+	return summary->close ||
+	       (et_client_side(conn)->last_use && et_header_scan(req->output_headers).close) ||
+	       ((req->flags & EVHTTP_PROXY_REQUEST) && !summary->proxy_keep_alive);
 }
 
 /* Whether the socket is unfit for another request all the same. */
 static bool
 is_spent(const struct evhttp_connection *conn, const struct evhttp_request *req)
 {
-	const struct et_header_facts *facts = &conn->reader.facts;
-	if (conn->peer_done || conn->client.withholds_body || et_http_has_unsent(conn))
+	const struct et_header_summary *summary = &conn->reader.summary;
+	if (et_http_input_has_ended(conn) || et_client_side(conn)->withholds_body ||
+	    et_http_has_unsent(conn))
 		return true;
 	if (et_response_opens_tunnel(req))
 		return false;
 	/* Bytes beyond a response must never pass for the next one. */
-	return conn->last_use || evbuffer_get_length(conn->bev->input) > 0 ||
-	       (!et_request_is_1_1(req) && (!facts->keep_alive || facts->has_coding));
+	return et_client_side(conn)->last_use || evbuffer_get_length(conn->bev->input) > 0 ||
+	       (!et_request_is_1_1(req) && (!summary->keep_alive || summary->has_coding));
 }
 
 /* The response is whole, and nothing more of the request will be sent. As in libevent, only a close
@@ -256,22 +263,22 @@ succeed(struct evhttp_connection *conn)
 {
 	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
 	if (req->header_cb != NULL || req->chunk_cb != NULL)
-		et_header_heed_edits(&conn->reader.facts, req->input_headers);
+		et_header_rescan_connection(&conn->reader.summary, req->input_headers);
 	bool spent = is_spent(conn, req), closes_first = close_was_announced(conn, req);
 	et_request_detach(req);
 	et_request_pin(req);
 
-	conn->client.reporting++;
-	conn->client.state = spent ? ET_CLIENT_SPENT : ET_CLIENT_IDLE;
+	et_client_side(conn)->reporting++;
+	et_client_side(conn)->state = spent ? ET_CLIENT_SPENT : ET_CLIENT_IDLE;
 	if (closes_first)
 		disconnect(conn);
 	else if (!spent)
-		et_http_want_input(conn);
+		et_http_enable_reading(conn);
 	hand_back(req);
 	et_request_unpin(req);
-	if (conn->client.state == ET_CLIENT_SPENT)
+	if (et_client_side(conn)->state == ET_CLIENT_SPENT)
 		disconnect(conn);
-	conn->client.reporting--;
+	et_client_side(conn)->reporting--;
 	carry_on(conn);
 }
 
@@ -294,15 +301,15 @@ static void
 skip_interim_response(struct evhttp_connection *conn, struct evhttp_request *req)
 {
 	bool permits_body = req->response_code == HTTP_CONTINUE;
-	if (permits_body && !et_http_show_head(conn, req))
+	if (permits_body && !et_http_call_header_cb(conn, req))
 		return;
 	evhttp_clear_headers(req->input_headers);
 	req->headers_size = 0;
 	et_http_begin_message(&conn->reader);
-	if (!permits_body || !conn->client.withholds_body)
+	if (!permits_body || !et_client_side(conn)->withholds_body)
 		return;
 
-	conn->client.withholds_body = false;
+	et_client_side(conn)->withholds_body = false;
 	et_http_begin_output(conn);
 	int err = et_http_write_body(conn, req->output_buffer);
 	et_http_end_output(conn);
@@ -323,12 +330,12 @@ stop_waiting_for_body(struct evhttp_connection *conn)
 	if (!no_body_has_come(conn))
 		return;
 	if (conn->paused) {
-		et_http_set_timer(conn, &body_wait, stop_waiting_for_body);
+		et_http_timer_set(&et_client_side(conn)->timer, &body_wait, stop_waiting_for_body);
 		return;
 	}
-	conn->client.server_omits_length = true;
+	et_client_side(conn)->server_omits_length = true;
 	conn->reader.phase = ET_READ_FINISHED;
-	et_http_pump(conn);
+	et_http_read_message(conn);
 }
 
 /* A body with no length runs to the close. But if a Connection header says that no close is coming,
@@ -337,13 +344,13 @@ stop_waiting_for_body(struct evhttp_connection *conn)
 static void
 allow_for_no_body(struct evhttp_connection *conn, const struct evhttp_request *req)
 {
-	if (!no_body_has_come(conn) || conn->reader.facts.close ||
+	if (!no_body_has_come(conn) || conn->reader.summary.close ||
 	    evhttp_find_header(req->input_headers, "Connection") == NULL)
 		return;
-	if (conn->client.server_omits_length)
+	if (et_client_side(conn)->server_omits_length)
 		conn->reader.phase = ET_READ_FINISHED;
 	else
-		et_http_set_timer(conn, &body_wait, stop_waiting_for_body);
+		et_http_timer_set(&et_client_side(conn)->timer, &body_wait, stop_waiting_for_body);
 }
 
 static void
@@ -351,7 +358,7 @@ head(struct evhttp_connection *conn, struct evhttp_request *req)
 {
 	if (req->response_code / 100 == 1 && req->response_code != HTTP_SWITCH_PROTOCOLS)
 		skip_interim_response(conn, req);
-	else if (et_http_show_head(conn, req) && et_response_has_body(req) &&
+	else if (et_http_call_header_cb(conn, req) && et_response_has_body(req) &&
 	         !et_http_fail_on(conn, et_http_begin_body(conn, req, ET_READ_TO_EOF)))
 		allow_for_no_body(conn, req);
 }
@@ -361,9 +368,10 @@ head(struct evhttp_connection *conn, struct evhttp_request *req)
 static void
 complete(struct evhttp_connection *conn, struct evhttp_request *req)
 {
-	int first_refusal = conn->reader.facts.close ? 300 : 400;
-	if (req->response_code < first_refusal && !conn->peer_done && et_http_has_unsent(conn))
-		conn->client.state = ET_CLIENT_ANSWERED;
+	int first_refusal = conn->reader.summary.close ? 300 : 400;
+	if (req->response_code < first_refusal && !et_http_input_has_ended(conn) &&
+	    et_http_has_unsent(conn))
+		et_client_side(conn)->state = ET_CLIENT_ANSWERED;
 	else
 		succeed(conn);
 }
@@ -371,7 +379,7 @@ complete(struct evhttp_connection *conn, struct evhttp_request *req)
 static void
 drained(struct evhttp_connection *conn)
 {
-	if (conn->client.state == ET_CLIENT_ANSWERED)
+	if (et_client_side(conn)->state == ET_CLIENT_ANSWERED)
 		succeed(conn);
 }
 
@@ -385,11 +393,12 @@ hang_up(struct evhttp_connection *conn)
 static void
 readable(struct evhttp_connection *conn)
 {
-	if (conn->client.state == ET_CLIENT_BUSY)
-		et_http_pump(conn);
-	else if (conn->client.state == ET_CLIENT_ANSWERED)
+	if (et_client_side(conn)->state == ET_CLIENT_BUSY)
+		et_http_read_message(conn);
+	else if (et_client_side(conn)->state == ET_CLIENT_ANSWERED)
 		et_http_throttle(conn);
-	else if (conn->client.state == ET_CLIENT_IDLE && evbuffer_get_length(conn->bev->input) > 0)
+	else if (et_client_side(conn)->state == ET_CLIENT_IDLE &&
+	         evbuffer_get_length(conn->bev->input) > 0)
 		hang_up(conn);
 }
 
@@ -399,12 +408,12 @@ event_while_busy(struct evhttp_connection *conn, short what)
 	if (what & BEV_EVENT_TIMEOUT) {
 		fail(conn, EVREQ_HTTP_TIMEOUT);
 	} else if ((what & ~BEV_EVENT_READING) == BEV_EVENT_EOF) { /* A TLS filter gives it bare. */
-		conn->peer_done = true;
-		et_http_pump(conn);
+		et_http_end_input(conn);
+		et_http_read_message(conn);
 	} else if (!(what & BEV_EVENT_READING) &&
-	           (conn->client.flags & EVHTTP_CON_READ_ON_WRITE_ERROR) &&
+	           (et_client_side(conn)->flags & EVHTTP_CON_READ_ON_WRITE_ERROR) &&
 	           (conn->bev->enabled & EV_READ)) {
-		conn->last_use = true;
+		et_client_side(conn)->last_use = true;
 		et_http_drop_output(conn);
 	} else {
 		fail(conn, EVREQ_HTTP_EOF);
@@ -414,21 +423,23 @@ event_while_busy(struct evhttp_connection *conn, short what)
 static void
 event(struct evhttp_connection *conn, short what)
 {
-	if (conn->client.state == ET_CLIENT_DIALING)
+	if (et_client_side(conn)->state == ET_CLIENT_DIALING)
 		et_http_dial_event(conn, what);
 	else if (what == BEV_EVENT_CONNECTED)
 		return;
-	else if (conn->client.state == ET_CLIENT_BUSY)
+	else if (et_client_side(conn)->state == ET_CLIENT_BUSY)
 		event_while_busy(conn, what);
-	else if (conn->client.state == ET_CLIENT_ANSWERED)
+	else if (et_client_side(conn)->state == ET_CLIENT_ANSWERED)
 		succeed(conn);
-	else if (conn->client.state == ET_CLIENT_IDLE)
+	else if (et_client_side(conn)->state == ET_CLIENT_IDLE)
 		hang_up(conn);
 }
 
 /* Making connections */
 
 static const struct et_http_role client_role = {
+	.side = ET_HTTP_CLIENT,
+	.size = sizeof(struct et_http_client),
 	.first_line = et_http_take_status_line,
 	.head = head,
 	.complete = complete,
@@ -436,7 +447,9 @@ static const struct et_http_role client_role = {
 	.drained = drained,
 	.event = event,
 	.fail = fail,
+	.set_timeout = et_http_set_usual_connect_timeout,
 	.stop = et_http_dialer_free,
+	.destroy = et_http_dialer_destroy,
 };
 
 struct evhttp_connection *
@@ -454,8 +467,9 @@ evhttp_connection_base_bufferevent_new(struct event_base *base, struct evdns_bas
 			bufferevent_free(transport);
 		return NULL;
 	}
-	conn->caps = et_http_default_caps();
-	et_http_dialer_init(&conn->dialer, dns);
+	conn->limits = et_http_default_limits();
+	et_client_side(conn)->timer.conn = conn;
+	et_http_dialer_init(&et_client_side(conn)->dialer, dns);
 	evhttp_connection_set_timeout_tv(conn, NULL);
 	return conn;
 }
@@ -488,7 +502,7 @@ evhttp_connection_base_bufferevent_unix_new(struct event_base *base, struct buff
 	struct evhttp_connection *conn =
 		evhttp_connection_base_bufferevent_new(base, NULL, bev, path, 0);
 	if (conn != NULL) {
-		conn->dialer.family = AF_UNIX;
+		et_client_side(conn)->dialer.family = AF_UNIX;
 		conn->peer_size = sizeof address;
 		memcpy(&conn->peer, &address, sizeof address);
 	}
@@ -502,7 +516,7 @@ evhttp_connection_base_bufferevent_reuse_new(struct event_base *base, struct evd
 	struct evhttp_connection *conn =
 		bev ? evhttp_connection_base_bufferevent_new(base, dns, bev, NULL, 0) : NULL;
 	if (conn != NULL) {
-		et_http_claim_transport(conn);
+		et_http_set_callbacks(conn);
 		et_http_connected(conn);
 	}
 	return conn;
@@ -511,7 +525,8 @@ evhttp_connection_base_bufferevent_reuse_new(struct event_base *base, struct evd
 void
 evhttp_connection_free_on_completion(struct evhttp_connection *evcon)
 {
-	evcon->client.frees_itself = true;
+	if (et_client_side(evcon) != NULL)
+		et_client_side(evcon)->frees_itself = true;
 }
 
 int
@@ -519,6 +534,7 @@ evhttp_connection_set_flags(struct evhttp_connection *evcon, int flags)
 {
 	if (flags & ~(EVHTTP_CON_REUSE_CONNECTED_ADDR | EVHTTP_CON_READ_ON_WRITE_ERROR))
 		return 1;
-	evcon->client.flags = flags;
+	if (et_client_side(evcon) != NULL)
+		et_client_side(evcon)->flags = flags;
 	return 0;
 }

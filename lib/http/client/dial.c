@@ -3,15 +3,17 @@
 #include <errno.h>
 #include <netinet/in.h>
 
-#include "http/transport.h"
 #include "stream/socket/connector.h"
+#include "http/bufferevent.h"
+#include "http/input.h"
+#include "http/output.h"
 #include "stream/socket/resolver.h"
 #include "sys/alloc.h"
 #include "sys/clock.h"
 #include "sys/log.h"
 #include "wire/http_head.h"
 
-enum { DEFAULT_FIRST_RETRY_S = 2, LONGEST_RETRY_S = 3600 };
+enum { DEFAULT_CONNECT_S = 45, DEFAULT_FIRST_RETRY_S = 2, LONGEST_RETRY_S = 3600 };
 
 /* Outlives its connection's interest, because a resolver may answer after being cancelled. */
 struct et_http_lookup {
@@ -107,9 +109,9 @@ open_socket(const struct et_http_dialer *dialer, int family)
 bool
 et_http_can_bind(const struct evhttp_connection *conn)
 {
-	if (!binds(&conn->dialer))
+	if (!binds(&et_client_side(conn)->dialer))
 		return true;
-	evutil_socket_t fd = open_socket(&conn->dialer, AF_UNSPEC);
+	evutil_socket_t fd = open_socket(&et_client_side(conn)->dialer, AF_UNSPEC);
 	if (fd >= 0)
 		evutil_closesocket(fd);
 	return fd >= 0;
@@ -126,9 +128,9 @@ forget_addresses(struct et_http_dialer *dialer)
 void
 et_http_stop_dialing(struct evhttp_connection *conn)
 {
-	struct et_http_dialer *dialer = &conn->dialer;
+	struct et_http_dialer *dialer = &et_client_side(conn)->dialer;
 	struct et_http_lookup *lookup = dialer->lookup;
-	et_http_clear_timer(conn);
+	et_http_timer_clear(&et_client_side(conn)->timer);
 	dialer->untried = NULL;
 	dialer->lookup = NULL;
 	if (lookup == NULL)
@@ -150,9 +152,9 @@ et_http_dialer_init(struct et_http_dialer *dialer, struct evdns_base *dns)
 void
 et_http_dialer_free(struct evhttp_connection *conn)
 {
-	struct evdns_base *dns = conn->dialer.dns;
+	struct evdns_base *dns = et_client_side(conn)->dialer.dns;
 	et_http_stop_dialing(conn);
-	forget_addresses(&conn->dialer);
+	forget_addresses(&et_client_side(conn)->dialer);
 	if (dns != NULL)
 		et_resolver_of(dns)->release(dns);
 }
@@ -174,7 +176,7 @@ retry_delay(const struct et_http_dialer *dialer)
 static void
 report_refusal(struct evhttp_connection *conn)
 {
-	errno = conn->dialer.last_error;
+	errno = et_client_side(conn)->dialer.last_error;
 	et_http_refused(conn);
 }
 
@@ -182,7 +184,7 @@ report_refusal(struct evhttp_connection *conn)
 static void
 give_up_round(struct evhttp_connection *conn)
 {
-	struct et_http_dialer *dialer = &conn->dialer;
+	struct et_http_dialer *dialer = &et_client_side(conn)->dialer;
 	et_http_stop_dialing(conn);
 	if (!dialer->worth_retrying) {
 		errno = dialer->last_error;
@@ -190,20 +192,22 @@ give_up_round(struct evhttp_connection *conn)
 	} else if (dialer->max_retries < 0 || dialer->retries < dialer->max_retries) {
 		struct timeval delay = retry_delay(dialer);
 		dialer->retries += dialer->retries < INT32_MAX;
-		et_http_set_timer(conn, &delay, et_http_dial);
+		et_http_timer_set(&et_client_side(conn)->timer, &delay, et_http_dial);
 	} else { /* A Unix socket refuses at once, but programs expect to hear of it from the loop.
 		  */
-		et_http_set_timer(conn, &(struct timeval){ 0 }, report_refusal);
+		et_http_timer_set(&et_client_side(conn)->timer, &(struct timeval){ 0 },
+		                  report_refusal);
 	}
 }
 
 static void
 note_failure(struct evhttp_connection *conn, int err)
 {
-	conn->dialer.last_error = err;
-	conn->dialer.worth_retrying |= err == ECONNREFUSED || err == ETIMEDOUT || err == EAGAIN;
-	et_http_clear_timer(conn);
-	et_http_reset_transport(conn);
+	et_client_side(conn)->dialer.last_error = err;
+	et_client_side(conn)->dialer.worth_retrying |=
+		err == ECONNREFUSED || err == ETIMEDOUT || err == EAGAIN;
+	et_http_timer_clear(&et_client_side(conn)->timer);
+	et_http_reset_bufferevent(conn);
 }
 
 static void try_next_address(struct evhttp_connection *conn);
@@ -218,20 +222,21 @@ connect_timed_out(struct evhttp_connection *conn)
 void
 et_http_redo_connect_timeout(struct evhttp_connection *conn)
 {
-	if (conn->freed || conn->client.state != ET_CLIENT_DIALING ||
+	if (conn->freed || et_client_side(conn)->state != ET_CLIENT_DIALING ||
 	    bufferevent_getfd(conn->bev) < 0)
 		return;
-	if (evutil_timerisset(&conn->dialer.timeout))
-		et_http_set_timer(conn, &conn->dialer.timeout, connect_timed_out);
+	if (evutil_timerisset(&et_client_side(conn)->dialer.timeout))
+		et_http_timer_set(&et_client_side(conn)->timer,
+		                  &et_client_side(conn)->dialer.timeout, connect_timed_out);
 	else
-		et_http_clear_timer(conn);
+		et_http_timer_clear(&et_client_side(conn)->timer);
 }
 
 /* Giving the bufferevent a new descriptor is what restarts TLS. */
 static bool
 begin_connect(struct evhttp_connection *conn, const struct sockaddr *address, socklen_t size)
 {
-	evutil_socket_t fd = open_socket(&conn->dialer, address->sa_family);
+	evutil_socket_t fd = open_socket(&et_client_side(conn)->dialer, address->sa_family);
 	if (fd < 0)
 		return false;
 	if ((connect(fd, address, size) != 0 && errno != EINPROGRESS && errno != EINTR) ||
@@ -241,7 +246,7 @@ begin_connect(struct evhttp_connection *conn, const struct sockaddr *address, so
 	}
 	if (bufferevent_socket_connect(conn->bev, NULL, 0) != 0)
 		return false;
-	et_http_claim_transport(conn);
+	et_http_set_callbacks(conn);
 	et_http_redo_connect_timeout(conn);
 	return true;
 }
@@ -261,8 +266,8 @@ static void
 try_next_address(struct evhttp_connection *conn)
 {
 	const struct evutil_addrinfo *next;
-	while ((next = conn->dialer.untried) != NULL) {
-		conn->dialer.untried = next->ai_next;
+	while ((next = et_client_side(conn)->dialer.untried) != NULL) {
+		et_client_side(conn)->dialer.untried = next->ai_next;
 		if (try_address(conn, next->ai_addr, next->ai_addrlen))
 			return;
 	}
@@ -283,8 +288,8 @@ et_http_dial_event(struct evhttp_connection *conn, short what)
 	int err = errno;
 	if (what & BEV_EVENT_CONNECTED) {
 		et_http_stop_dialing(conn);
-		forget_addresses(&conn->dialer);
-		conn->dialer.peer_has_answered = true;
+		forget_addresses(&et_client_side(conn)->dialer);
+		et_client_side(conn)->dialer.peer_has_answered = true;
 		et_http_connected(conn);
 	} else if (socket_is_connected(conn)) { /* The handshake failed, and would again. */
 		errno = err;
@@ -298,7 +303,8 @@ et_http_dial_event(struct evhttp_connection *conn, short what)
 static void
 take_answer(struct evhttp_connection *conn, int result, struct evutil_addrinfo *addresses)
 {
-	conn->dialer.addresses = conn->dialer.untried = result == 0 ? addresses : NULL;
+	et_client_side(conn)->dialer.addresses = et_client_side(conn)->dialer.untried =
+		result == 0 ? addresses : NULL;
 	et_stream_set_dns_error(conn->bev, result);
 }
 
@@ -310,12 +316,12 @@ end_lookup(void *arg, bool base_is_being_freed)
 	et_free(lookup);
 	if (conn == NULL)
 		return;
-	conn->dialer.lookup = NULL;
+	et_client_side(conn)->dialer.lookup = NULL;
 	if (base_is_being_freed)
 		return;
-	et_http_hold(conn);
+	et_http_enter(conn);
 	try_next_address(conn);
-	et_http_let_go(conn);
+	et_http_leave(conn);
 }
 
 static void
@@ -344,7 +350,7 @@ on_answer(int result, struct evutil_addrinfo *addresses, void *arg)
 static bool
 look_up(struct evhttp_connection *conn)
 {
-	struct et_http_dialer *dialer = &conn->dialer;
+	struct et_http_dialer *dialer = &et_client_side(conn)->dialer;
 	struct evutil_addrinfo hints = { .ai_family = dialer->family,
 		                         .ai_socktype = SOCK_STREAM,
 		                         .ai_protocol = IPPROTO_TCP };
@@ -379,13 +385,13 @@ look_up(struct evhttp_connection *conn)
 void
 et_http_dial(struct evhttp_connection *conn)
 {
-	struct et_http_dialer *dialer = &conn->dialer;
-	conn->client.state = ET_CLIENT_DIALING;
+	struct et_http_dialer *dialer = &et_client_side(conn)->dialer;
+	et_client_side(conn)->state = ET_CLIENT_DIALING;
 	dialer->worth_retrying = false;
 	dialer->last_error = EHOSTUNREACH;
-	et_http_reset_transport(conn);
+	et_http_reset_bufferevent(conn);
 
-	bool reuses = conn->client.flags & EVHTTP_CON_REUSE_CONNECTED_ADDR;
+	bool reuses = et_client_side(conn)->flags & EVHTTP_CON_REUSE_CONNECTED_ADDR;
 	if (dialer->family == AF_UNIX || (reuses && dialer->peer_has_answered)) {
 		if (!try_address(conn, (struct sockaddr *)&conn->peer, conn->peer_size))
 			give_up_round(conn);
@@ -400,40 +406,78 @@ et_http_dial(struct evhttp_connection *conn)
 void
 et_http_dial_soon(struct evhttp_connection *conn)
 {
-	conn->client.state = ET_CLIENT_DIALING;
-	et_http_set_timer(conn, &(struct timeval){ 0 }, et_http_dial);
+	et_client_side(conn)->state = ET_CLIENT_DIALING;
+	et_http_timer_set(&et_client_side(conn)->timer, &(struct timeval){ 0 }, et_http_dial);
 }
 
 void
 evhttp_connection_set_family(struct evhttp_connection *evcon, int family)
 {
-	if (evcon->dialer.family != AF_UNIX && family != AF_UNIX)
-		evcon->dialer.family = family;
+	if (et_client_side(evcon) == NULL)
+		return;
+	if (et_client_side(evcon)->dialer.family != AF_UNIX && family != AF_UNIX)
+		et_client_side(evcon)->dialer.family = family;
 }
 
 void
 evhttp_connection_set_local_address(struct evhttp_connection *evcon, const char *address)
 {
+	if (et_client_side(evcon) == NULL)
+		return;
 	char *copy = address ? et_strdup(address) : NULL;
-	et_free(evcon->dialer.local_address);
-	evcon->dialer.local_address = copy;
-	evcon->dialer.local_address_lost = address != NULL && copy == NULL;
+	et_free(et_client_side(evcon)->dialer.local_address);
+	et_client_side(evcon)->dialer.local_address = copy;
+	et_client_side(evcon)->dialer.local_address_lost = address != NULL && copy == NULL;
 }
 
 void
 evhttp_connection_set_local_port(struct evhttp_connection *evcon, ev_uint16_t port)
 {
-	evcon->dialer.local_port = port;
+	if (et_client_side(evcon) == NULL)
+		return;
+	et_client_side(evcon)->dialer.local_port = port;
 }
 
 void
 evhttp_connection_set_retries(struct evhttp_connection *evcon, int retries)
 {
-	evcon->dialer.max_retries = retries;
+	if (et_client_side(evcon) == NULL)
+		return;
+	et_client_side(evcon)->dialer.max_retries = retries;
 }
 
 void
 evhttp_connection_set_initial_retry_tv(struct evhttp_connection *evcon, const struct timeval *delay)
 {
-	evcon->dialer.first_retry = delay ? *delay : (struct timeval){ 0 };
+	if (et_client_side(evcon) == NULL)
+		return;
+	et_client_side(evcon)->dialer.first_retry = delay ? *delay : (struct timeval){ 0 };
+}
+
+void
+evhttp_connection_set_connect_timeout_tv(struct evhttp_connection *evcon,
+                                         const struct timeval *timeout)
+{
+	if (et_client_side(evcon) == NULL)
+		return;
+	et_client_side(evcon)->dialer.timeout = timeout ? *timeout : (struct timeval){ 0 };
+	et_client_side(evcon)->dialer.timeout_set_alone = true;
+	et_http_redo_connect_timeout(evcon);
+}
+
+void
+et_http_set_usual_connect_timeout(struct evhttp_connection *conn, const struct timeval *timeout)
+{
+	struct et_http_dialer *dialer = &et_client_side(conn)->dialer;
+	if (dialer->timeout_set_alone)
+		return;
+	dialer->timeout = timeout ? *timeout : (struct timeval){ DEFAULT_CONNECT_S, 0 };
+	et_http_redo_connect_timeout(conn);
+}
+
+void
+et_http_dialer_destroy(struct evhttp_connection *conn)
+{
+	et_http_timer_clear(&et_client_side(conn)->timer);
+	et_free(et_client_side(conn)->dialer.local_address);
 }

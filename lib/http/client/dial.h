@@ -2,7 +2,7 @@
 #ifndef ET_HTTP_CLIENT_DIAL_H
 #define ET_HTTP_CLIENT_DIAL_H
 
-#include "http/connection.h"
+#include "http/client/connection.h"
 
 /* The resolver, which may be NULL, is held until et_http_dialer_free. */
 void et_http_dialer_init(struct et_http_dialer *dialer, struct evdns_base *dns);
@@ -28,6 +28,11 @@ void et_http_dial_event(struct evhttp_connection *conn, short what);
 
 /* Cancels the lookup and the timer. It leaves the socket to the caller. */
 void et_http_stop_dialing(struct evhttp_connection *conn);
+
+/* The role's `set_timeout` and `destroy`. */
+void et_http_set_usual_connect_timeout(struct evhttp_connection *conn,
+                                       const struct timeval *timeout);
+void et_http_dialer_destroy(struct evhttp_connection *conn);
 
 /* Applies a new timeout to a connect that is under way. */
 void et_http_redo_connect_timeout(struct evhttp_connection *conn);

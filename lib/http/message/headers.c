@@ -145,50 +145,50 @@ lists(const char *value, const char *word)
 }
 
 static void
-note_connection(struct et_header_facts *facts, const char *value)
+note_connection(struct et_header_summary *summary, const char *value)
 {
 	if (strcmp(value, "keep-alive") == 0) { /* As nearly every browser spells it. */
-		facts->keep_alive = true;
+		summary->keep_alive = true;
 		return;
 	}
 	struct et_span list = et_span_of(value), option;
 	while (et_http_take_item(&list, &option)) {
-		facts->close |= et_http_is_word(option, "close");
-		facts->keep_alive |= et_http_is_word(option, "keep-alive");
+		summary->close |= et_http_is_word(option, "close");
+		summary->keep_alive |= et_http_is_word(option, "keep-alive");
 	}
 }
 
 static void
-note_length(struct et_header_facts *facts, const char *value)
+note_length(struct et_header_summary *summary, const char *value)
 {
 	int64_t length = 0;
 	if (!et_http_parse_length(et_span_of(value), &length) ||
-	    (facts->has_length && length != facts->length))
-		facts->doubtful_framing = true;
-	facts->has_length = true;
-	facts->length = length;
+	    (summary->has_length && length != summary->length))
+		summary->doubtful_framing = true;
+	summary->has_length = true;
+	summary->length = length;
 }
 
 static void
-note_codings(struct et_header_facts *facts, const char *value)
+note_codings(struct et_header_summary *summary, const char *value)
 {
 	struct et_span list = et_span_of(value), coding;
-	facts->has_coding = true;
+	summary->has_coding = true;
 	while (et_http_take_item(&list, &coding)) {
-		facts->doubtful_framing |= facts->chunked;
-		facts->chunked = et_http_is_word(coding, "chunked");
+		summary->doubtful_framing |= summary->chunked;
+		summary->chunked = et_http_is_word(coding, "chunked");
 	}
 }
 
 static void
-note_expectation(struct et_header_facts *facts, const char *value)
+note_expectation(struct et_header_summary *summary, const char *value)
 {
 	struct et_span list = et_span_of(value), expectation;
 	while (et_http_take_item(&list, &expectation)) {
 		if (et_http_is_word(expectation, "100-continue"))
-			facts->expects_continue = true;
+			summary->expects_continue = true;
 		else
-			facts->expects_other = true;
+			summary->expects_other = true;
 	}
 }
 
@@ -199,10 +199,10 @@ may_matter(const char *key)
 	return (initial >= 'c' && initial <= 'h') || initial == 'p' || initial == 't';
 }
 
-struct et_header_facts
-et_header_survey(const struct evkeyvalq *headers)
+struct et_header_summary
+et_header_scan(const struct evkeyvalq *headers)
 {
-	struct et_header_facts facts = { 0 };
+	struct et_header_summary summary = { 0 };
 	const char *host = NULL;
 	const struct evkeyval *header;
 	TAILQ_FOREACH(header, headers, next) {
@@ -210,27 +210,28 @@ et_header_survey(const struct evkeyvalq *headers)
 			continue;
 		struct et_span key = et_span_of(header->key);
 		if (et_http_is_word(key, "connection")) {
-			note_connection(&facts, header->value);
+			note_connection(&summary, header->value);
 		} else if (et_http_is_word(key, "content-length")) {
-			note_length(&facts, header->value);
+			note_length(&summary, header->value);
 		} else if (et_http_is_word(key, "content-type")) {
-			facts.has_type = true;
+			summary.has_type = true;
 		} else if (et_http_is_word(key, "date")) {
-			facts.has_date = true;
+			summary.has_date = true;
 		} else if (et_http_is_word(key, "expect")) {
-			note_expectation(&facts, header->value);
+			note_expectation(&summary, header->value);
 		} else if (et_http_is_word(key, "host")) {
-			facts.doubtful_host |= host && evutil_ascii_strcasecmp(host, header->value);
+			summary.doubtful_host |=
+				host && evutil_ascii_strcasecmp(host, header->value);
 			host = header->value;
 		} else if (et_http_is_word(key, "proxy-connection")) {
-			facts.has_proxy_connection = true;
-			facts.proxy_keep_alive |= lists(header->value, "keep-alive");
+			summary.has_proxy_connection = true;
+			summary.proxy_keep_alive |= lists(header->value, "keep-alive");
 		} else if (et_http_is_word(key, "transfer-encoding")) {
-			note_codings(&facts, header->value);
+			note_codings(&summary, header->value);
 		}
 	}
-	facts.doubtful_framing |= facts.has_length && facts.has_coding;
-	return facts;
+	summary.doubtful_framing |= summary.has_length && summary.has_coding;
+	return summary;
 }
 
 static bool
@@ -241,14 +242,14 @@ is_connection(const char *key)
 }
 
 void
-et_header_heed_edits(struct et_header_facts *facts, const struct evkeyvalq *headers)
+et_header_rescan_connection(struct et_header_summary *summary, const struct evkeyvalq *headers)
 {
-	struct et_header_facts now = { 0 };
+	struct et_header_summary now = { 0 };
 	const struct evkeyval *header;
 	TAILQ_FOREACH(header, headers, next) {
 		if (is_connection(header->key))
 			note_connection(&now, header->value);
 	}
-	facts->close = now.close;
-	facts->keep_alive = now.keep_alive;
+	summary->close = now.close;
+	summary->keep_alive = now.keep_alive;
 }

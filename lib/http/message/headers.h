@@ -31,7 +31,7 @@ int et_header_add_field(struct evkeyvalq *headers, const struct et_http_field *f
 void et_header_free(struct evkeyvalq *headers, struct evkeyval *header);
 void et_header_remove_all(struct evkeyvalq *headers, const char *key);
 
-struct et_header_facts {
+struct et_header_summary {
 	int64_t length;
 	bool has_length : 1;
 	bool has_coding : 1;
@@ -48,9 +48,10 @@ struct et_header_facts {
 	bool expects_other : 1;
 };
 
-struct et_header_facts et_header_survey(const struct evkeyvalq *headers);
+struct et_header_summary et_header_scan(const struct evkeyvalq *headers);
 
 /* Programs edit the Connection header of a message that they received. */
-void et_header_heed_edits(struct et_header_facts *facts, const struct evkeyvalq *headers);
+void et_header_rescan_connection(struct et_header_summary *summary,
+                                 const struct evkeyvalq *headers);
 
 #endif

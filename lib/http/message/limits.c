@@ -26,8 +26,8 @@ default_body(void)
 	return DEFAULT_BODY;
 }
 
-struct et_http_caps
-et_http_default_caps(void)
+struct et_http_limits
+et_http_default_limits(void)
 {
-	return (struct et_http_caps){ { DEFAULT_HEAD, true }, { default_body(), true } };
+	return (struct et_http_limits){ { DEFAULT_HEAD, true }, { default_body(), true } };
 }

@@ -6,23 +6,23 @@
 
 #include "sys/compiler.h"
 
-/* A cap that the program set counts bytes of the message. A default one counts memory: each header
- * costs more than its text, and body bytes that a callback has taken cost nothing. */
-struct et_http_cap {
+/* A limit that the program set counts bytes of the message. A default one counts memory: each
+ * header costs more than its text, and body bytes that a callback has taken cost nothing. */
+struct et_http_limit {
 	uint64_t bytes;
 	bool is_default;
 };
 
-struct et_http_caps {
-	struct et_http_cap head, body;
+struct et_http_limits {
+	struct et_http_limit head, body;
 };
 
-struct et_http_caps et_http_default_caps(void);
+struct et_http_limits et_http_default_limits(void);
 
-static inline struct et_http_cap
-et_http_chosen_cap(ev_ssize_t size)
+static inline struct et_http_limit
+et_http_chosen_limit(ev_ssize_t size)
 {
-	return (struct et_http_cap){ .bytes = size < 0 ? UINT64_MAX : (uint64_t)size };
+	return (struct et_http_limit){ .bytes = size < 0 ? UINT64_MAX : (uint64_t)size };
 }
 
 #endif

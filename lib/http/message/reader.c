@@ -5,7 +5,7 @@
 #include <limits.h>
 
 #include "buffer/pack.h"
-#include "http/connection.h"
+#include "http/input.h"
 #include "sys/alloc.h"
 #include "wire/http_chunk.h"
 #include "wire/http_head.h"
@@ -32,29 +32,29 @@ line_fits(const struct evhttp_connection *conn, size_t len)
 	case ET_READ_CHUNK_END:
 		return len == 0;
 	default:
-		return conn->reader.head_cost + len <= conn->caps.head.bytes;
+		return conn->reader.head_cost + len <= conn->limits.head.bytes;
 	}
 }
 
 static bool
 body_fits(const struct evhttp_connection *conn, const struct evhttp_request *req, uint64_t more)
 {
-	if (!conn->caps.body.is_default || req->chunk_cb == NULL)
-		return conn->reader.body_length + more <= conn->caps.body.bytes;
-	return !conn->reader.whole_chunks || more <= conn->caps.body.bytes;
+	if (!conn->limits.body.is_default || req->chunk_cb == NULL)
+		return conn->reader.body_length + more <= conn->limits.body.bytes;
+	return !conn->reader.whole_chunks || more <= conn->limits.body.bytes;
 }
 
 static void
 count_head_line(struct evhttp_connection *conn, struct evhttp_request *req, size_t len)
 {
 	req->headers_size += len;
-	conn->reader.head_cost += len + (conn->caps.head.is_default ? HEADER_OVERHEAD : 0);
+	conn->reader.head_cost += len + (conn->limits.head.is_default ? HEADER_OVERHEAD : 0);
 }
 
 static bool
 reads_responses(const struct evhttp_connection *conn)
 {
-	return conn->incoming.server == NULL;
+	return conn->role->side == ET_HTTP_CLIENT;
 }
 
 static enum et_read_step
@@ -114,7 +114,7 @@ take_line(struct evhttp_connection *conn, struct evhttp_request *req, struct et_
 	case ET_READ_FIRST_LINE:
 		return take_first_line(conn, req, line);
 	case ET_READ_FIELDS:
-		reader->facts = et_header_survey(req->input_headers);
+		reader->summary = et_header_scan(req->input_headers);
 		reader->phase = ET_READ_FINISHED;
 		return ET_STEP_HEAD;
 	case ET_READ_CHUNK_SIZE:
@@ -138,7 +138,7 @@ gather_line(struct evhttp_connection *conn, struct evbuffer *input)
 	ev_ssize_t lf = evbuffer_search_eol(input, NULL, NULL, EVBUFFER_EOL_LF).pos;
 	if (lf < 0) {
 		size_t len = evbuffer_get_length(input); /* The last byte may be the CR. */
-		return len == 0 || line_fits(conn, len - 1) ? ET_STEP_STARVED : ET_STEP_MALFORMED;
+		return len == 0 || line_fits(conn, len - 1) ? ET_STEP_NEED_MORE : ET_STEP_MALFORMED;
 	}
 	conn->reader.mid_line = false;
 	return evbuffer_pullup(input, lf + 1) ? ET_STEP_GO_ON : ET_STEP_NO_MEMORY;
@@ -150,7 +150,7 @@ read_lines(struct evhttp_connection *conn, struct evhttp_request *req, struct ev
 {
 	struct evbuffer_iovec extent;
 	if (evbuffer_peek(input, -1, NULL, &extent, 1) < 1)
-		return ET_STEP_STARVED;
+		return ET_STEP_NEED_MORE;
 
 	struct et_span rest = { extent.iov_base, extent.iov_len }, line;
 	enum et_read_step step = ET_STEP_GO_ON;
@@ -198,7 +198,8 @@ read_body(struct evhttp_connection *conn, struct evhttp_request *req, struct evb
 	bool to_eof = reader->phase == ET_READ_TO_EOF;
 	size_t len = available(req, input);
 	if (len == 0)
-		return to_eof && conn->peer_done ? ET_STEP_COMPLETE : ET_STEP_STARVED;
+		return to_eof && et_http_input_has_ended(conn) ? ET_STEP_COMPLETE
+		                                               : ET_STEP_NEED_MORE;
 	if (!body_fits(conn, req, len))
 		return ET_STEP_TOO_LARGE;
 	if (!take_piece(reader, req, input, len))
@@ -221,7 +222,7 @@ drop_excess(struct evhttp_request *req, struct evbuffer *input)
 	req->ntoread -= (ev_int64_t)len;
 	if (req->ntoread == 0)
 		return ET_STEP_TOO_LARGE;
-	return len > 0 ? ET_STEP_GO_ON : ET_STEP_STARVED;
+	return len > 0 ? ET_STEP_GO_ON : ET_STEP_NEED_MORE;
 }
 
 enum et_read_step
@@ -280,23 +281,23 @@ et_http_begin_body(struct evhttp_connection *conn, struct evhttp_request *req,
                    enum et_read_phase otherwise)
 {
 	struct et_http_reader *reader = &conn->reader;
-	const struct et_header_facts *facts = &reader->facts;
+	const struct et_header_summary *summary = &reader->summary;
 	/* HTTP/1.0 has no codings. A client undoes them all the same, and then closes. */
-	if (facts->doubtful_framing ||
-	    (facts->has_coding && !et_request_is_1_1(req) && !reads_responses(conn)))
+	if (summary->doubtful_framing ||
+	    (summary->has_coding && !et_request_is_1_1(req) && !reads_responses(conn)))
 		return ET_STEP_MALFORMED;
 
-	req->chunked = facts->chunked;
+	req->chunked = summary->chunked;
 	req->ntoread = -1;
-	if (facts->chunked) {
+	if (summary->chunked) {
 		reader->phase = ET_READ_CHUNK_SIZE;
 		/* Clients' programs take each chunk for a message. Uploads flow in bounded
 		 * memory. */
 		reader->whole_chunks = req->kind == EVHTTP_RESPONSE;
-	} else if (facts->has_length || otherwise == ET_READ_FINISHED) {
-		req->ntoread = facts->length;
-		reader->phase = facts->length > 0 ? ET_READ_BODY : ET_READ_FINISHED;
-		if (!body_fits(conn, req, facts->length))
+	} else if (summary->has_length || otherwise == ET_READ_FINISHED) {
+		req->ntoread = summary->length;
+		reader->phase = summary->length > 0 ? ET_READ_BODY : ET_READ_FINISHED;
+		if (!body_fits(conn, req, summary->length))
 			return ET_STEP_TOO_LARGE;
 	} else {
 		reader->phase = otherwise;

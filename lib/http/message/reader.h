@@ -1,5 +1,11 @@
 /* From a connection's input to a request's input headers and buffer, for servers and clients. It
- * takes no more than the message, and calls none of the request's callbacks. */
+ * takes no more than the message, and calls none of the request's callbacks.
+ *
+ *   NOTHING -> FIRST_LINE -> FIELDS -> BODY, or TO_EOF, or no body ---------------> FINISHED
+ *                            FIELDS -> CHUNK_SIZE -> CHUNK -> CHUNK_END -> CHUNK_SIZE ...
+ *                                      CHUNK_SIZE -> TRAILERS --------------------> FINISHED
+ *
+ * Lines are parsed where they lie in the input; only one that spans two extents is copied. */
 #ifndef ET_HTTP_MESSAGE_READER_H
 #define ET_HTTP_MESSAGE_READER_H
 
@@ -22,7 +28,7 @@ enum et_read_phase {
 
 enum et_read_step {
 	ET_STEP_GO_ON, /* Never comes out of et_http_read. */
-	ET_STEP_STARVED,
+	ET_STEP_NEED_MORE,
 	ET_STEP_HEAD,  /* The caller goes on with et_http_begin_body. */
 	ET_STEP_PIECE, /* There is something for the request's chunk callback. */
 	ET_STEP_COMPLETE,
@@ -36,7 +42,7 @@ struct et_http_reader {
 	bool mid_line;     /* The input starts with a line whose end has not been seen. */
 	bool whole_chunks; /* A chunk callback gets no part of a chunk. */
 	bool chunk_has_cr; /* The latest size line ended in CRLF. */
-	struct et_header_facts facts; /* From ET_STEP_HEAD on. */
+	struct et_header_summary summary; /* From ET_STEP_HEAD on. */
 	uint64_t head_cost, body_length, chunk_size;
 	struct et_header_fold fold;
 };
@@ -47,11 +53,36 @@ et_http_begin_message(struct et_http_reader *reader)
 	*reader = (struct et_http_reader){ .phase = ET_READ_FIRST_LINE };
 }
 
+static inline bool
+et_http_is_reading(const struct et_http_reader *reader)
+{
+	return reader->phase != ET_READ_NOTHING;
+}
+
+static inline bool
+et_http_is_reading_head(const struct et_http_reader *reader)
+{
+	return reader->phase == ET_READ_FIRST_LINE || reader->phase == ET_READ_FIELDS;
+}
+
+static inline void
+et_http_stop_reader(struct et_http_reader *reader)
+{
+	reader->phase = ET_READ_NOTHING;
+}
+
+/* After ET_STEP_TOO_LARGE, which comes again once the body or its chunk has been dropped. */
+static inline void
+et_http_skip_body(struct et_http_reader *reader)
+{
+	reader->phase = ET_READ_EXCESS;
+}
+
 /* Goes on with the message until there is something to tell. */
 enum et_read_step et_http_read(struct evhttp_connection *conn, struct evhttp_request *req);
 
-/* How many bytes a starved reader could take from one read with no program the wiser. 0 if only the
- * usual few. */
+/* How many bytes a reader that needs more could take from one read with no program the wiser. 0 if
+ * only the usual few. */
 size_t et_http_bytes_expected(const struct et_http_reader *reader,
                               const struct evhttp_request *req);
 

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <event2/buffer.h>
 
-#include "http/connection.h"
+#include "http/server/connection.h"
 #include "sys/cache.h"
 
 static void
@@ -105,13 +105,13 @@ void
 evhttp_cancel_request(struct evhttp_request *req)
 {
 	struct et_http_lock *lock = et_request_lock(req);
-	struct evhttp_connection *conn = et_http_serving(req);
+	struct evhttp_connection *conn = et_http_connection_of(req);
 	if (conn == NULL) {
 		et_request_release(req);
 	} else {
-		et_http_hold(conn);
+		et_http_enter(conn);
 		conn->role->fail(conn, EVREQ_HTTP_REQUEST_CANCEL);
-		et_http_let_go(conn);
+		et_http_leave(conn);
 	}
 	et_http_unlock(lock);
 }
@@ -123,7 +123,9 @@ evhttp_request_free(struct evhttp_request *req)
 	req->flags &= ~EVHTTP_USER_OWNED;
 	req->error_cb = NULL;
 	/* A reply that is on its way is the library's to free. */
-	if (et_http_serving(req) == NULL || req->evcon->incoming.reply != ET_REPLY_ENDED)
+	struct evhttp_connection *conn = et_http_connection_of(req);
+	if (conn == NULL || conn->role->side != ET_HTTP_SERVER ||
+	    !et_exchange_reply_has_ended(conn))
 		evhttp_cancel_request(req);
 	et_http_unlock(lock);
 }

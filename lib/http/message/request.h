@@ -10,6 +10,21 @@
 
 TAILQ_HEAD(et_request_queue, evhttp_request);
 
+enum et_http_framing { ET_FRAMING_RAW, ET_FRAMING_CHUNKED, ET_FRAMING_NO_BODY };
+
+/* What a server keeps about one exchange. It starts as zeros. */
+struct et_http_reply {
+	enum et_http_framing framing;
+	bool is_last;            /* The connection closes after it. */
+	bool is_early;           /* It ended before the request did. */
+	bool client_keeps_alive; /* As the request's head said. */
+	bool told_gone;
+	void (*gone_cb)(struct evhttp_request *, void *);
+	void *gone_arg;
+	void (*drained_cb)(struct evhttp_connection *, void *);
+	void *drained_arg;
+};
+
 struct et_request {
 	struct evhttp_request visible;
 	struct evkeyvalq input_headers, output_headers;
@@ -17,15 +32,19 @@ struct et_request {
 	struct et_http_lock *lock;      /* Its connection's, for life. */
 	unsigned pins;                  /* Not in `flags`, which a worker thread may be using. */
 	bool freed;                     /* While pinned. */
-	bool told_gone;
-	void (*gone_cb)(struct evhttp_request *, void *);
-	void *gone_arg;
+	struct et_http_reply reply;
 };
 
 static inline struct et_request *
 et_request_of(struct evhttp_request *req)
 {
 	return ET_CONTAINER_OF(req, struct et_request, visible);
+}
+
+static inline struct et_http_reply *
+et_reply_of(struct evhttp_request *req)
+{
+	return &et_request_of(req)->reply;
 }
 
 /* For a call that any thread may make. Pass the result to et_http_unlock. */
@@ -47,6 +66,13 @@ et_response_opens_tunnel(const struct evhttp_request *req)
 {
 	return req->response_code == HTTP_SWITCH_PROTOCOLS ||
 	       (req->type == EVHTTP_REQ_CONNECT && req->response_code / 100 == 2);
+}
+
+/* Another status is to follow this one. */
+static inline bool
+et_response_is_interim(const struct evhttp_request *req)
+{
+	return req->response_code / 100 == 1 && !et_response_opens_tunnel(req);
 }
 
 /* RFC 9112 §6.3. */

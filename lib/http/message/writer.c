@@ -4,24 +4,19 @@
 #include <event2/buffer.h>
 
 #include "http/connection.h"
+#include "sys/text.h"
 #include "wire/http_chunk.h"
 #include "wire/http_head.h"
 
 /* For a first line's version, code, spaces and ending, and the blank line. */
 enum { FIRST_LINE_ROOM = 48 };
 
-static inline char *
-put(char *at, const char *fixed)
-{
-	return __builtin_mempcpy(at, fixed, strlen(fixed));
-}
-
 static char *
 put_on_one_line(char *at, const char *text)
 {
 	for (;;) {
 		size_t len = strcspn(text, "\r\n");
-		at = mempcpy(at, text, len);
+		at = et_write_bytes(at, text, len);
 		if (text[len] == '\0')
 			return at;
 		*at++ = ' ';
@@ -38,14 +33,14 @@ put_number(char *at, int number)
 	}
 	if (number < 0)
 		*at++ = '-';
-	return at + et_http_format_length(number < 0 ? -(int64_t)number : number, at);
+	return et_write_decimal(at, number < 0 ? -(int64_t)number : number);
 }
 
 static char *
 put_version(char *at, const struct evhttp_request *req)
 {
-	at = put_number(put(at, "HTTP/"), req->major);
-	return put_number(put(at, "."), req->minor);
+	at = put_number(et_write_text(at, "HTTP/"), req->major);
+	return put_number(et_write_text(at, "."), req->minor);
 }
 
 /* Room for the headers and for a first line with `text_len` bytes of strings. */
@@ -68,10 +63,10 @@ finish_head(struct evhttp_connection *conn, const struct evhttp_request *req, ch
 {
 	const struct evkeyval *header;
 	TAILQ_FOREACH(header, req->output_headers, next) {
-		at = put_on_one_line(put(at, "\r\n"), header->key);
-		at = put_on_one_line(put(at, ": "), header->value);
+		at = put_on_one_line(et_write_text(at, "\r\n"), header->key);
+		at = put_on_one_line(et_write_text(at, ": "), header->value);
 	}
-	room->iov_len = (size_t)(put(at, "\r\n\r\n") - (char *)room->iov_base);
+	room->iov_len = (size_t)(et_write_text(at, "\r\n\r\n") - (char *)room->iov_base);
 	return evbuffer_commit_space(conn->bev->output, room, 1) ? -ENOMEM : 0;
 }
 
@@ -83,8 +78,8 @@ et_http_write_request_head(struct evhttp_connection *conn, const struct evhttp_r
 	char *at = reserve_head(conn, req, strlen(method) + strlen(req->uri), &room);
 	if (at == NULL)
 		return -ENOMEM;
-	at = put(put_on_one_line(at, method), " ");
-	at = put(put_on_one_line(at, req->uri), " ");
+	at = et_write_text(put_on_one_line(at, method), " ");
+	at = et_write_text(put_on_one_line(at, req->uri), " ");
 	return finish_head(conn, req, put_version(at, req), &room);
 }
 
@@ -95,8 +90,8 @@ et_http_write_response_head(struct evhttp_connection *conn, const struct evhttp_
 	char *at = reserve_head(conn, req, strlen(req->response_code_line), &room);
 	if (at == NULL)
 		return -ENOMEM;
-	at = put(put_version(at, req), " ");
-	at = put(put_number(at, req->response_code), " ");
+	at = et_write_text(put_version(at, req), " ");
+	at = et_write_text(put_number(at, req->response_code), " ");
 	return finish_head(conn, req, put_on_one_line(at, req->response_code_line), &room);
 }
 
@@ -126,9 +121,9 @@ et_http_write_chunk(struct evhttp_connection *conn, struct evbuffer *body)
 }
 
 int
-et_http_announce_length(struct evhttp_request *req, size_t length)
+et_http_add_content_length(struct evhttp_request *req, size_t length)
 {
-	char digits[20];
-	struct et_span value = { digits, et_http_format_length(length, digits) };
+	char digits[ET_MAX_DIGITS];
+	struct et_span value = { digits, (size_t)(et_write_decimal(digits, length) - digits) };
 	return et_header_append(req->output_headers, et_span_of("Content-Length"), value);
 }

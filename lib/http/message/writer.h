@@ -18,6 +18,6 @@ int et_http_write_body(struct evhttp_connection *conn, struct evbuffer *body);
 int et_http_write_chunk(struct evhttp_connection *conn, struct evbuffer *body);
 
 /* Appends Content-Length to the output headers. */
-int et_http_announce_length(struct evhttp_request *req, size_t length);
+int et_http_add_content_length(struct evhttp_request *req, size_t length);
 
 #endif

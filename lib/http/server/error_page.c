@@ -83,11 +83,12 @@ send_page(struct evhttp_request *req, int code, const char *reason, page_writer 
 	evhttp_clear_headers(req->output_headers);
 
 	et_request_pin(req);
-	bool written =
-		!conn->incoming.broken && append_page(conn->incoming.server, req, write, subject);
-	if (et_http_serving(req) != NULL && conn->incoming.reply < ET_REPLY_STREAMING) {
-		conn->incoming.broken |= !written || !add_page_headers(req->output_headers);
-		conn->last_use = true;
+	bool written = !et_server_side(conn)->broken &&
+	               append_page(et_server_side(conn)->server, req, write, subject);
+	if (et_http_connection_of(req) != NULL && et_exchange_state(conn) < ET_EXCHANGE_STREAMING) {
+		if (!written || !add_page_headers(req->output_headers))
+			et_exchange_mark_broken(conn);
+		et_reply_of(req)->is_last = true;
 		et_http_send_whole(conn, req);
 	}
 	et_request_unpin(req);

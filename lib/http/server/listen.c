@@ -1,13 +1,13 @@
 /* A server's listening sockets. */
 #include "http/server/server.h"
 
-#include <errno.h>
 #include <event2/listener.h>
 
+#include "http/bufferevent.h"
 #include "http/client/dial.h"
-#include "http/transport.h"
 #include "stream/listener.h"
 #include "sys/alloc.h"
+#include "sys/error.h"
 
 enum {
 	BACKLOG = 128,
@@ -44,7 +44,7 @@ accepted(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *p
 	struct bufferevent *bev = make_bufferevent(bound);
 	if (freed) {
 		if (bev != NULL)
-			et_http_free_transport(bev);
+			et_http_free_bufferevent(bev);
 		evutil_closesocket(fd);
 		return;
 	}
@@ -55,7 +55,7 @@ accepted(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *p
 static void
 free_a_descriptor(void *http)
 {
-	if (!et_http_dismiss_lingerer(http))
+	if (!et_http_close_oldest_lingering(http))
 		et_http_close_idlest(http);
 }
 
@@ -106,9 +106,9 @@ evhttp_bind_socket_with_handle(struct evhttp *http, const char *address, ev_uint
 			local->ai_addr, (int)local->ai_addrlen);
 		bound = adopt(http, bound, listener);
 	}
-	int err = errno;
+	int err = et_socket_error();
 	evutil_freeaddrinfo(local);
-	errno = err;
+	et_set_socket_error(err);
 	return bound;
 }
 

@@ -1,10 +1,15 @@
 lib_http_libhttp_la_SOURCES += \
+	%D%/close.c \
+	%D%/connection.c \
+	%D%/connection.h \
 	%D%/disconnect.c \
 	%D%/error_page.c \
-	%D%/incoming.c \
-	%D%/lingering_close.c \
+	%D%/exchange.c \
+	%D%/idle.c \
 	%D%/listen.c \
+	%D%/receive.c \
 	%D%/reply.c \
+	%D%/reply_head.c \
 	%D%/route.c \
 	%D%/server.c \
 	%D%/server.h \

@@ -3,79 +3,37 @@
 
 #include "sys/alloc.h"
 
-struct et_http_route {
-	struct et_http_route *next;
+/* Only the program adds paths, so a client cannot lengthen a bucket. */
+struct route {
+	struct et_hash_entry entry;
 	struct et_http_handler handler;
 	size_t len;
 	char path[];
 };
 
-/* FNV-1a. Only the program adds paths, so a client cannot lengthen a bucket. */
-static struct et_http_route **
-bucket_of(const struct et_http_routes *routes, struct et_span path)
+static struct route *
+find(const struct evhttp *http, struct et_span path)
 {
-	uint32_t hash = 2166136261U;
-	for (size_t i = 0; i < path.len; i++)
-		hash = (hash ^ (unsigned char)path.data[i]) * 16777619U;
-	return &routes->buckets[(hash ^ hash >> 16) & (routes->bucket_count - 1)];
-}
-
-/* The link that leads to the route, or NULL. */
-static struct et_http_route **
-find(const struct et_http_routes *routes, struct et_span path)
-{
-	if (routes->count == 0)
-		return NULL;
-	for (struct et_http_route **link = bucket_of(routes, path); *link; link = &(*link)->next) {
-		if ((*link)->len == path.len && memcmp((*link)->path, path.data, path.len) == 0)
-			return link;
+	uint32_t hash = et_hash_text(path.data, path.len);
+	for (struct et_hash_entry *entry = NULL;
+	     (entry = et_hash_find(&http->routes, hash, entry)) != NULL;) {
+		struct route *route = ET_CONTAINER_OF(entry, struct route, entry);
+		if (route->len == path.len && memcmp(route->path, path.data, path.len) == 0)
+			return route;
 	}
 	return NULL;
 }
 
 static void
-insert(struct et_http_routes *routes, struct et_http_route *route)
+free_route(struct et_hash_entry *entry)
 {
-	struct et_http_route **bucket =
-		bucket_of(routes, (struct et_span){ route->path, route->len });
-	route->next = *bucket;
-	*bucket = route;
-	routes->count++;
-}
-
-static struct et_http_route *
-unlink_route(struct et_http_routes *routes, struct et_http_route **link)
-{
-	struct et_http_route *route = *link;
-	*link = route->next;
-	routes->count--;
-	return route;
-}
-
-static bool
-grow(struct et_http_routes *routes)
-{
-	struct et_http_routes larger = { .bucket_count = ET_MAX(2 * routes->bucket_count, 16) };
-	larger.buckets = et_calloc(larger.bucket_count, sizeof(struct et_http_route *));
-	if (larger.buckets == NULL)
-		return false;
-	for (size_t i = 0; i < routes->bucket_count; i++) {
-		while (routes->buckets[i] != NULL)
-			insert(&larger, unlink_route(routes, &routes->buckets[i]));
-	}
-	et_free(routes->buckets);
-	*routes = larger;
-	return true;
+	et_free(ET_CONTAINER_OF(entry, struct route, entry));
 }
 
 void
-et_http_free_routes(struct et_http_routes *routes)
+et_http_free_routes(struct evhttp *http)
 {
-	for (size_t i = 0; i < routes->bucket_count; i++) {
-		while (routes->buckets[i] != NULL)
-			et_free(unlink_route(routes, &routes->buckets[i]));
-	}
-	et_free(routes->buckets);
+	et_hash_clear(&http->routes, free_route);
 }
 
 int
@@ -83,27 +41,26 @@ evhttp_set_cb(struct evhttp *http, const char *path, void (*cb)(struct evhttp_re
               void *arg)
 {
 	struct et_span key = et_span_of(path);
-	if (find(&http->routes, key) != NULL)
+	if (find(http, key) != NULL)
 		return -1;
-	if (http->routes.count == http->routes.bucket_count && !grow(&http->routes))
-		return -2;
-	struct et_http_route *route = et_malloc(sizeof *route + key.len);
+	struct route *route = et_malloc(sizeof *route + key.len);
 	if (route == NULL)
 		return -2;
 	route->handler = (struct et_http_handler){ cb, arg };
 	route->len = key.len;
 	memcpy(route->path, key.data, key.len);
-	insert(&http->routes, route);
+	et_hash_add(&http->routes, &route->entry, et_hash_text(key.data, key.len));
 	return 0;
 }
 
 int
 evhttp_del_cb(struct evhttp *http, const char *path)
 {
-	struct et_http_route **link = find(&http->routes, et_span_of(path));
-	if (link == NULL)
+	struct route *route = find(http, et_span_of(path));
+	if (route == NULL)
 		return -1;
-	et_free(unlink_route(&http->routes, link));
+	et_hash_remove(&http->routes, &route->entry);
+	free_route(&route->entry);
 	return 0;
 }
 
@@ -127,9 +84,9 @@ handler_for_path(struct evhttp *host, const char *encoded)
 		if (decoded == NULL)
 			return NULL;
 	}
-	struct et_http_route **link = find(&host->routes, path);
+	const struct route *route = find(host, path);
 	et_free(decoded);
-	return link ? &(*link)->handler : &host->fallback;
+	return route ? &route->handler : &host->fallback;
 }
 
 /* NULL for lack of memory. */

@@ -17,11 +17,11 @@ evhttp_new(struct event_base *base)
 		.base = base,
 		.sockets = TAILQ_HEAD_INITIALIZER(http->sockets),
 		.connections = TAILQ_HEAD_INITIALIZER(http->connections),
-		.waiting = TAILQ_HEAD_INITIALIZER(http->waiting),
-		.uploading = TAILQ_HEAD_INITIALIZER(http->uploading),
-		.lingerers = TAILQ_HEAD_INITIALIZER(http->lingerers),
+		.idle_before_head = TAILQ_HEAD_INITIALIZER(http->idle_before_head),
+		.idle_in_body = TAILQ_HEAD_INITIALIZER(http->idle_in_body),
+		.lingering = TAILQ_HEAD_INITIALIZER(http->lingering),
 		.vhosts = TAILQ_HEAD_INITIALIZER(http->vhosts),
-		.caps = et_http_default_caps(),
+		.limits = et_http_default_limits(),
 		.allowed_methods = EVHTTP_REQ_GET | EVHTTP_REQ_POST | EVHTTP_REQ_HEAD |
 		                   EVHTTP_REQ_PUT | EVHTTP_REQ_DELETE,
 		.content_type = "text/html; charset=ISO-8859-1",
@@ -48,26 +48,26 @@ evhttp_free(struct evhttp *http)
 	while (!TAILQ_EMPTY(&http->sockets))
 		evhttp_del_accept_socket(http, TAILQ_FIRST(&http->sockets));
 	while (!TAILQ_EMPTY(&http->connections))
-		evhttp_connection_free(TAILQ_FIRST(&http->connections));
+		evhttp_connection_free(&TAILQ_FIRST(&http->connections)->shared);
 	while (!LIST_EMPTY(&http->sessions))
 		LIST_FIRST(&http->sessions)->drop(LIST_FIRST(&http->sessions));
-	while (et_http_dismiss_lingerer(http))
+	while (et_http_close_oldest_lingering(http))
 		continue;
 	et_http_free_hosts(http);
-	et_http_free_routes(&http->routes);
+	et_http_free_routes(http);
 	et_free(http);
 }
 
 void
 evhttp_set_max_headers_size(struct evhttp *http, ev_ssize_t size)
 {
-	http->caps.head = et_http_chosen_cap(size);
+	http->limits.head = et_http_chosen_limit(size);
 }
 
 void
 evhttp_set_max_body_size(struct evhttp *http, ev_ssize_t size)
 {
-	http->caps.body = et_http_chosen_cap(size);
+	http->limits.body = et_http_chosen_limit(size);
 }
 
 void

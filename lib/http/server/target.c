@@ -35,8 +35,8 @@ take_method(struct evhttp_connection *conn, struct evhttp_request *req, struct e
 		return ET_STEP_GO_ON;
 	if (conn != NULL && conn->ext_method_cb != NULL)
 		return ask_about_method(conn->ext_method_cb, req, name);
-	if (conn == NULL ||
-	    (conn->incoming.server->allowed_methods & BITS_BEYOND_PATCH) == BITS_BEYOND_PATCH)
+	if (conn == NULL || (et_server_side(conn)->server->allowed_methods & BITS_BEYOND_PATCH) ==
+	                            BITS_BEYOND_PATCH)
 		req->type = EVHTTP_REQ_MAX;
 	return ET_STEP_GO_ON;
 }
@@ -107,7 +107,7 @@ et_http_take_request_line(struct evhttp_connection *conn, struct evhttp_request 
 	errno = 0;
 	if ((req->uri_elems = parse_target(req)) == NULL)
 		return errno == ENOMEM ? ET_STEP_NO_MEMORY : ET_STEP_MALFORMED;
-	if (conn != NULL && names_another_server(conn->incoming.server, req->uri_elems))
+	if (conn != NULL && names_another_server(et_server_side(conn)->server, req->uri_elems))
 		req->flags |= EVHTTP_PROXY_REQUEST;
 	return ET_STEP_GO_ON;
 }

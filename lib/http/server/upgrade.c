@@ -1,7 +1,7 @@
 #include "http/server/upgrade.h"
 
+#include "http/bufferevent.h"
 #include "http/server/server.h"
-#include "http/transport.h"
 
 bool
 et_http_upgrade(struct evhttp_request *req, struct et_http_session *session)
@@ -9,16 +9,17 @@ et_http_upgrade(struct evhttp_request *req, struct et_http_session *session)
 	struct evhttp_connection *conn = et_http_ready_for_whole(req);
 	if (conn == NULL)
 		return false;
-	conn->incoming.broken |= conn->incoming.reply != ET_REPLY_HELD;
+	if (et_exchange_state(conn) != ET_EXCHANGE_HELD)
+		et_exchange_mark_broken(conn);
 	et_http_set_status(conn, req, HTTP_SWITCH_PROTOCOLS, NULL);
 	et_http_send_whole(conn, req);
-	if (conn->incoming.broken)
+	if (et_server_side(conn)->broken)
 		return false;
 
-	session->server = conn->incoming.server;
+	session->server = et_server_side(conn)->server;
 	session->server->open_count++;
 	LIST_INSERT_HEAD(&session->server->sessions, session, link);
-	session->bev = et_http_take_transport(conn);
+	session->bev = et_http_take_bufferevent(conn);
 	bufferevent_set_timeouts(session->bev, NULL, NULL);
 	bufferevent_enable(session->bev, EV_READ);
 
@@ -38,5 +39,5 @@ et_http_leave_server(struct et_http_session *session)
 void
 et_http_close_session(struct et_http_session *session)
 {
-	et_http_free_transport(session->bev);
+	et_http_free_bufferevent(session->bev);
 }

@@ -2,7 +2,11 @@
 #ifndef ET_HTTP_SERVER_UPGRADE_H
 #define ET_HTTP_SERVER_UPGRADE_H
 
-#include "http/message/request.h"
+#include "sys/queue.h"
+
+#include <event2/http.h>
+
+#include "http/layers.h"
 
 /* Embedded in the other protocol's object. It counts as one of the server's connections. */
 struct et_http_session {
@@ -24,6 +28,10 @@ bool et_http_upgrade(struct evhttp_request *req, struct et_http_session *session
 
 /* Stops counting the session. Only this call needs the server's thread. */
 void et_http_leave_server(struct et_http_session *session);
+
+/* Keeps the socket of a bufferevent that is about to be freed, and drops its input, until the peer
+ * closes or a few seconds have passed. It does not keep the loop alive. */
+void et_http_linger(struct evhttp *http, struct bufferevent *bev);
 
 /* Frees the bufferevent and closes its socket, whatever its options. */
 void et_http_close_session(struct et_http_session *session);
