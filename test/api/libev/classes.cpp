@@ -37,6 +37,11 @@ struct listener {
 	{
 		note("functor");
 	}
+	void
+	operator()(int events)
+	{
+		note("once:%x", events);
+	}
 };
 
 void
@@ -109,6 +114,25 @@ START_TEST(every_class_stops_itself_when_destroyed)
 END_TEST
 #endif
 
+START_TEST(setting_restarts_only_an_active_watcher)
+{
+	listener object;
+	ev::dynamic_loop loop;
+	ev::timer running(loop), resting;
+	running.set<note_function>(const_cast<char *>("running"));
+	running.start(1);
+	running.set(3);
+	resting.set(loop);
+	resting.set<note_function>(const_cast<char *>("resting"));
+	resting.set(1);
+	ck_assert(running.is_active() && !resting.is_active() && resting.loop == loop.raw_loop);
+	ck_assert(running.remaining() > 2.5);
+	loop.once(-1, 0, 2, &object);
+	loop.run();
+	ASSERT_STORY("once:100 running:100");
+}
+END_TEST
+
 START_TEST(exceptions_reach_the_caller)
 {
 	ev::idle idle;
@@ -136,5 +160,6 @@ register_tests()
 #ifdef EVENT__HAVE_SYS_EPOLL_H
 	test_register(every_class_stops_itself_when_destroyed, 1, false);
 #endif
+	test_register(setting_restarts_only_an_active_watcher, 1, false);
 	test_register(exceptions_reach_the_caller, 1, false);
 }
