@@ -33,3 +33,10 @@ check_PROGRAMS += %D%/wire/ws
 %C%_wire_ws_CFLAGS = $(TEST_CFLAGS)
 %C%_wire_ws_LDFLAGS = $(TEST_LINKING)
 %C%_wire_ws_LDADD = lib/wire/libwire.la lib/sys/libsys.la $(UNIT_TEST_LIBS)
+
+check_PROGRAMS += %D%/loop/check
+%C%_loop_check_SOURCES = %D%/loop/fdtable.c %D%/loop/timers.c
+%C%_loop_check_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
+%C%_loop_check_CFLAGS = $(TEST_CFLAGS)
+%C%_loop_check_LDFLAGS = $(TEST_LINKING)
+%C%_loop_check_LDADD = $(engine_parts) lib/sys/libsys.la $(UNIT_TEST_LIBS)
