@@ -75,12 +75,13 @@ void
 et_early_write_try_rest(struct event_base *base)
 {
 	et_early_write_try_leading(base);
-	for (struct et_leftover *leftover; (leftover = TAILQ_FIRST(&base->leftovers)) != NULL;) {
-		TAILQ_REMOVE(&base->leftovers, leftover, link);
+	struct et_leftover *leftover;
+	TAILQ_FOREACH(leftover, &base->leftovers, link) {
 		if (leftover->ev->ev_state & EVLIST_INSERTED)
 			et_activate(base, leftover->ev, EV_READ);
 		leftover->ev = NULL;
 	}
+	TAILQ_INIT(&base->leftovers);
 	try_all_but(base, 0);
 }
 
