@@ -27,10 +27,10 @@ struct et_count {
 	int now, most;
 };
 
-/* Why the running level is to be left after the running callback. */
+/* Why the running queue is to be left after the running callback. */
 enum { ET_PREEMPTED = 1, ET_END_OF_TURN = 2 };
 
-/* The turns running, up to `last_turn`, in which a level has been passed over. */
+/* For how many turns in a row, ending with `last_turn`, a queue has been passed over. */
 struct et_streak {
 	unsigned last_turn, length;
 };
@@ -38,10 +38,10 @@ struct et_streak {
 struct event_base {
 	struct et_lock *lock;
 
-	/* What is ready to run (active.c) */
+	/* What is ready to run (queues.c) */
 	struct et_queue *active_queues; /* One for each priority; 0 is the most urgent. */
 	int npriorities;
-	int plain_levels; /* Queueing at these takes no second look; see et_base_choose_paths. */
+	int quick_priorities; /* Priorities below this are queued by the quick path. */
 	int running_priority;
 	uint64_t maybe_busy[EVENT_MAX_PRIORITIES / 64]; /* A clear bit means an empty queue. */
 	struct et_count active;
@@ -51,7 +51,7 @@ struct event_base {
 	/* The loop (dispatch.c) */
 	struct event_callback *running;
 	int repeats_left;    /* Calls still owed to the running signal event. */
-	uint8_t leave_level; /* ET_PREEMPTED, ET_END_OF_TURN */
+	uint8_t leave_queue; /* ET_PREEMPTED, ET_END_OF_TURN */
 	bool got_break, got_exit;
 	bool looping;
 	bool wake_on_unlock;
@@ -72,13 +72,13 @@ struct event_base {
 	int deferred_this_turn;
 	struct et_queue next_turn;
 
-	/* Added events that are in no descriptor's list (io.c, optimistic.c) */
-	struct event_dlist without_fd, to_try, being_tried;
+	/* Added events that are in no descriptor's list (io.c, early_write.c) */
+	struct event_dlist without_fd, early_writes, running_writes;
 	_Atomic uint8_t most_urgent_added; /* Ever, so a lower bound. */
-	bool writes_lead;                  /* to_try has grown since the last report. */
+	bool writes_lead;                  /* early_writes has grown since the last report. */
 	TAILQ_HEAD(, et_leftover) leftovers;
 
-	/* Early writes through io_uring (stream/batch.c) */
+	/* Early writes through io_uring (stream/socket/batch.c) */
 	atomic_bool batch_writes;
 	struct et_write_batch *write_batch;
 
@@ -91,7 +91,7 @@ struct event_base {
 	struct et_common_timeout **common_timeouts;
 	int common_timeout_count, common_timeouts_room;
 
-	/* Opt-in scheduling and observation (tuning.c, observer.c) */
+	/* Opt-in scheduling and observation (policy.c, observe/) */
 	enum eventail_policy policy;
 	unsigned patience, turn;
 	struct et_streak *streaks;
@@ -99,12 +99,12 @@ struct event_base {
 
 	int64_t wall_offset, wall_offset_at;
 
-	/* Threads that wait for the running callback to return */
+	/* Threads that wait for the running callback to return (run.c) */
 	int waiters;
 	unsigned awaited_returns;
 	struct et_condition callback_returned;
 
-	atomic_int ringers; /* Threads that have unlocked the base and have yet to wake it. */
+	atomic_int wakers; /* Threads that have unlocked the base and have yet to wake it. */
 };
 
 /* The 1.4 API's implicit base. libverto and others read and write it by this name. */
@@ -118,16 +118,15 @@ et_or_current(struct event_base *base)
 	               : atomic_load_explicit(&event_global_current_base_, memory_order_relaxed);
 }
 
-/* Call when the levels, the policy or the observation change. An untuned base then pays nothing for
- * them: observation borrows the check for an out-of-range priority. */
-static inline void
-et_base_choose_paths(struct event_base *base)
-{
-	base->plain_levels = base->observed ? 0 : base->npriorities;
-	base->tuned = base->observed || base->policy != EVENTAIL_POLICY_STRICT;
-}
+/* Call when the number of priorities, the policy or the observation changes. */
+void et_base_choose_paths(struct event_base *base);
 
+/* wake.c */
 void et_base_unlock_and_wake(struct event_base *base);
+void et_base_await_wakers(struct event_base *base);
+
+/* Frees the parts of a base that has no events. It may be only partly set up. */
+void et_base_release(struct event_base *base);
 
 static inline void
 et_base_lock(const struct event_base *base)
@@ -144,8 +143,7 @@ et_base_unlock(struct event_base *base)
 		et_unlock(base->lock);
 }
 
-/* Ends the loop's wait, if it is in one. That is left until the lock is free, or the loop would
- * only wake to block on it. */
+/* Ends the loop's wait, if it is in one, once the base is unlocked. */
 static inline void
 et_base_wake(struct event_base *base)
 {
@@ -162,13 +160,14 @@ et_count_up(struct et_count *count)
 		count->most = count->now;
 }
 
-/* The opposite of housekeeping. */
+/* Whether it does the program's work, as opposed to the library's housekeeping. */
 static inline bool
 et_is_real(const struct event_callback *callback)
 {
 	return et_likely(!(callback->evcb_flags & EVLIST_INTERNAL));
 }
 
+/* These two set and clear EVLIST_* bits, and keep base->added in step. */
 static inline void
 et_enter_state(struct event_base *base, struct event_callback *callback, short state)
 {
@@ -182,6 +181,7 @@ et_leave_state(struct event_base *base, struct event_callback *callback, short s
 {
 	if (et_is_real(callback))
 		base->added.now--;
+	et_assert(base->added.now >= 0);
 	callback->evcb_flags &= ~state;
 }
 
@@ -190,7 +190,7 @@ int et_base_after_fork(struct event_base *base);
 
 /* Gives a base that a fork inherited kernel objects of its own. 0 or -errno. */
 static inline int
-et_base_own(struct event_base *base)
+et_base_renew_if_inherited(struct event_base *base)
 {
 	if (!et_loop_is_inherited(&base->loop))
 		return 0;

@@ -1,3 +1,4 @@
+/* Common timeouts: for each duration, a list of events by deadline, and one timer in the heap. */
 #include "event/debug.h"
 #include "event/timeout.h"
 #include "sys/alloc.h"

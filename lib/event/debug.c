@@ -1,9 +1,9 @@
 #include "event/debug.h"
 
-#include <fcntl.h>
-
 #include "sys/log.h"
 #include "sys/map.h"
+#include "sys/socket.h"
+#include "sys/thread.h"
 
 /* Each assigned event, with whether it is added. Its own flags cannot be trusted for that: its
  * memory may have been freed and reused. */
@@ -31,8 +31,7 @@ et_debug_step(const struct event *ev, enum et_debug_step step, const char *calle
 bool
 et_debug_admit(const struct event *ev, evutil_socket_t fd, short events)
 {
-	int fd_flags = fd < 0 || events & EV_SIGNAL ? -1 : fcntl(fd, F_GETFL);
-	if (fd_flags >= 0 && !(fd_flags & O_NONBLOCK))
+	if (fd >= 0 && !(events & EV_SIGNAL) && et_socket_is_blocking(fd))
 		et_fatal(ET_ABORT, "event_assign: descriptor %d is in blocking mode", fd);
 	et_debug_step(ev, ET_DEBUG_REASSIGN, "event_assign");
 

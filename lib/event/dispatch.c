@@ -1,4 +1,13 @@
-/* The loop. A turn is one poll and the callbacks that follow it. */
+/* The loop. Each turn does this:
+ *
+ *   1. If the loop would otherwise sleep, it runs the early writes (early_write.c).
+ *   2. It works out how long it may wait, and polls with the base unlocked. The engine reports each
+ *      ready descriptor to io.c, which activates its events.
+ *   3. It activates the remaining early writes, then caught signals, then expired timers.
+ *   4. process_active (queues.c) runs the most urgent queue.
+ *
+ * Activating only queues a callback. Apart from the prepare and check watchers, which come just
+ * before and after the poll, callbacks run in steps 1 and 4 alone. */
 #include <errno.h>
 
 #include "event/cache_sweep.h"
@@ -21,22 +30,22 @@ told_to_stop(const struct event_base *base)
 }
 
 static bool
-has_run_dry(const struct event_base *base, int flags)
+has_no_events(const struct event_base *base, int flags)
 {
 	return base->added.now == 0 && base->active.now == 0 && !(flags & EVLOOP_NO_EXIT_ON_EMPTY);
 }
 
-/* Whether something is taken to be ready, whatever the poll says. */
+/* Early writes and leftover input count as ready, whatever the poll says. */
 static bool
-has_tries(const struct event_base *base)
+has_unpolled_work(const struct event_base *base)
 {
-	return !LIST_EMPTY(&base->to_try) || !TAILQ_EMPTY(&base->leftovers);
+	return !LIST_EMPTY(&base->early_writes) || !TAILQ_EMPTY(&base->leftovers);
 }
 
 static bool
 has_work(const struct event_base *base)
 {
-	return base->active.now > 0 || has_tries(base);
+	return base->active.now > 0 || has_unpolled_work(base);
 }
 
 /* How long the poll may last, in microseconds. *until is when that ends, or 0 for no wait. */
@@ -44,8 +53,8 @@ static inline int64_t
 plan_wait(struct event_base *base, int flags, int64_t *until)
 {
 	*until = 0;
-	if (flags & EVLOOP_NONBLOCK || has_work(base) || base->leave_level ||
-	    has_run_dry(base, flags) || et_signals_pending(base->loop.signals))
+	if (flags & EVLOOP_NONBLOCK || has_work(base) || base->leave_queue ||
+	    has_no_events(base, flags) || et_signals_pending(base->loop.signals))
 		return 0;
 
 	int64_t now = base->loop.timers.count > 0 ? et_read_clock(base) : 0;
@@ -64,7 +73,7 @@ poll_for(struct event_base *base, int64_t wait_us, int64_t until)
 	int err = et_loop_wait(&base->loop, wait_us < 0 ? ET_WAIT_FOREVER : wait_us * ET_NS_PER_US,
 	                       base->lock);
 	base->sleeping_until = 0;
-	base->wake_on_unlock = false; /* The wait's own reports have asked for it. */
+	base->wake_on_unlock = false; /* Activating its own reports has set this. */
 	return err;
 }
 
@@ -83,22 +92,21 @@ wait_for_descriptors(struct event_base *base, int flags)
 	int64_t until, wait_us;
 	if (et_unlikely(!TAILQ_EMPTY(&base->prepare_watchers)))
 		et_watchers_prepare(base, plan_wait(base, flags, &until));
-	if (!LIST_EMPTY(&base->being_tried))
-		et_early_write_settle(base);
+	if (!LIST_EMPTY(&base->running_writes))
+		et_early_writes_hand_to_poller(base);
 
 	wait_us = et_sweep_limit_wait(plan_wait(base, flags, &until));
 	if (wait_us == 0 && !et_loop_has_fds(&base->loop))
 		return 0;
-	int err = et_base_own(base);
+	int err = et_base_renew_if_inherited(base);
 	if (err)
 		return err;
 	return et_unlikely(base->observed) ? poll_observed(base, wait_us, until)
 	                                   : poll_for(base, wait_us, until);
 }
 
-/* Polls, and activates all that is ready or due. */
 static inline int
-gather(struct event_base *base, int flags)
+poll_and_activate(struct event_base *base, int flags)
 {
 	int err = wait_for_descriptors(base, flags);
 	if (et_unlikely(err))
@@ -107,8 +115,8 @@ gather(struct event_base *base, int flags)
 	int64_t now = et_refresh_time(base);
 	if (et_unlikely(!TAILQ_EMPTY(&base->check_watchers)))
 		et_watchers_check(base);
-	if (has_tries(base))
-		et_early_write_try_rest(base);
+	if (has_unpolled_work(base))
+		et_early_writes_activate_rest(base);
 	if (et_unlikely(et_signals_pending(base->loop.signals)))
 		et_activate(base, &base->signal_events->collector, EV_READ);
 	if (base->loop.timers.count > 0)
@@ -123,19 +131,19 @@ write_early(struct event_base *base, int flags)
 {
 	if (flags & (EVLOOP_ONCE | EVLOOP_NONBLOCK) || base->active.now > 0 ||
 	    !TAILQ_EMPTY(&base->leftovers) || et_signals_pending(base->loop.signals) ||
-	    !et_early_write_may_go_early(base))
+	    !et_early_writes_may_precede_poll(base))
 		return false;
 	int64_t now = et_refresh_time(base);
 	if (base->loop.timers.count > 0 && et_timers_next(base, now) <= now)
 		return false;
-	et_early_write_try_leading(base);
+	et_early_writes_activate_leading(base);
 	return et_process_active(base);
 }
 
 static inline void
 begin_turn(struct event_base *base)
 {
-	base->leave_level = 0;
+	base->leave_queue = 0;
 	base->deferred_this_turn = 0;
 }
 
@@ -146,23 +154,22 @@ run_turns(struct event_base *base, int flags)
 	/* While writes keep coming, each has a poll of its own, and takes turns with the reads. */
 	bool keeps_writing = false;
 	for (begin_turn(base); !told_to_stop(base); begin_turn(base)) {
-		if (!LIST_EMPTY(&base->to_try) && !keeps_writing && write_early(base, flags) &&
-		    told_to_stop(base))
+		if (!LIST_EMPTY(&base->early_writes) && !keeps_writing &&
+		    write_early(base, flags) && told_to_stop(base))
 			break;
-		keeps_writing = !LIST_EMPTY(&base->to_try);
+		keeps_writing = !LIST_EMPTY(&base->early_writes);
 		et_sweep_on_turn();
-		if (has_run_dry(base, flags))
+		if (has_no_events(base, flags))
 			return 1;
 		if (et_unlikely(!TAILQ_EMPTY(&base->next_turn)))
 			et_admit_deferred(base);
 
-		int err = gather(base, flags);
+		int err = poll_and_activate(base, flags);
 		if (et_unlikely(err))
 			return err;
 
-		/* A poll has come between, so only a break still keeps the callbacks from running.
-		 */
-		base->leave_level = base->got_break ? ET_END_OF_TURN : 0;
+		/* A request to poll again has been met. Only a break still holds. */
+		base->leave_queue = base->got_break ? ET_END_OF_TURN : 0;
 		if (base->active.now > 0) {
 			if (et_process_active(base) && flags & EVLOOP_ONCE && base->active.now == 0)
 				break;
@@ -178,7 +185,7 @@ loop_locked(struct event_base *base, int flags)
 {
 	if (et_unlikely(base->looping))
 		return -EBUSY;
-	int result = et_base_own(base);
+	int result = et_base_renew_if_inherited(base);
 	if (et_unlikely(result))
 		return result;
 
@@ -220,7 +227,7 @@ interrupt(struct event_base *base, bool stop)
 		return -1;
 	et_base_lock(base);
 	base->got_break |= stop;
-	base->leave_level = ET_END_OF_TURN;
+	base->leave_queue = ET_END_OF_TURN;
 	et_base_wake(base);
 	et_base_unlock(base);
 	return 0;

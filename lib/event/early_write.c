@@ -3,12 +3,13 @@
  * Waiting for the kernel to say "writable" costs two epoll_ctl calls for each reply, so a stream
  * with new output just tries the write:
  *
- *   add --> base->to_try --activated--> base->being_tried --still added--> its descriptor's list
+ *   add --> base->early_writes --activated--> base->running_writes
+ *                                             --still added after its callback--> the poller
  *
- * The try runs where the kernel's report would have: among the next poll's reports, ahead of that
+ * The write runs where the kernel's report would have: among the next poll's reports, ahead of that
  * turn's timers. Of two events on one descriptor the one added last goes first, so a write leads
  * the reports unless it is marked ET_FOLLOWS_READ. If the poll would have nothing to do but sleep,
- * dispatch.c runs the tries before it instead, unless one is marked ET_AFTER_POLL. */
+ * dispatch.c runs the writes before it instead, unless one is marked ET_AFTER_POLL. */
 #include "event/io.h"
 #include "event/queues.h"
 
@@ -16,7 +17,7 @@ void
 et_early_write_insert(struct event_base *base, struct event *ev)
 {
 	ev->ev_kind = ET_EARLY_WRITE;
-	LIST_INSERT_HEAD(&base->to_try, ev, ev_link);
+	LIST_INSERT_HEAD(&base->early_writes, ev, ev_link);
 	base->writes_lead = true;
 	et_base_wake(base);
 }
@@ -33,10 +34,10 @@ et_event_hold_write(struct event *ev, enum et_write_hold hold)
 }
 
 bool
-et_early_write_may_go_early(const struct event_base *base)
+et_early_writes_may_precede_poll(const struct event_base *base)
 {
 	const struct event *ev;
-	LIST_FOREACH(ev, &base->to_try, ev_link) {
+	LIST_FOREACH(ev, &base->early_writes, ev_link) {
 		if (ev->ev_priority > base->most_urgent_added ||
 		    ev->ev_state & (ET_AFTER_POLL | ET_FOLLOWS_READ))
 			return false;
@@ -46,35 +47,35 @@ et_early_write_may_go_early(const struct event_base *base)
 
 /* Leaves those that have any of `states`. */
 static void
-try_all_but(struct event_base *base, short states)
+activate_all_but(struct event_base *base, short states)
 {
 	struct event *ev, *next;
 	int count = 0;
 	base->writes_lead = false;
-	LIST_FOREACH_SAFE(ev, &base->to_try, ev_link, next) {
+	LIST_FOREACH_SAFE(ev, &base->early_writes, ev_link, next) {
 		if (!(ev->ev_state & states)) {
 			LIST_REMOVE(ev, ev_link);
-			LIST_INSERT_HEAD(&base->being_tried, ev, ev_link);
+			LIST_INSERT_HEAD(&base->running_writes, ev, ev_link);
 			count++;
 		}
 	}
 
 	/* The move has reversed them, back into the order in which they were added. */
-	ev = LIST_FIRST(&base->being_tried);
+	ev = LIST_FIRST(&base->running_writes);
 	for (int i = 0; i < count; i++, ev = LIST_NEXT(ev, ev_link))
 		et_activate(base, ev, EV_WRITE);
 }
 
 void
-et_early_write_try_leading(struct event_base *base)
+et_early_writes_activate_leading(struct event_base *base)
 {
-	try_all_but(base, ET_FOLLOWS_READ);
+	activate_all_but(base, ET_FOLLOWS_READ);
 }
 
 void
-et_early_write_try_rest(struct event_base *base)
+et_early_writes_activate_rest(struct event_base *base)
 {
-	et_early_write_try_leading(base);
+	et_early_writes_activate_leading(base);
 	struct et_leftover *leftover;
 	TAILQ_FOREACH(leftover, &base->leftovers, link) {
 		if (leftover->ev->ev_state & EVLIST_INSERTED)
@@ -82,14 +83,14 @@ et_early_write_try_rest(struct event_base *base)
 		leftover->ev = NULL;
 	}
 	TAILQ_INIT(&base->leftovers);
-	try_all_but(base, 0);
+	activate_all_but(base, 0);
 }
 
 void
-et_early_write_settle(struct event_base *base)
+et_early_writes_hand_to_poller(struct event_base *base)
 {
 	struct event *ev, *next;
-	LIST_FOREACH_SAFE(ev, &base->being_tried, ev_link, next) {
+	LIST_FOREACH_SAFE(ev, &base->running_writes, ev_link, next) {
 		if (ev->ev_state & EVLIST_ACTIVE)
 			continue;
 		bool follows = ev->ev_state & ET_FOLLOWS_READ;

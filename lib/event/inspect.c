@@ -59,8 +59,8 @@ walk_inserted(struct walk *walk, struct event_base *base)
 {
 	ET_FOREACH_FD(fd, &base->loop.fds)
 		walk_list(walk, et_fdtable_slot(&base->loop.fds, fd)->watchers);
-	walk_list(walk, LIST_FIRST(&base->to_try));
-	walk_list(walk, LIST_FIRST(&base->being_tried));
+	walk_list(walk, LIST_FIRST(&base->early_writes));
+	walk_list(walk, LIST_FIRST(&base->running_writes));
 	walk_list(walk, LIST_FIRST(&base->without_fd));
 	for (int number = 0; base->signal_events != NULL && number < ET_NSIG; number++)
 		walk_list(walk, LIST_FIRST(&base->signal_events->by_number[number]));
@@ -213,8 +213,8 @@ event_base_active_by_fd(struct event_base *base, evutil_socket_t fd, short event
 	if (events & EV_TIMEOUT) {
 		walk_timers(&walk, base, 0);
 	} else if (fd >= 0) {
-		walk_list(&walk, LIST_FIRST(&base->to_try));
-		walk_list(&walk, LIST_FIRST(&base->being_tried));
+		walk_list(&walk, LIST_FIRST(&base->early_writes));
+		walk_list(&walk, LIST_FIRST(&base->running_writes));
 		walk_list(&walk, et_fdtable_watchers(&base->loop.fds, fd));
 	}
 	et_base_unlock(base);

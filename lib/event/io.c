@@ -1,3 +1,6 @@
+/* Events on descriptors. A descriptor's events are in a list that hangs from its slot, newest
+ * first, and the poller is asked for the union of what they want. Wanting more is passed on at
+ * once, so that event_add can fail; wanting less waits for the next poll. */
 #include "event/io.h"
 
 #include <errno.h>
@@ -6,33 +9,33 @@
 #include "sys/log.h"
 #include "sys/socket.h"
 
-/* A slot's tally counts its events for each of these. */
+/* A slot counts its events for each of these. */
 static const struct {
 	short event_bit;
 	uint8_t poller_bit;
 } directions[] = { { EV_READ, ET_IN }, { EV_WRITE, ET_OUT }, { EV_CLOSED, ET_RDHUP } };
 
 static void
-change_tally(struct et_fd *slot, short events, int by)
+change_counts(struct et_fd *slot, short events, int by)
 {
 	for (size_t i = 0; i < ET_COUNT(directions); i++)
-		slot->tally[i] += events & directions[i].event_bit ? by : 0;
+		slot->counts[i] += events & directions[i].event_bit ? by : 0;
 }
 
 static unsigned
-tallied_mask(const struct et_fd *slot)
+counted_mask(const struct et_fd *slot)
 {
 	unsigned mask = 0;
 	for (size_t i = 0; i < ET_COUNT(directions); i++)
-		mask |= slot->tally[i] > 0 ? directions[i].poller_bit : 0;
+		mask |= slot->counts[i] > 0 ? directions[i].poller_bit : 0;
 	return mask;
 }
 
 static bool
-tally_is_full(const struct et_fd *slot, short events)
+count_is_full(const struct et_fd *slot, short events)
 {
 	for (size_t i = 0; i < ET_COUNT(directions); i++) {
-		if (slot->tally[i] == UINT16_MAX && events & directions[i].event_bit)
+		if (slot->counts[i] == UINT16_MAX && events & directions[i].event_bit)
 			return true;
 	}
 	return false;
@@ -62,11 +65,11 @@ unlink_event(struct et_fd *slot, struct event *ev)
 		slot->watchers = next;
 }
 
-/* How the descriptor is to be watched once `ev`, already tallied, has joined it. */
+/* How the descriptor is to be watched once `ev`, already counted, has joined it. */
 static unsigned
 mask_with(const struct et_fd *slot, const struct event *ev)
 {
-	unsigned mask = tallied_mask(slot);
+	unsigned mask = counted_mask(slot);
 	if (mask == (slot->wanted & ET_DIRECTIONS))
 		return mask | (slot->wanted & ET_EDGE);
 	if (ev->ev_events & EV_ET)
@@ -104,14 +107,14 @@ et_io_add(struct event_base *base, struct event *ev)
 		LIST_INSERT_HEAD(&base->without_fd, ev, ev_link);
 		return 0;
 	}
-	int err = et_base_own(base);
+	int err = et_base_renew_if_inherited(base);
 	if (err || (!et_fdtable_has_slot(&base->loop.fds, fd) &&
 	            (err = et_fdtable_reserve(&base->loop.fds, fd))))
 		return err;
 
 	struct et_fd *slot = et_fdtable_slot(&base->loop.fds, fd);
 	const struct event *other = slot->watchers;
-	if (tally_is_full(slot, ev->ev_events))
+	if (count_is_full(slot, ev->ev_events))
 		return -ERANGE;
 	if (et_unlikely(et_hooks.debug_mode) && other != NULL &&
 	    (other->ev_events ^ ev->ev_events) & EV_ET) {
@@ -120,10 +123,10 @@ et_io_add(struct event_base *base, struct event *ev)
 		return -EINVAL;
 	}
 
-	change_tally(slot, ev->ev_events, +1);
+	change_counts(slot, ev->ev_events, +1);
 	err = widen_interest(base, fd, mask_with(slot, ev));
 	if (err)
-		change_tally(slot, ev->ev_events, -1);
+		change_counts(slot, ev->ev_events, -1);
 	else
 		link_first(slot, ev);
 	return err;
@@ -165,9 +168,9 @@ et_io_remove(struct event_base *base, struct event *ev)
 	}
 	struct et_fd *slot = et_fdtable_slot(&base->loop.fds, ev->ev_fd);
 	unlink_event(slot, ev);
-	change_tally(slot, ev->ev_events, -1);
+	change_counts(slot, ev->ev_events, -1);
 
-	unsigned mask = tallied_mask(slot);
+	unsigned mask = counted_mask(slot);
 	if (mask != (slot->wanted & ET_DIRECTIONS))
 		narrow_interest(base, ev->ev_fd, mask ? mask | (slot->wanted & ET_EDGE) : 0);
 }
@@ -211,7 +214,7 @@ activate_ready(void *owner, struct et_fd *slot, unsigned mask)
 		ready |= EV_CLOSED;
 
 	if (et_unlikely(base->writes_lead))
-		et_early_write_try_leading(base);
+		et_early_writes_activate_leading(base);
 	for (struct event *ev = slot->watchers; ev != NULL; ev = LIST_NEXT(ev, ev_link)) {
 		if (ev->ev_events & ready)
 			et_activate(base, ev, ev->ev_events & (ready | edge));

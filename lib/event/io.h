@@ -13,21 +13,21 @@ void et_io_remove(struct event_base *base, struct event *ev);
 /* Makes a linked event the last of its descriptor's to be activated. */
 void et_io_move_back(struct event_base *base, struct event *ev);
 
-/* optimistic.c */
+/* early_write.c */
 
-/* Lists an event, which is in no list, to be tried. The caller keeps EVLIST_INSERTED. */
+/* Makes an event, which is in no list, an early write. The caller keeps EVLIST_INSERTED. */
 void et_early_write_insert(struct event_base *base, struct event *ev);
 
 /* Whether nothing that a poll might report would have to run before one of the listed writes. */
-bool et_early_write_may_go_early(const struct event_base *base);
+bool et_early_writes_may_precede_poll(const struct event_base *base);
 
 /* Activates the writes that go ahead of the poll's reports. */
-void et_early_write_try_leading(struct event_base *base);
+void et_early_writes_activate_leading(struct event_base *base);
 
 /* After the reports: activates all that is still listed, leftover reads too. */
-void et_early_write_try_rest(struct event_base *base);
+void et_early_writes_activate_rest(struct event_base *base);
 
-/* Hands those that were tried, and are still added, to the kernel. */
-void et_early_write_settle(struct event_base *base);
+/* Those that have run, and are still added, become ordinary events. */
+void et_early_writes_hand_to_poller(struct event_base *base);
 
 #endif

@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += %D%/libdispatch.la
 	%D%/base.c \
 	%D%/base.h \
 	%D%/base_access.h \
+	%D%/base_free.c \
 	%D%/cache_sweep.c \
 	%D%/cache_sweep.h \
 	%D%/callee.h \
@@ -24,15 +25,21 @@ noinst_LTLIBRARIES += %D%/libdispatch.la
 	%D%/io.c \
 	%D%/io.h \
 	%D%/pending.c \
+	%D%/policy.c \
+	%D%/policy.h \
 	%D%/queues.c \
 	%D%/queues.h \
+	%D%/run.c \
+	%D%/run.h \
 	%D%/signal.c \
 	%D%/signal.h \
 	%D%/time.c \
 	%D%/timeout.c \
 	%D%/timeout.h \
 	%D%/tuning.c \
+	%D%/tuning.h \
 	%D%/version.c \
+	%D%/wake.c \
 	%D%/watch.c \
 	%D%/watch.h
 include %D%/observe/local.mk

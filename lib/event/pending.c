@@ -1,9 +1,14 @@
-/* Adding, deleting and activating events. */
+/* Adding, deleting and activating events.
+ *
+ * An event's state is the EVLIST_* bits of the public struct, each of which says that it is in one
+ * place: INSERTED in the list of its descriptor or signal, TIMEOUT among the timers, ACTIVE in a
+ * queue. They combine freely. FINALIZING is final: nothing adds or activates the event again. */
 #include <errno.h>
 
 #include "event/debug.h"
 #include "event/io.h"
 #include "event/queues.h"
+#include "event/run.h"
 #include "event/signal.h"
 #include "event/timeout.h"
 #include "sys/log.h"
@@ -29,7 +34,7 @@ lacks_insertion(const struct event *ev)
 }
 
 static void
-insert_optimistically(struct event_base *base, struct event *ev)
+insert_early_write(struct event_base *base, struct event *ev)
 {
 	if (ev->ev_kind == ET_EARLY_WRITE)
 		LIST_REMOVE(ev, ev_link);
@@ -50,7 +55,7 @@ forget_expiry(struct event_base *base, struct event *ev)
 
 static inline ET_ALWAYS_INLINE int
 add_locked(struct event_base *base, struct event *ev, const struct timeval *timeout,
-           bool optimistic)
+           bool early_write)
 {
 	if (et_unlikely(ev->ev_kind == ET_SIGNAL))
 		et_await_callback(base, ev);
@@ -59,9 +64,9 @@ add_locked(struct event_base *base, struct event *ev, const struct timeval *time
 	if (timeout != NULL && !et_timer_reserve(base))
 		return -ENOMEM;
 
-	if (optimistic && ev->ev_fd >= 0 &&
+	if (early_write && ev->ev_fd >= 0 &&
 	    (lacks_insertion(ev) || ev->ev_kind == ET_EARLY_WRITE)) {
-		insert_optimistically(base, ev);
+		insert_early_write(base, ev);
 	} else if (lacks_insertion(ev)) {
 		int err = insert(base, ev);
 		if (err)
@@ -88,7 +93,7 @@ add_failed(int err, int fd)
 }
 
 static inline ET_ALWAYS_INLINE int
-add(struct event *ev, const struct timeval *timeout, bool optimistic)
+add(struct event *ev, const struct timeval *timeout, bool early_write)
 {
 	struct event_base *base = ev->ev_base;
 	if (et_unlikely(base == NULL))
@@ -96,7 +101,7 @@ add(struct event *ev, const struct timeval *timeout, bool optimistic)
 	et_debug_expect_assigned(ev, "event_add");
 
 	et_base_lock(base);
-	int err = add_locked(base, ev, timeout, optimistic);
+	int err = add_locked(base, ev, timeout, early_write);
 	et_base_unlock(base);
 	return err ? add_failed(err, ev->ev_fd) : 0;
 }
@@ -113,7 +118,8 @@ et_event_add_early_write(struct event *ev, const struct timeval *timeout)
 	return add(ev, timeout, true);
 }
 
-/* There is no caller to tell. After a shortage the timer runs on, and its next beat tries again. */
+/* There is no caller to tell. After a shortage the timer runs on, and its next expiry tries again.
+ */
 static ET_COLD bool
 can_retry_insertion(struct event *ev, int err)
 {
@@ -130,11 +136,13 @@ et_event_rearm(struct event_base *base, struct event *ev)
 	int err = lacks_insertion(ev) ? insert(base, ev) : 0;
 	if (et_unlikely(err) && !can_retry_insertion(ev, err))
 		return;
-	/* Counting from the last deadline avoids drift, but missed beats are not made up for. */
+	/* Counting from the last deadline avoids drift, but missed periods are not made up for. */
 	int64_t now = et_now(base), interval = et_us_of(&ev->ev_interval);
-	int64_t next_beat = ET_MIN(et_deadline_of(ev), INT64_MAX / 2) + interval;
-	bool on_the_beat = (ev->ev_res & (EV_TIMEOUT | EV_IO)) == EV_TIMEOUT && next_beat >= now;
-	et_timer_start(base, ev, &ev->ev_interval, on_the_beat ? next_beat : now + interval, now);
+	int64_t next_deadline = ET_MIN(et_deadline_of(ev), INT64_MAX / 2) + interval;
+	bool keeps_phase =
+		(ev->ev_res & (EV_TIMEOUT | EV_IO)) == EV_TIMEOUT && next_deadline >= now;
+	et_timer_start(base, ev, &ev->ev_interval, keeps_phase ? next_deadline : now + interval,
+	               now);
 	et_debug_note_added(ev, true);
 }
 
@@ -284,7 +292,7 @@ event_active(struct event *ev, int result, short ncalls)
 	}
 	et_lock(base->lock);
 	if (et_unlikely(ev->ev_kind == ET_SIGNAL || ev->ev_state & EVLIST_FINALIZING ||
-	                ev->ev_priority >= base->plain_levels)) {
+	                ev->ev_priority >= base->quick_priorities)) {
 		activate_any_and_unlock(ev, result, ncalls);
 	} else {
 		et_activate(base, ev, (short)result);

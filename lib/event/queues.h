@@ -1,4 +1,4 @@
-/* The active queues: callbacks that are ready to run, first in first out within each priority. */
+/* The active queues. queues.c explains them. */
 #ifndef ET_EVENT_QUEUES_H
 #define ET_EVENT_QUEUES_H
 
@@ -9,19 +9,21 @@
  * whether there was one. */
 bool et_process_active(struct event_base *base);
 
-/* Runs a finalizer or a deferred callback that has left its queue, with the base unlocked. */
-void et_run_library_callback(struct event_callback *callback, bool abandoned);
-
-/* Returns once the callback of `ev` is not running on another thread. The lock may be released. */
-void et_await_callback(struct event_base *base, const struct event *ev);
-
 /* Starts a turn's quota of deferred callbacks, with those that had to wait for it. */
 void et_admit_deferred(struct event_base *base);
 
-void et_append_with_care(struct event_base *base, struct event_callback *callback);
+/* For a policy: runs one queue as process_active does, but no more than `quota` real callbacks, and
+ * tells the observer. `began` is what et_start_dispatch_limit gave. */
+bool et_run_queue(struct event_base *base, int priority, int64_t began, int64_t quota);
+int64_t et_start_dispatch_limit(struct event_base *base);
+
+/* The most urgent priority from `first` on whose queue may hold a callback, or -1. */
+int et_next_busy_queue(const struct event_base *base, unsigned first);
+
+void et_append_slowly(struct event_base *base, struct event_callback *callback);
 
 static inline void
-et_append_plainly(struct event_base *base, struct event_callback *callback)
+et_append_quickly(struct event_base *base, struct event_callback *callback)
 {
 	unsigned priority = callback->evcb_pri;
 	TAILQ_INSERT_TAIL(&base->active_queues[priority], callback, evcb_active_next);
@@ -32,15 +34,16 @@ et_append_plainly(struct event_base *base, struct event_callback *callback)
 static inline void
 et_append_active(struct event_base *base, struct event_callback *callback)
 {
-	if (et_likely(callback->evcb_pri < base->plain_levels))
-		et_append_plainly(base, callback);
+	if (et_likely(callback->evcb_pri < base->quick_priorities))
+		et_append_quickly(base, callback);
 	else
-		et_append_with_care(base, callback);
+		et_append_slowly(base, callback);
 }
 
 static inline void
 et_enqueue(struct event_base *base, struct event_callback *callback)
 {
+	et_assert(!(callback->evcb_flags & (EVLIST_ACTIVE | EVLIST_ACTIVE_LATER)));
 	et_enter_state(base, callback, EVLIST_ACTIVE);
 	et_count_up(&base->active);
 	et_append_active(base, callback);
@@ -53,6 +56,7 @@ et_dequeue(struct event_base *base, struct event_callback *callback)
 	struct et_queue *queue = callback->evcb_flags & EVLIST_ACTIVE_LATER
 	                                 ? &base->next_turn
 	                                 : &base->active_queues[callback->evcb_pri];
+	et_assert(callback->evcb_flags & (EVLIST_ACTIVE | EVLIST_ACTIVE_LATER));
 	TAILQ_REMOVE(queue, callback, evcb_active_next);
 	et_leave_state(base, callback, EVLIST_ACTIVE | EVLIST_ACTIVE_LATER);
 	base->active.now--;
@@ -71,7 +75,7 @@ et_activate(struct event_base *base, struct event *ev, short result)
 	}
 	ev->ev_res = result;
 	if (ev->ev_priority < base->running_priority)
-		base->leave_level |= ET_PREEMPTED;
+		base->leave_queue |= ET_PREEMPTED;
 	et_enqueue(base, &ev->ev_evcallback);
 }
 

@@ -1,3 +1,5 @@
+/* The engine counts each signal as it arrives. The loop then activates the base's collector, a
+ * housekeeping event of the most urgent priority, which activates the events of those signals. */
 #include "event/signal.h"
 
 #include <errno.h>
@@ -61,7 +63,7 @@ et_signal_add(struct event_base *base, struct event *ev)
 	int number = ev->ev_fd;
 	if (number <= 0 || number >= ET_NSIG)
 		return -EINVAL;
-	int err = et_base_own(base);
+	int err = et_base_renew_if_inherited(base);
 	if (err || (base->signal_events == NULL && (err = set_up(base))) ||
 	    (err = et_loop_open_signals(&base->loop,
 	                                uses_signalfd(base) ? ET_SIGNALS_BY_SIGNALFD : 0)))

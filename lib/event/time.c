@@ -30,17 +30,18 @@ int
 event_base_gettimeofday_cached(struct event_base *base, struct timeval *tv)
 {
 	base = et_or_current(base);
-	if (base == NULL)
-		return gettimeofday(tv, NULL);
+	if (base == NULL) {
+		et_clock_timeval(ET_CLOCK_WALL, tv);
+		return 0;
+	}
 
 	et_base_lock(base);
-	int result = 0;
 	if (base->cached_now != 0)
 		*tv = et_wall_time_of(base, base->cached_now);
 	else
-		result = gettimeofday(tv, NULL);
+		et_clock_timeval(ET_CLOCK_WALL, tv);
 	et_base_unlock(base);
-	return result;
+	return 0;
 }
 
 int

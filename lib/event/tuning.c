@@ -1,45 +1,15 @@
-/* The scheduling policy, and the variables by which a program that cannot be rebuilt is tuned. */
+#include "event/tuning.h"
+
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "event/observe/observer.h"
-#include "sys/alloc.h"
+#include "event/policy.h"
 #include "sys/env.h"
 #include "sys/log.h"
 
-enum { DEFAULT_PATIENCE = 8, LARGEST_SETTING = 1000000 };
-
-static int
-set_policy(struct event_base *base, enum eventail_policy policy, unsigned patience)
-{
-	if ((unsigned)policy > EVENTAIL_POLICY_FAIR)
-		return -EINVAL;
-	if (policy == EVENTAIL_POLICY_FAIR && base->streaks == NULL &&
-	    (base->streaks = et_calloc(EVENT_MAX_PRIORITIES, sizeof *base->streaks)) == NULL)
-		return -ENOMEM;
-	base->policy = policy;
-	base->patience = patience ? patience : DEFAULT_PATIENCE;
-	et_base_choose_paths(base);
-	return 0;
-}
-
-int
-eventail_base_set_policy(struct event_base *base, enum eventail_policy policy, unsigned patience)
-{
-	et_base_lock(base);
-	int err = set_policy(base, policy, patience);
-	et_base_unlock(base);
-	return err ? et_fail(err, "eventail_base_set_policy") : 0;
-}
-
-enum eventail_policy
-eventail_base_get_policy(struct event_base *base)
-{
-	et_base_lock(base);
-	enum eventail_policy policy = base->policy;
-	et_base_unlock(base);
-	return policy;
-}
+enum { LARGEST_SETTING = 1000000 };
 
 struct variable {
 	const char *name;
@@ -98,11 +68,11 @@ apply_policy(struct event_base *base)
 	if (value == NULL || evutil_ascii_strcasecmp(value, "strict") == 0)
 		return 0;
 	if (evutil_ascii_strcasecmp(value, "drain") == 0)
-		return set_policy(base, EVENTAIL_POLICY_DRAIN, 0);
+		return et_policy_set(base, EVENTAIL_POLICY_DRAIN, 0);
 	if (evutil_ascii_strcasecmp(value, "fair") == 0 ||
 	    (evutil_ascii_strncasecmp(value, "fair:", strlen("fair:")) == 0 &&
 	     parse_number(value + strlen("fair:"), &patience) && patience > 0))
-		return set_policy(base, EVENTAIL_POLICY_FAIR, patience);
+		return et_policy_set(base, EVENTAIL_POLICY_FAIR, patience);
 	reject(&policy, 0);
 	return 0;
 }

@@ -36,7 +36,7 @@ struct et_fd {
 	void *watchers; /* The front end's list. Slots move, so nothing may point back here. */
 	uint32_t generation;
 	int next_queued;
-	uint16_t tally[3]; /* The front end's too. */
+	uint16_t counts[3]; /* The front end's too. */
 	/* Two whole bytes, since a field across both would stall on a store to either. */
 	uint8_t wanted : 5;
 	bool queued : 1;

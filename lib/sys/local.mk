@@ -30,12 +30,14 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/map.h \
 	%D%/name_service.h \
 	%D%/once.h \
+	%D%/path.h \
 	%D%/queue.h \
 	%D%/random_pool.c \
 	%D%/read_file.h \
 	%D%/signal.h \
 	%D%/sigpipe.h \
 	%D%/socket.h \
+	%D%/symbol.h \
 	%D%/text.h \
 	%D%/thread.h \
 	%D%/wakeup.h

@@ -44,7 +44,7 @@ et_observer_free(struct event_base *base)
 	if (observer->report_every_ns > 0)
 		et_log_stats(base);
 	if (observer->tracing)
-		et_trace_leave();
+		et_timeline_leave();
 	et_map_clear(&observer->activated_at);
 	et_symbols_free(&observer->symbols);
 	et_free(observer);
@@ -189,7 +189,7 @@ et_observe_run_end(struct event_base *base, struct et_run *run)
 	if (starved.waited > 0)
 		et_log_starved(observer, &starved);
 	if (tracing)
-		et_trace_run(observer, run);
+		et_timeline_run(observer, run);
 	et_lock(base->lock);
 }
 
@@ -197,7 +197,7 @@ int64_t
 et_observe_poll_begin(struct event_base *base, bool may_sleep)
 {
 	if (may_sleep && base->observer->tracing)
-		et_trace_flush();
+		et_timeline_flush();
 	return now_ns();
 }
 
@@ -220,7 +220,7 @@ et_observe_poll_end(struct event_base *base, int64_t began)
 
 	et_unlock(base->lock);
 	if (tracing)
-		et_trace_poll(observer, began, now);
+		et_timeline_poll(observer, began, now);
 	if (report)
 		et_log_stats(base);
 	et_lock(base->lock);

@@ -1,4 +1,8 @@
-/* Times what a base does, for its statistics, its log of slow callbacks and its timeline. */
+/* Times what a base does, for its statistics, its log of slow callbacks and its timeline.
+ *
+ * An observed base reports each activation, each run of a callback and each poll. One of the
+ * library's callbacks may call several of the program's (event/callee.h), so a run is cut into
+ * stretches, and is blamed on the program's function that had the longest. */
 #ifndef ET_EVENT_OBSERVE_OBSERVER_H
 #define ET_EVENT_OBSERVE_OBSERVER_H
 
@@ -12,7 +16,7 @@ struct et_run {
 	int priority;
 	int64_t waited, began, ended;
 
-	/* The run is cut into stretches wherever it calls the program or that returns. */
+	/* A stretch ends wherever the run calls the program, or that call returns. */
 	struct et_callee current;
 	int64_t current_since;
 	const struct et_symbol *blamed; /* The program's function with the longest, if any. */
@@ -74,13 +78,15 @@ void et_observer_update(struct event_base *base);
 
 void et_observer_free(struct event_base *base);
 
+/* Milliseconds as text, with 1 or 3 decimals. Not %f, whose decimal point depends on the locale. */
+struct et_ms {
+	char text[32];
+};
+struct et_ms et_in_ms(uint64_t ns, int decimals);
+
 /* These run with the base unlocked. */
 void et_log_if_slow(struct et_observer *observer, const struct et_run *run, int64_t slow_ns);
 void et_log_starved(struct et_observer *observer, const struct et_starved *starved);
 void et_log_stats(struct event_base *base);
-
-/* Applies the EVENTAIL_* variables of policy, observation and io_uring to a new base. 0 or -ENOMEM.
- */
-int et_tune_from_environment(struct event_base *base);
 
 #endif

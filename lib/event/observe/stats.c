@@ -1,4 +1,4 @@
-/* Statistics, and the log of slow callbacks. */
+/* A base's statistics, for each priority. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,23 +7,14 @@
 #include "event/observe/observer.h"
 #include "sys/log.h"
 
-enum { SLOW_LINES_PER_SECOND = 5 };
-
-enum precision { TENTHS = 1, THOUSANDTHS = 3 };
-
-struct figure {
-	char text[32];
-};
-
-/* Not %f, whose decimal point depends on the locale. */
-static struct figure
-in_ms(uint64_t ns, enum precision decimals)
+struct et_ms
+et_in_ms(uint64_t ns, int decimals)
 {
-	unsigned steps_per_ms = decimals == TENTHS ? 10 : 1000;
+	unsigned steps_per_ms = decimals == 1 ? 10 : 1000;
 	uint64_t step_ns = ET_NS_PER_MS / steps_per_ms, steps = (ns + step_ns / 2) / step_ns;
-	struct figure figure;
+	struct et_ms figure;
 	snprintf(figure.text, sizeof figure.text, "%" PRIu64 ".%0*u", steps / steps_per_ms,
-	         (int)decimals, (unsigned)(steps % steps_per_ms));
+	         decimals, (unsigned)(steps % steps_per_ms));
 	return figure;
 }
 
@@ -109,8 +100,8 @@ et_log_stats(struct event_base *base)
 	if (eventail_base_get_stats(base, EVENTAIL_WHOLE_BASE, &stats) < 0)
 		return;
 	et_log(ET_LOG_MSG, 0, "base %u: %" PRIu64 " polls in %s ms, %" PRIu64 " callbacks in %s ms",
-	       number, stats.polls, in_ms(stats.polling_ns, THOUSANDTHS).text, stats.callbacks,
-	       in_ms(stats.callback_ns, THOUSANDTHS).text);
+	       number, stats.polls, et_in_ms(stats.polling_ns, 3).text, stats.callbacks,
+	       et_in_ms(stats.callback_ns, 3).text);
 
 	for (int priority = 0; eventail_base_get_stats(base, priority, &stats) == 0; priority++) {
 		if (stats.callbacks == 0 && stats.turns_passed_over == 0 &&
@@ -119,65 +110,8 @@ et_log_stats(struct event_base *base)
 		et_log(ET_LOG_MSG, 0,
 		       "base %u priority %d: %" PRIu64 " callbacks in %s ms, longest %s ms, "
 		       "longest wait %s ms, passed over %" PRIu64 " turns",
-		       number, priority, stats.callbacks,
-		       in_ms(stats.callback_ns, THOUSANDTHS).text,
-		       in_ms(stats.longest_callback_ns, THOUSANDTHS).text,
-		       in_ms(stats.longest_wait_ns, THOUSANDTHS).text, stats.turns_passed_over);
+		       number, priority, stats.callbacks, et_in_ms(stats.callback_ns, 3).text,
+		       et_in_ms(stats.longest_callback_ns, 3).text,
+		       et_in_ms(stats.longest_wait_ns, 3).text, stats.turns_passed_over);
 	}
-}
-
-int
-eventail_base_log_slow(struct event_base *base, unsigned threshold_ms)
-{
-	et_base_lock(base);
-	struct et_observer *observer = et_observer_of(base);
-	if (observer != NULL) {
-		observer->slow_ns = threshold_ms * ET_NS_PER_MS;
-		et_observer_update(base);
-	}
-	et_base_unlock(base);
-	return observer ? 0 : -1;
-}
-
-static void
-log_within_budget(struct et_log_budget *budget, const struct et_run *run, const char *verb,
-                  int64_t ns)
-{
-	if (run->ended - budget->second_began >= ET_NS_PER_S) {
-		budget->second_began = run->ended;
-		budget->lines = 0;
-	}
-	if (budget->lines == SLOW_LINES_PER_SECOND) {
-		budget->left_out++;
-		return;
-	}
-	char left_out[64] = "";
-	if (budget->left_out > 0)
-		snprintf(left_out, sizeof left_out, "; %" PRIu64 " more were not logged",
-		         budget->left_out);
-	et_warn("slow: %s %s %s ms (fd %d, priority %d, base %u)%s", run->blamed->name, verb,
-	        in_ms(ns, TENTHS).text, run->fd, run->priority, run->observer->number, left_out);
-	budget->lines++;
-	budget->left_out = 0;
-}
-
-/* One slow callback makes many events wait, so the two kinds of line have separate budgets. */
-void
-et_log_if_slow(struct et_observer *observer, const struct et_run *run, int64_t slow_ns)
-{
-	if (run->waited > slow_ns)
-		log_within_budget(&observer->slow_waits, run, "waited", run->waited);
-	if (run->ended - run->began > slow_ns)
-		log_within_budget(&observer->slow_runs, run, "ran", run->ended - run->began);
-}
-
-/* Which of the program's functions a bufferevent will call is not known until it runs. */
-void
-et_log_starved(struct et_observer *observer, const struct et_starved *starved)
-{
-	const struct et_symbol *symbol = et_symbol_of(&observer->symbols, starved->callee.fn);
-	et_warn("slow: %s has waited %s ms so far (fd %d, priority %d, base %u)",
-	        symbol->in_program ? symbol->name : "a callback",
-	        in_ms(starved->waited, TENTHS).text, starved->callee.fd, starved->priority,
-	        observer->number);
 }

@@ -1,37 +1,24 @@
 #include "event/observe/symbol.h"
 
-#include <dlfcn.h>
-#include <elf.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "sys/alloc.h"
+#include "sys/symbol.h"
 
-/* NOLINTBEGIN(performance-no-int-to-ptr): the map and dladdr know addresses as numbers and data. */
-
-/* What to subtract for addr2line. An executable at a fixed place is known by its real addresses. */
-static uintptr_t
-load_bias(const Dl_info *found)
-{
-	const Elf32_Ehdr *header = found->dli_fbase; /* The type is where it is in a 64-bit one. */
-	return header != NULL && header->e_type == ET_EXEC ? 0 : (uintptr_t)header;
-}
+/* NOLINTBEGIN(performance-no-int-to-ptr): the map knows addresses as numbers. */
 
 static void
 describe(struct et_symbol *symbol, uintptr_t address)
 {
-	Dl_info found = { 0 };
-	dladdr((void *)address, &found);
-	const char *path = found.dli_fname ? found.dli_fname : "", *slash = strrchr(path, '/');
-	const char *object = slash ? slash + 1 : path;
-
-	symbol->in_program = strncmp(object, "libevent", strlen("libevent")) != 0;
-	if (found.dli_sname != NULL && (uintptr_t)found.dli_saddr == address)
-		snprintf(symbol->name, sizeof symbol->name, "%s", found.dli_sname);
+	struct et_code_place place = et_locate_code(address);
+	symbol->in_program = strncmp(place.file, "libevent", strlen("libevent")) != 0;
+	if (place.symbol != NULL)
+		snprintf(symbol->name, sizeof symbol->name, "%s", place.symbol);
 	else
-		snprintf(symbol->name, sizeof symbol->name, "%.128s+0x%" PRIxPTR, object,
-		         address - load_bias(&found));
+		snprintf(symbol->name, sizeof symbol->name, "%.128s+0x%" PRIxPTR, place.file,
+		         place.offset);
 
 	for (char *c = symbol->name; *c != '\0'; c++) {
 		if (*c < ' ' || *c > '~' || *c == '"' || *c == '\\')

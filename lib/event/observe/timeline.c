@@ -6,81 +6,83 @@
 #include "event/observe/timeline.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "sys/alloc.h"
+#include "sys/file.h"
+#include "sys/fork.h"
 #include "sys/log.h"
 #include "sys/once.h"
+#include "sys/path.h"
 
 enum { PAGE = 4096, LONGEST_EVENT = 512, BUFFER = 16 * PAGE, TRACKS_PER_BASE = 1000 };
 
 static const char ending[] = "\n]\n";
 
 static struct et_mutex mutex = ET_MUTEX_INIT;
-static struct trace {
+static struct timeline {
 	char *path;
-	off_t limit;
+	int64_t limit;
 	int bases; /* How many are tracing. */
 
 	enum { CLOSED, OPEN, REOPEN_AFTER_FORK } state;
 	int fd;
-	struct stat identity;
-	pid_t pid;
-	off_t written; /* Where the ending is. */
+	struct et_file_identity identity;
+	int pid;
+	int64_t written; /* Where the ending is. */
 	size_t buffered;
 	char *buffer;
-} trace;
+} timeline;
 static unsigned files_opened;
 
-/* A program that knows nothing of the trace may close every descriptor, and reuse the number. */
+/* A program that knows nothing of the timeline may close every descriptor, and reuse the number. */
 static bool
 has_lost_descriptor(void)
 {
-	struct stat now;
-	return trace.state == OPEN &&
-	       (fstat(trace.fd, &now) < 0 || now.st_dev != trace.identity.st_dev ||
-	        now.st_ino != trace.identity.st_ino);
+	return timeline.state == OPEN && !et_file_is(timeline.fd, &timeline.identity);
 }
 
 static void
 close_file(void)
 {
-	if (trace.state == OPEN && !has_lost_descriptor())
-		close(trace.fd);
-	trace.state = CLOSED;
-	trace.buffered = 0;
+	if (timeline.state == OPEN && !has_lost_descriptor())
+		et_file_close(timeline.fd);
+	timeline.state = CLOSED;
+	timeline.buffered = 0;
+}
+
+static int
+undo_short_write(void)
+{
+	ssize_t result = et_file_truncate(timeline.fd, timeline.written);
+	if (result == 0)
+		result = et_file_write(timeline.fd, timeline.written, ending, strlen(ending));
+	return result < 0 ? (int)result : 0;
 }
 
 /* 0 or -errno. A failure ends the trace and leaves the file as it was. */
 static int
 write_buffer(void)
 {
-	if (trace.state != OPEN || trace.buffered == 0)
+	if (timeline.state != OPEN || timeline.buffered == 0)
 		return 0;
 	if (has_lost_descriptor()) {
 		close_file();
 		return -EBADF;
 	}
-	size_t len = trace.buffered + strlen(ending);
-	memcpy(trace.buffer + trace.buffered, ending, sizeof ending);
-	ssize_t wrote = pwrite(trace.fd, trace.buffer, len, trace.written);
+	size_t len = timeline.buffered + strlen(ending);
+	memcpy(timeline.buffer + timeline.buffered, ending, sizeof ending);
+	ssize_t wrote = et_file_write(timeline.fd, timeline.written, timeline.buffer, len);
 	if (wrote == (ssize_t)len) {
-		trace.written += (off_t)trace.buffered;
-		trace.buffered = 0;
+		timeline.written += (int64_t)timeline.buffered;
+		timeline.buffered = 0;
 		return 0;
 	}
-	int err = wrote < 0 ? -errno : -ENOSPC;
-	if (wrote > 0 && (ftruncate(trace.fd, trace.written) < 0 ||
-	                  pwrite(trace.fd, ending, strlen(ending), trace.written) < 0))
-		err = -errno;
+	int err = wrote > 0 ? undo_short_write() : (int)wrote;
 	close_file();
-	return err;
+	return err ? err : -ENOSPC;
 }
 
 static void append(const char *format, ...) ET_PRINTF(1, 2);
@@ -95,49 +97,44 @@ append(const char *format, ...)
 	va_end(values);
 
 	size_t len = strlen(event);
-	size_t left_in_page = PAGE - (trace.written + trace.buffered) % PAGE;
+	size_t left_in_page = PAGE - (timeline.written + timeline.buffered) % PAGE;
 	size_t padding = len > left_in_page ? left_in_page : 0;
-	memset(trace.buffer + trace.buffered, ' ', padding);
-	memcpy(trace.buffer + trace.buffered + padding, event, len);
-	trace.buffered += padding + len;
+	memset(timeline.buffer + timeline.buffered, ' ', padding);
+	memcpy(timeline.buffer + timeline.buffered + padding, event, len);
+	timeline.buffered += padding + len;
 }
 
-/* The lock shows other processes that the name is taken. Returns the descriptor or -errno. */
+/* Returns the descriptor or -errno. */
 static int
 claim(const char *path)
 {
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
-	if (fd < 0)
-		return -errno;
-	if ((flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK) || ftruncate(fd, 0) < 0 ||
-	    fstat(fd, &trace.identity) < 0) {
-		int err = -errno;
-		close(fd);
-		return err;
-	}
-	return fd;
+	int fd = et_file_claim(path);
+	int err = fd < 0 ? 0 : et_file_identify(fd, &timeline.identity);
+	if (err)
+		et_file_close(fd);
+	return err ? err : fd;
 }
 
 static int
 open_file(void)
 {
-	trace.pid = getpid();
-	int fd = trace.state == REOPEN_AFTER_FORK ? -EWOULDBLOCK : claim(trace.path);
+	timeline.pid = (int)et_process_id();
+	int fd = timeline.state == REOPEN_AFTER_FORK ? -EWOULDBLOCK : claim(timeline.path);
 	if (fd == -EWOULDBLOCK) {
-		char own_path[PATH_MAX + 16];
-		snprintf(own_path, sizeof own_path, "%s.%d", trace.path, (int)trace.pid);
+		char own_path[ET_PATH_MAX + 16];
+		snprintf(own_path, sizeof own_path, "%s.%d", timeline.path, timeline.pid);
 		fd = claim(own_path);
 	}
-	trace.state = fd < 0 ? CLOSED : OPEN;
+	timeline.state = fd < 0 ? CLOSED : OPEN;
 	if (fd < 0)
 		return fd;
 
-	trace.fd = fd;
-	trace.written = 0;
+	timeline.fd = fd;
+	timeline.written = 0;
 	files_opened++;
 	append("[\n{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":"
 	       "\"Eventail\"}}",
-	       (int)trace.pid);
+	       timeline.pid);
 	return write_buffer();
 }
 
@@ -157,14 +154,15 @@ static int
 make_room(void)
 {
 	enum { NEEDED = 3 * LONGEST_EVENT };
-	if (trace.state == REOPEN_AFTER_FORK)
+	if (timeline.state == REOPEN_AFTER_FORK)
 		return open_file();
-	if (trace.state == OPEN && trace.written + (off_t)trace.buffered + NEEDED > trace.limit) {
+	if (timeline.state == OPEN &&
+	    timeline.written + (int64_t)timeline.buffered + NEEDED > timeline.limit) {
 		int err = write_buffer();
 		close_file();
 		return err ? err : -EFBIG;
 	}
-	return trace.buffered + NEEDED > BUFFER ? write_buffer() : 0;
+	return timeline.buffered + NEEDED > BUFFER ? write_buffer() : 0;
 }
 
 /* A base's track 0 has its polls, and the rest its priorities. */
@@ -183,14 +181,14 @@ add_slice(struct et_observer *observer, int track, const char *name, int64_t beg
 			snprintf(role, sizeof role, "priority %d", track - 1);
 		append(",\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%u,\"name\":\"thread_name\","
 		       "\"args\":{\"name\":\"base %u %s\"}}",
-		       (int)trace.pid, id, observer->number, role);
+		       timeline.pid, id, observer->number, role);
 		observer->named_tracks[track] = true;
 	}
 	/* Not %f, whose decimal point depends on the locale. */
 	int64_t took = ended - began;
 	append(",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%u,\"name\":\"%s\",\"ts\":%" PRId64
 	       ".%03d,\"dur\":%" PRId64 ".%03d%s}",
-	       (int)trace.pid, id, name, began / ET_NS_PER_US, (int)(began % ET_NS_PER_US),
+	       timeline.pid, id, name, began / ET_NS_PER_US, (int)(began % ET_NS_PER_US),
 	       took / ET_NS_PER_US, (int)(took % ET_NS_PER_US), details);
 }
 
@@ -200,13 +198,13 @@ record(struct et_observer *observer, int track, const char *name, int64_t began,
 {
 	et_mutex_lock(&mutex);
 	int err = make_room();
-	if (trace.state == OPEN)
+	if (timeline.state == OPEN)
 		add_slice(observer, track, name, began, ended, details);
 	unlock_and_warn(err);
 }
 
 void
-et_trace_run(struct et_observer *observer, const struct et_run *run)
+et_timeline_run(struct et_observer *observer, const struct et_run *run)
 {
 	char details[80];
 	snprintf(details, sizeof details, ",\"args\":{\"fd\":%d,\"waited_us\":%" PRId64 "}",
@@ -215,13 +213,13 @@ et_trace_run(struct et_observer *observer, const struct et_run *run)
 }
 
 void
-et_trace_poll(struct et_observer *observer, int64_t began, int64_t ended)
+et_timeline_poll(struct et_observer *observer, int64_t began, int64_t ended)
 {
 	record(observer, 0, "poll", began, ended, "");
 }
 
 __attribute__((destructor)) void
-et_trace_flush(void)
+et_timeline_flush(void)
 {
 	et_mutex_lock(&mutex);
 	unlock_and_warn(write_buffer());
@@ -229,10 +227,10 @@ et_trace_flush(void)
 
 /* The file stays open, so that a later base adds to it. */
 void
-et_trace_leave(void)
+et_timeline_leave(void)
 {
 	et_mutex_lock(&mutex);
-	trace.bases--;
+	timeline.bases--;
 	unlock_and_warn(write_buffer());
 }
 
@@ -240,16 +238,16 @@ static void
 forget_file(void)
 {
 	close_file();
-	et_free(trace.path);
-	et_free(trace.buffer);
-	trace = (struct trace){ 0 };
+	et_free(timeline.path);
+	et_free(timeline.buffer);
+	timeline = (struct timeline){ 0 };
 }
 
 void
-et_trace_shut_down(void)
+et_timeline_shut_down(void)
 {
 	et_mutex_lock(&mutex);
-	if (trace.bases == 0)
+	if (timeline.bases == 0)
 		forget_file();
 	et_mutex_unlock(&mutex);
 }
@@ -258,44 +256,33 @@ static void
 leave_parents_file(void)
 {
 	et_mutex_init(&mutex);
-	if (trace.state == OPEN) {
+	if (timeline.state == OPEN) {
 		close_file();
-		trace.state = REOPEN_AFTER_FORK;
+		timeline.state = REOPEN_AFTER_FORK;
 	}
 }
 
 static void
 prepare_for_forks(void)
 {
-	pthread_atfork(NULL, NULL, leave_parents_file);
-}
-
-/* A daemon changes its directory, and its children must still find the place. NULL on failure. */
-static char *
-absolute(const char *path)
-{
-	char folder[PATH_MAX], joined[2 * PATH_MAX];
-	if (path[0] == '/' || getcwd(folder, sizeof folder) == NULL)
-		return et_strdup(path);
-	snprintf(joined, sizeof joined, "%s/%s", folder, path);
-	return et_strdup(joined);
+	et_call_in_children(leave_parents_file);
 }
 
 /* Takes `path` over. */
 static int
-use_file(char *path, off_t limit)
+use_file(char *path, int64_t limit)
 {
-	bool is_current = trace.path != NULL && strcmp(trace.path, path) == 0 &&
-	                  (trace.bases > 0 || !has_lost_descriptor());
-	if (is_current || trace.bases > 0) {
+	bool is_current = timeline.path != NULL && strcmp(timeline.path, path) == 0 &&
+	                  (timeline.bases > 0 || !has_lost_descriptor());
+	if (is_current || timeline.bases > 0) {
 		et_free(path);
 		return is_current ? 0 : -EBUSY;
 	}
 	forget_file();
-	trace = (struct trace){ .path = path,
-		                .limit = limit,
-		                .buffer = et_malloc(BUFFER + sizeof ending) };
-	int err = trace.buffer ? open_file() : -ENOMEM;
+	timeline = (struct timeline){ .path = path,
+		                      .limit = limit,
+		                      .buffer = et_malloc(BUFFER + sizeof ending) };
+	int err = timeline.buffer ? open_file() : -ENOMEM;
 	if (err)
 		forget_file();
 	return err;
@@ -306,13 +293,14 @@ join(const char *path, unsigned max_mib)
 {
 	static struct et_once once = ET_ONCE_INIT;
 	et_once(&once, prepare_for_forks);
-	char *full_path = absolute(path);
+	/* A daemon changes its directory, and its children must still find the place. */
+	char *full_path = et_path_absolute(path);
 	if (full_path == NULL)
 		return -ENOMEM;
 
 	et_mutex_lock(&mutex);
-	int err = use_file(full_path, (off_t)(max_mib ? max_mib : ET_DEFAULT_TRACE_MIB) << 20);
-	trace.bases += err == 0;
+	int err = use_file(full_path, (int64_t)(max_mib ? max_mib : ET_DEFAULT_TRACE_MIB) << 20);
+	timeline.bases += err == 0;
 	et_mutex_unlock(&mutex);
 	return err;
 }
@@ -336,10 +324,10 @@ int
 eventail_base_trace(struct event_base *base, const char *path, unsigned max_mib)
 {
 	if (set_tracing(base, false))
-		et_trace_leave();
+		et_timeline_leave();
 	int err = path ? join(path, max_mib) : 0;
 	if (path != NULL && err == 0 && (err = set_tracing(base, true)) != 0)
-		et_trace_leave();
+		et_timeline_leave();
 	if (err < 0)
 		errno = -err;
 	return err < 0 ? -1 : 0;

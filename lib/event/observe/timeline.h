@@ -6,15 +6,15 @@
 
 enum { ET_DEFAULT_TRACE_MIB = 64 };
 
-void et_trace_run(struct et_observer *observer, const struct et_run *run);
-void et_trace_poll(struct et_observer *observer, int64_t began, int64_t ended);
+void et_timeline_run(struct et_observer *observer, const struct et_run *run);
+void et_timeline_poll(struct et_observer *observer, int64_t began, int64_t ended);
 
 /* Brings the file up to date, as a loop does before it sleeps. */
-void et_trace_flush(void);
+void et_timeline_flush(void);
 
 /* A base has stopped tracing. */
-void et_trace_leave(void);
+void et_timeline_leave(void);
 
-void et_trace_shut_down(void);
+void et_timeline_shut_down(void);
 
 #endif

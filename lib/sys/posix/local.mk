@@ -10,6 +10,7 @@ lib_sys_libsys_la_SOURCES += \
 	%D%/file.c \
 	%D%/fork.c \
 	%D%/name_service.c \
+	%D%/path.c \
 	%D%/read_file.c \
 	%D%/result.h \
 	%D%/signal.c \
@@ -17,6 +18,7 @@ lib_sys_libsys_la_SOURCES += \
 	%D%/socket.c \
 	%D%/socket_io.c \
 	%D%/socket_options.c \
+	%D%/symbol.c \
 	%D%/thread.c \
 	%D%/thread_hooks.c \
 	%D%/wakeup.c
