@@ -7,6 +7,7 @@ noinst_LTLIBRARIES += %D%/libbuffer.la
 %C%_libbuffer_la_SOURCES += %D%/change.h
 %C%_libbuffer_la_SOURCES += %D%/cursor.h
 %C%_libbuffer_la_SOURCES += %D%/format.c %D%/format.h
+%C%_libbuffer_la_SOURCES += %D%/front.h
 %C%_libbuffer_la_SOURCES += %D%/lines.c
 %C%_libbuffer_la_SOURCES += %D%/move.c
 %C%_libbuffer_la_SOURCES += %D%/pack.c %D%/pack.h

@@ -2,6 +2,7 @@
  * the largest piece stays where it is if the others fit around it, and gains room when it moves. */
 #include "buffer/change.h"
 #include "buffer/cursor.h"
+#include "buffer/front.h"
 
 /* A chain's share of the bytes to be joined. */
 struct piece {
@@ -40,8 +41,10 @@ join_in_new_chain(struct evbuffer *buf, struct piece largest, size_t size)
 	size_t slack =
 		largest.len > size / 2 && !et_chain_is_unloaded(largest.chain) ? size / 2 : 0;
 	struct et_chain *chain = et_chain_new(size + slack);
-	if (chain == NULL)
+	if (chain == NULL) {
+		errno = ENOMEM;
 		return false;
+	}
 	chain->start = largest.before > 0 ? slack / 2 : 0;
 	chain->end = chain->start + size;
 	int err = et_cursor_copy(et_cursor_at_chain(buf->first, 0), et_chain_data(chain), size);
@@ -146,4 +149,36 @@ evbuffer_pullup(struct evbuffer *buf, ev_ssize_t size)
 	    is_contiguous(buf, resolve_size(buf, size)))
 		return lend_front(buf);
 	return pullup_framed(buf, size);
+}
+
+static int
+front_locked(struct evbuffer *buf, size_t least, struct evbuffer_iovec *front)
+{
+	enum { FILE_READ = 16 * 1024 };
+	while (least <= buf->length) {
+		struct et_chain *first = buf->first;
+		if (!is_contiguous(buf, least)) {
+			if (!join(buf, least))
+				return -errno;
+		} else if (et_chain_is_unloaded(first)) {
+			size_t size = ET_MIN(et_chain_len(first), ET_MAX(least, (size_t)FILE_READ));
+			if (!join_in_new_chain(buf, (struct piece){ first, 0, size }, size))
+				return -errno;
+			if (buf->spent != NULL)
+				et_buffer_run_cleanups(buf);
+		} else {
+			*front = (struct evbuffer_iovec){ lend_front(buf), et_chain_len(first) };
+			return 0;
+		}
+	}
+	return -EAGAIN;
+}
+
+int
+et_buffer_front(struct evbuffer *buf, size_t least, struct evbuffer_iovec *front)
+{
+	et_buffer_enter(buf);
+	int err = front_locked(buf, least, front);
+	et_buffer_leave(buf);
+	return err;
 }

@@ -1,5 +1,6 @@
 #include "ws/reader.h"
 
+#include "buffer/front.h"
 #include "sys/alloc.h"
 
 enum { LONGEST_MESSAGE = 10 << 20 };
@@ -58,7 +59,7 @@ read_piece(struct et_ws_reader *reader, struct evbuffer *input)
 {
 	struct et_ws_payload *payload = payload_of_frame(reader);
 	struct evbuffer_iovec front;
-	if (evbuffer_peek(input, -1, NULL, &front, 1) < 1)
+	if (et_buffer_front(input, 1, &front) != 0)
 		return ET_WS_INTERNAL_ERROR;
 	size_t len = ET_MIN(front.iov_len, (size_t)reader->frame.length);
 	size_t arrived = ET_MIN(evbuffer_get_length(input), (size_t)reader->frame.length);

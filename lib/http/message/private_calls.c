@@ -3,6 +3,7 @@
  * which sort of message it is. Each line that is read leaves the buffer, even a malformed one. */
 #include <event2/buffer.h>
 
+#include "buffer/front.h"
 #include "http/client/dial.h"
 #include "http/server/server.h"
 
@@ -19,8 +20,12 @@ peek_line(struct evbuffer *in, struct et_span *line, size_t *size)
 	*size = (size_t)(lf + 1);
 	if (lf < 0)
 		return NEED_MORE;
-	struct et_span text = { (const char *)evbuffer_pullup(in, lf + 1), *size };
-	return text.data != NULL && et_http_take_line(&text, line) == ET_DONE ? DONE : MALFORMED;
+	struct evbuffer_iovec front;
+	if (et_buffer_front(in, *size, &front) != 0)
+		return MALFORMED;
+	return et_http_take_line(&(struct et_span){ front.iov_base, *size }, line) == ET_DONE
+	               ? DONE
+	               : MALFORMED;
 }
 
 int

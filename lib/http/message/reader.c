@@ -4,6 +4,7 @@
 #include <event2/buffer.h>
 #include <limits.h>
 
+#include "buffer/front.h"
 #include "buffer/pack.h"
 #include "http/input.h"
 #include "sys/alloc.h"
@@ -141,7 +142,9 @@ gather_line(struct evhttp_connection *conn, struct evbuffer *input)
 		return len == 0 || line_fits(conn, len - 1) ? ET_STEP_NEED_MORE : ET_STEP_MALFORMED;
 	}
 	conn->reader.mid_line = false;
-	return evbuffer_pullup(input, lf + 1) ? ET_STEP_GO_ON : ET_STEP_NO_MEMORY;
+	struct evbuffer_iovec line;
+	return et_buffer_front(input, (size_t)lf + 1, &line) == 0 ? ET_STEP_GO_ON
+	                                                          : ET_STEP_NO_MEMORY;
 }
 
 /* Takes what lines it can from the input's first extent, where they lie. */
@@ -149,8 +152,9 @@ static enum et_read_step
 read_lines(struct evhttp_connection *conn, struct evhttp_request *req, struct evbuffer *input)
 {
 	struct evbuffer_iovec extent;
-	if (evbuffer_peek(input, -1, NULL, &extent, 1) < 1)
-		return ET_STEP_NEED_MORE;
+	int err = et_buffer_front(input, 1, &extent);
+	if (err != 0)
+		return err == -EAGAIN ? ET_STEP_NEED_MORE : ET_STEP_NO_MEMORY;
 
 	struct et_span rest = { extent.iov_base, extent.iov_len }, line;
 	enum et_read_step step = ET_STEP_GO_ON;

@@ -34,7 +34,7 @@ enum et_read_step {
 	ET_STEP_COMPLETE,
 	ET_STEP_MALFORMED,
 	ET_STEP_TOO_LARGE, /* The body. */
-	ET_STEP_NO_MEMORY,
+	ET_STEP_NO_MEMORY, /* Or input from a file cannot be read. */
 };
 
 struct et_http_reader {

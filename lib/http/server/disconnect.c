@@ -8,6 +8,7 @@
 #include <event2/buffer.h>
 #include <eventail.h>
 
+#include "buffer/front.h"
 #include "http/bufferevent.h"
 #include "http/input.h"
 #include "sys/socket.h"
@@ -36,10 +37,11 @@ upload_is_cut_off(const struct evhttp_connection *conn)
 	if (len <= due)
 		return true;
 
-	const char *input = (const char *)evbuffer_pullup(conn->bev->input, -1);
-	return input != NULL &&
-	       et_http_chunks_stop_short((struct et_span){ input + due, len - due },
-	                                 phase == ET_READ_TRAILERS);
+	struct evbuffer_iovec input;
+	return et_buffer_front(conn->bev->input, len, &input) == 0 &&
+	       et_http_chunks_stop_short(
+		       (struct et_span){ (const char *)input.iov_base + due, len - due },
+		       phase == ET_READ_TRAILERS);
 }
 
 /* A client that has sent the whole of a paused upload may still be waiting for the reply. */

@@ -1,4 +1,5 @@
 #include <eventail.h>
+#include <stdio.h>
 #include <sys/socket.h>
 
 #include "scene.h"
@@ -432,5 +433,30 @@ TEST(what_follows_a_tunnels_opening_may_answer_the_next_request)
 	get();
 	answer("HTTP/1.1 200 OK\r\n\r\n" OK);
 	EXPECT_STORY("done:200: done:200:ok");
+}
+END_TEST
+
+TEST_OURS_EACH(a_response_may_come_from_a_file_even_one_that_shrinks, 2)
+{
+	enum { SIZE = 1 << 18 };
+	struct bufferevent *pair[2];
+	ck_assert_int_eq(bufferevent_pair_new(base, 0, pair), 0);
+	use_connection(evhttp_connection_base_bufferevent_reuse_new(base, NULL, pair[0]));
+	get();
+
+	FILE *file = tmpfile();
+	fprintf(file, "HTTP/1.1 200 OK\r\nA: %s\r\nContent-Length: 2\r\n\r\nok",
+	        repeated("a", SIZE));
+	fflush(file);
+	struct evbuffer *response = evbuffer_new();
+	ck_assert_int_eq(evbuffer_add_file(response, dup(fileno(file)), 0, -1), 0);
+	if (_i)
+		ck_assert_int_eq(ftruncate(fileno(file), 0), 0);
+	bufferevent_enable(pair[1], EV_READ);
+	bufferevent_write_buffer(pair[1], response);
+	EXPECT_STORY(_i ? "close error:BUFFER done:NULL" : "done:200:ok");
+	fclose(file);
+	evbuffer_free(response);
+	bufferevent_free(pair[1]);
 }
 END_TEST
