@@ -27,7 +27,7 @@ write_at_once(struct et_stream *stream)
 static void
 restart_timeout(struct et_stream *stream, enum et_direction direction)
 {
-	if (direction == ET_READ)
+	if (direction == ET_READ && stream->bev.wm_read.high != 0)
 		et_stream_check_mark(stream);
 	et_stream_restart_or_report(stream, direction);
 }

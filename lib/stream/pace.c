@@ -56,12 +56,16 @@ unref(struct et_relay_target *target)
 		et_free(target);
 }
 
-/* Small traffic never needs one. Without memory for it, reads just stay small. */
+/* NULL for what cannot be a target. Small traffic never needs one, and without memory for it reads
+ * just stay small. */
 static struct et_relay_target *
 as_target(struct et_stream *stream, size_t moving)
 {
 	struct et_pace *pace = &stream->pace;
-	if (pace->as_target == NULL && moving >= ET_CLASSIC_READ &&
+	if ((pace->as_target == NULL && moving < ET_CLASSIC_READ) ||
+	    !et_descriptor_is_stream(stream))
+		return NULL;
+	if (pace->as_target == NULL &&
 	    (pace->as_target = et_malloc(sizeof *pace->as_target)) != NULL) {
 		atomic_init(&pace->as_target->references, 1);
 		atomic_init(&pace->as_target->is_empty, false);
@@ -75,7 +79,7 @@ et_relay_note_move(struct et_stream *from, struct et_stream *to)
 	struct et_pace *pace = &from->pace;
 	bool is_whole = pace->untouched && !et_buffer_is(&from->input, ET_BUFFER_EXAMINED);
 	et_buffer_set(&from->input, ET_BUFFER_EXAMINED, false);
-	if (!is_whole || !et_descriptor_is_stream(to))
+	if (!is_whole)
 		return;
 	struct et_relay_target *target = as_target(to, et_buffer_length(&from->input));
 	if (target == NULL)

@@ -35,7 +35,7 @@ stop_watching(struct et_stream *stream, enum et_direction direction)
 	}
 }
 
-static inline int
+static inline ET_ALWAYS_INLINE int
 rewatch(struct et_stream *stream, enum et_direction direction, bool restart)
 {
 	struct et_flow *flow = &stream->flow[direction];
@@ -43,8 +43,8 @@ rewatch(struct et_stream *stream, enum et_direction direction, bool restart)
 		stop_watching(stream, direction);
 		return 0;
 	}
-	et_assert(!(flow->paused & ET_PAUSE_RETIRED));
 	if (restart || !flow->watching) {
+		et_assert(flow->watching || !(flow->paused & ET_PAUSE_RETIRED));
 		enum et_watch change = flow->watching ? ET_WATCH_RESTART_TIMEOUT : ET_WATCH_START;
 		flow->watching = true;
 		if (et_unlikely(stream->bev.be_ops->watch(stream, direction, change) < 0)) {
@@ -60,7 +60,7 @@ rewatch(struct et_stream *stream, enum et_direction direction, bool restart)
 }
 
 /* For a caller that has no way to return the failure, and may not call the program back. */
-static inline void
+static inline ET_ALWAYS_INLINE void
 rewatch_or_report(struct et_stream *stream, enum et_direction direction, bool restart)
 {
 	if (et_likely(rewatch(stream, direction, restart) == 0) || et_stream_base(stream) == NULL)
@@ -82,10 +82,14 @@ et_stream_restart(struct et_stream *stream, enum et_direction direction)
 	return rewatch(stream, direction, true);
 }
 
+/* Each transfer of a pair or filter comes here, so it is compiled once for each direction. */
 void
 et_stream_restart_or_report(struct et_stream *stream, enum et_direction direction)
 {
-	rewatch_or_report(stream, direction, true);
+	if (direction == ET_READ)
+		rewatch_or_report(stream, ET_READ, true);
+	else
+		rewatch_or_report(stream, ET_WRITE, true);
 }
 
 void
