@@ -13,7 +13,7 @@ add_locked(struct evbuffer *buf, const void *data, size_t len)
 }
 
 static ET_NOINLINE int
-add_framed(struct evbuffer *buf, const void *data, size_t len)
+add_slowly(struct evbuffer *buf, const void *data, size_t len)
 {
 	et_buffer_enter(buf);
 	return et_buffer_leave_with(buf, add_locked(buf, data, len));
@@ -22,9 +22,9 @@ add_framed(struct evbuffer *buf, const void *data, size_t len)
 int
 evbuffer_add(struct evbuffer *buf, const void *data, size_t datlen)
 {
-	if (!et_buffer_is_bare(buf, ET_BUFFER_END_FROZEN | ET_BUFFER_REPORTS_ADDS) ||
+	if (!et_buffer_has_fast_path(buf, ET_BUFFER_END_FROZEN | ET_BUFFER_REPORTS_ADDS) ||
 	    datlen > EV_SSIZE_MAX - buf->length)
-		return add_framed(buf, data, datlen);
+		return add_slowly(buf, data, datlen);
 	return et_queue_append(buf, data, datlen) == 0 ? 0 : -1;
 }
 

@@ -5,7 +5,7 @@
 struct evbuffer *
 evbuffer_new(void)
 {
-	struct evbuffer *buf = et_cache_take(ET_SHELF_BUFFERS, sizeof *buf);
+	struct evbuffer *buf = et_cache_take(ET_FREE_LIST_BUFFERS, sizeof *buf);
 	if (buf != NULL)
 		et_buffer_init(buf, NULL, NULL);
 	return buf;
@@ -17,9 +17,9 @@ et_buffer_release(struct evbuffer *buf)
 	buf->flags = 0;
 	buf->owner = NULL;
 	buf->references = 1; /* A cleanup may still use the buffer, and even add to it. */
-	while (buf->length > 0 || buf->spent != NULL) {
+	while (buf->length > 0 || buf->retired != NULL) {
 		et_queue_drain(buf, NULL, buf->length);
-		if (buf->spent != NULL)
+		if (buf->retired != NULL)
 			et_buffer_run_cleanups(buf);
 	}
 	et_queue_drop_spare(buf);
@@ -34,7 +34,7 @@ et_buffer_unlock_and_destroy(struct evbuffer *buf)
 {
 	et_unlock(buf->lock);
 	et_buffer_release(buf);
-	et_cache_give(ET_SHELF_BUFFERS, buf, sizeof *buf);
+	et_cache_give(ET_FREE_LIST_BUFFERS, buf, sizeof *buf);
 }
 
 void

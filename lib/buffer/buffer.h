@@ -1,4 +1,14 @@
-/* What a stream needs of the buffers that it embeds. Calls here expect the lock to be held. */
+/* An evbuffer, and what a stream needs of the two that it embeds. Calls here expect the lock to be
+ * held. The struct is here for that embedding and for inlining; only lib/buffer names its fields.
+ *
+ * A buffer is a list of chains (chain.h). Each is one extent, as evbuffer_peek shows them:
+ *
+ *   first                      last                  spare
+ *   [drained|bytes] --> ... --> [bytes|room]          [room]
+ *
+ * No chain in the list is empty, and `length` is the sum of their lengths. Room that was reserved
+ * beyond the last chain waits in `spare`, and joins the list with its first byte. A drained chain
+ * whose release could call the program waits in `retired` until the call reports (change.h). */
 #ifndef ET_BUFFER_BUFFER_H
 #define ET_BUFFER_BUFFER_H
 
@@ -36,9 +46,9 @@ enum et_buffer_flag {
 	ET_BUFFER_TELL_DRAINS = 1 << 4,
 	ET_BUFFER_HAS_CALLBACKS = 1 << 5,
 	ET_BUFFER_MAY_HAVE_UNLOADED = 1 << 6, /* File bytes that are not in memory. */
-	ET_BUFFER_HAS_SPENT = 1 << 7,
+	ET_BUFFER_HAS_RETIRED = 1 << 7,
 	ET_BUFFER_FREED = 1 << 8,
-	ET_BUFFER_LOCK_UNASKED = 1 << 9, /* Its lock came with another buffer's. */
+	ET_BUFFER_LOCK_UNASKED = 1 << 9, /* Its lock came from its stream's other buffer. */
 	ET_BUFFER_EXAMINED = 1 << 10, /* The program looked at its bytes. The owner clears this. */
 	ET_BUFFER_COLLECTING = 1 << 11, /* Bytes that are read now will wait for more. */
 };
@@ -59,7 +69,7 @@ struct evbuffer {
 	unsigned references;      /* The creator, calls in progress and a queued callback. */
 	struct et_cursor scanned; /* No line of scanned_style ends before this. Unset at pos 0. */
 	struct et_chain *spare;   /* Empty room that follows the last chain's. */
-	struct et_chain *spent;   /* Unlinked, newest first; their cleanups have yet to run. */
+	struct et_chain *retired; /* Unlinked, newest first; their cleanups have yet to run. */
 	const struct et_buffer_owner *owner;
 	struct et_buffer_callbacks *callbacks;
 	int max_read; /* Negative until the program sets it. */
@@ -89,6 +99,32 @@ static inline size_t
 et_buffer_length(const struct evbuffer *buf)
 {
 	return buf->length;
+}
+
+/* NULL if it has none. */
+static inline struct et_lock *
+et_buffer_lock(const struct evbuffer *buf)
+{
+	return buf->lock;
+}
+
+static inline const struct et_buffer_owner *
+et_buffer_owner(const struct evbuffer *buf)
+{
+	return buf->owner;
+}
+
+/* What evbuffer_set_max_read was given, or negative. */
+static inline int
+et_buffer_max_read(const struct evbuffer *buf)
+{
+	return buf->max_read;
+}
+
+static inline void
+et_buffer_set_max_read(struct evbuffer *buf, int max)
+{
+	buf->max_read = max;
 }
 
 /* Turns flags on or off. */
@@ -144,6 +180,10 @@ bool et_buffer_starts_with_file(const struct evbuffer *buf);
 /* Whether it holds 1 to `max_chains` chains of its own, so that draining calls nothing of the
  * program's. */
 bool et_buffer_is_plain_memory(const struct evbuffer *buf, int max_chains);
+
+/* The address of the byte at `offset`, which is below the length, with *len set to how many lie
+ * together from there. NULL, with *len set all the same, for a file's: copy those out. */
+const void *et_buffer_bytes_at(const struct evbuffer *buf, size_t offset, size_t *len);
 
 /* The halves of et_buffer_write, for a caller that makes the system call. The first fills up to
  * `max` vectors with up to `limit` bytes, stopping at unloaded file data, and returns how many. */

@@ -49,13 +49,13 @@ void
 et_buffer_run_cleanups(struct evbuffer *buf)
 {
 	struct et_chain *oldest = NULL;
-	while (buf->spent != NULL) {
-		struct et_chain *chain = buf->spent;
-		buf->spent = chain->next;
+	while (buf->retired != NULL) {
+		struct et_chain *chain = buf->retired;
+		buf->retired = chain->next;
 		chain->next = oldest;
 		oldest = chain;
 	}
-	buf->flags &= ~ET_BUFFER_HAS_SPENT;
+	buf->flags &= ~ET_BUFFER_HAS_RETIRED;
 	et_chain_release_all(oldest);
 }
 
@@ -155,7 +155,7 @@ void
 et_buffer_report_to_program(struct evbuffer *buf, size_t before, size_t added, size_t deleted)
 {
 	pin_owner(buf);
-	if (et_unlikely(buf->spent != NULL))
+	if (et_unlikely(buf->retired != NULL))
 		et_buffer_run_cleanups(buf);
 	if (et_likely(et_buffer_is(buf, ET_BUFFER_HAS_CALLBACKS))) {
 		if (et_unlikely(buf->callbacks->deferral != NULL))

@@ -38,7 +38,7 @@ release(struct et_chain *chain)
 		release(foreign->viewed);
 		break;
 	}
-	et_cache_give(ET_SHELF_FOREIGN, foreign, sizeof *foreign);
+	et_cache_give(ET_FREE_LIST_FOREIGN, foreign, sizeof *foreign);
 }
 
 void

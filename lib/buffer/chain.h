@@ -20,11 +20,11 @@ struct et_chain {
 	unsigned char *bytes;
 	size_t start, end, capacity; /* The contents are bytes[start] to bytes[end - 1]. */
 	uint8_t kind;
-	uint8_t shelf;
+	uint8_t free_list; /* Where it goes when it is freed, or ET_FREE_LIST_NONE. */
 	uint8_t growth; /* How many chains in a row have overflowed into one another up to here. */
 	bool for_sendfile : 1; /* It was added to a buffer that drains to a descriptor. */
 	bool shown : 1;        /* The program has had an address or a position in it. */
-	atomic_uint holders;   /* 0 until it first has a view; then its views, and its buffer. */
+	atomic_uint holders;   /* Its views plus its buffer; but 0 until it first has a view. */
 };
 
 /* A chain of any kind but OWN. */
@@ -45,22 +45,24 @@ struct et_foreign_chain {
 	};
 };
 
-/* Capacities are powers of two between these, each with its shelf in the cache; or larger, exact
- * and never cached. The smallest leaves room for its header, since glibc is twice as slow with
- * blocks over 1 KiB. */
+/* Capacities are powers of two between these, each with its free list in the cache; or larger,
+ * exact and never cached. The smallest leaves room for its header, since glibc is twice as slow
+ * with blocks over 1 KiB. */
 enum {
 	ET_CHAIN_SMALLEST_LOG = 10,
 	ET_CHAIN_LARGEST_LOG = 18,
 	ET_CHAIN_SMALLEST = (1 << ET_CHAIN_SMALLEST_LOG) - sizeof(struct et_chain),
 	ET_CHAIN_LARGEST = 1 << ET_CHAIN_LARGEST_LOG,
 
-	ET_SHELF_BUFFERS = ET_SHELF_CHAINS,
-	ET_SHELF_FOREIGN,
-	ET_SHELF_SMALLEST,
-	ET_SHELF_NONE = ET_SHELF_SMALLEST + ET_CHAIN_LARGEST_LOG - ET_CHAIN_SMALLEST_LOG + 1,
+	ET_FREE_LIST_BUFFERS = ET_FREE_LIST_CHAINS,
+	ET_FREE_LIST_FOREIGN,
+	ET_FREE_LIST_SMALLEST,
+	ET_FREE_LIST_NONE =
+		ET_FREE_LIST_SMALLEST + ET_CHAIN_LARGEST_LOG - ET_CHAIN_SMALLEST_LOG + 1,
 };
 
-_Static_assert((int)ET_SHELF_NONE <= (int)ET_SHELF_COUNT, "each capacity needs a shelf");
+_Static_assert((int)ET_FREE_LIST_NONE <= (int)ET_FREE_LIST_COUNT,
+               "each capacity needs a free list");
 
 /* For static analysis, which cannot see that a buffer's length is the sum of its chains'. */
 static inline void
@@ -125,35 +127,35 @@ et_chain_block_size(size_t capacity)
 }
 
 static inline size_t
-et_chain_shelf_capacity(unsigned shelf)
+et_chain_list_capacity(unsigned list)
 {
-	unsigned log = shelf - ET_SHELF_SMALLEST + ET_CHAIN_SMALLEST_LOG;
-	return shelf == ET_SHELF_SMALLEST ? ET_CHAIN_SMALLEST : (size_t)1 << log;
+	unsigned log = list - ET_FREE_LIST_SMALLEST + ET_CHAIN_SMALLEST_LOG;
+	return list == ET_FREE_LIST_SMALLEST ? ET_CHAIN_SMALLEST : (size_t)1 << log;
 }
 
 /* An empty chain with room for `size` bytes or more. NULL if memory ran out. */
 static inline struct et_chain *
 et_chain_new(size_t size)
 {
-	unsigned shelf = ET_SHELF_NONE;
+	unsigned list = ET_FREE_LIST_NONE;
 	struct et_chain *chain = NULL;
 	if (et_likely(size <= ET_CHAIN_SMALLEST)) {
-		shelf = ET_SHELF_SMALLEST;
+		list = ET_FREE_LIST_SMALLEST;
 		size = ET_CHAIN_SMALLEST;
-		chain = et_cache_take(shelf, et_chain_block_size(size));
+		chain = et_cache_take(list, et_chain_block_size(size));
 	} else if (et_likely(size <= ET_CHAIN_LARGEST)) {
 		int log = 32 - __builtin_clz(((unsigned)size - 1) | 1U << ET_CHAIN_SMALLEST_LOG);
-		shelf = ET_SHELF_SMALLEST + log - ET_CHAIN_SMALLEST_LOG;
+		list = ET_FREE_LIST_SMALLEST + log - ET_CHAIN_SMALLEST_LOG;
 		size = (size_t)1 << log;
-		chain = et_cache_take(shelf, et_chain_block_size(size));
+		chain = et_cache_take(list, et_chain_block_size(size));
 	} else if (size <= EV_SSIZE_MAX - et_chain_block_size(0)) {
 		chain = et_malloc(et_chain_block_size(size));
 	}
 	if (et_likely(chain != NULL))
 		*chain = (struct et_chain){ .bytes = (unsigned char *)(chain + 1),
 			                    .capacity = size,
-			                    .shelf = shelf,
-			                    .growth = shelf == ET_SHELF_SMALLEST };
+			                    .free_list = list,
+			                    .growth = list == ET_FREE_LIST_SMALLEST };
 	return chain;
 }
 
@@ -177,7 +179,7 @@ et_chain_new_beside(const struct et_chain *neighbour, size_t size)
 static inline struct et_foreign_chain *
 et_chain_new_foreign(enum et_chain_kind kind, const void *bytes, size_t start, size_t end)
 {
-	struct et_foreign_chain *foreign = et_cache_take(ET_SHELF_FOREIGN, sizeof *foreign);
+	struct et_foreign_chain *foreign = et_cache_take(ET_FREE_LIST_FOREIGN, sizeof *foreign);
 	if (foreign != NULL)
 		foreign->chain = (struct et_chain){ .bytes = (unsigned char *)bytes,
 			                            .start = start,
@@ -191,11 +193,11 @@ et_chain_new_foreign(enum et_chain_kind kind, const void *bytes, size_t start, s
 static inline void
 et_chain_free_own(struct et_chain *chain)
 {
-	unsigned shelf = chain->shelf;
-	if (et_unlikely(shelf == ET_SHELF_NONE))
+	unsigned list = chain->free_list;
+	if (et_unlikely(list == ET_FREE_LIST_NONE))
 		et_free(chain);
 	else
-		et_cache_give(shelf, chain, et_chain_block_size(et_chain_shelf_capacity(shelf)));
+		et_cache_give(list, chain, et_chain_block_size(et_chain_list_capacity(list)));
 }
 
 /* A second chain over the present contents of an OWN or REFERENCE one. NULL if memory ran out. */

@@ -1,23 +1,29 @@
-/* The frame around every public call that changes a buffer: enter, work, report, leave.
+/* The steps of every public call that changes a buffer:
  *
- * Work never calls the program. Its cleanups and callbacks run from the report, when the buffer is
- * whole again, so they may do anything to it; freeing takes effect on leaving. */
+ *   enter (lock, take a reference) --> work --> report --> leave (drop it, unlock)
+ *
+ * Work never calls the program. Cleanups and callbacks run from the report, when the buffer is
+ * consistent again, so they may do anything to it. If one frees the buffer, that takes effect on
+ * leaving. A buffer with no lock and nobody to report to has a fast path, which does only the work.
+ */
 #ifndef ET_BUFFER_CHANGE_H
 #define ET_BUFFER_CHANGE_H
 
 #include "buffer/buffer.h"
+#include "buffer/chain.h"
+#include "sys/assert.h"
 #include "sys/error.h"
 
 /* The flags that give a report something to do. */
 enum {
-	ET_BUFFER_CALLS_PROGRAM = ET_BUFFER_HAS_CALLBACKS | ET_BUFFER_HAS_SPENT,
+	ET_BUFFER_CALLS_PROGRAM = ET_BUFFER_HAS_CALLBACKS | ET_BUFFER_HAS_RETIRED,
 	ET_BUFFER_REPORTS_ADDS = ET_BUFFER_CALLS_PROGRAM | ET_BUFFER_TELL_ADDS,
 	ET_BUFFER_REPORTS_DRAINS = ET_BUFFER_CALLS_PROGRAM | ET_BUFFER_TELL_DRAINS,
 };
 
-/* Whether a call can skip the frame: there is no lock, and none of `flags` is set. */
+/* Whether there is no lock, and none of `flags` is set. */
 static inline bool
-et_buffer_is_bare(const struct evbuffer *buf, unsigned flags)
+et_buffer_has_fast_path(const struct evbuffer *buf, unsigned flags)
 {
 	return et_likely(buf->lock == NULL && !et_buffer_is(buf, flags));
 }
@@ -31,9 +37,23 @@ et_buffer_enter(struct evbuffer *buf)
 
 void et_buffer_unlock_and_destroy(struct evbuffer *buf);
 
+/* Those of buffer.h's invariants that need no walk along the chains. */
+static inline void
+et_buffer_assert_consistent(const struct evbuffer *buf)
+{
+	et_assert((buf->length == 0) == (buf->first == NULL));
+	et_assert((buf->length == 0) == (buf->last == NULL));
+	et_assert(buf->first == NULL ||
+	          (et_chain_len(buf->first) > 0 && et_chain_len(buf->last) > 0));
+	et_assert(buf->last == NULL || buf->last->next == NULL);
+	et_assert(buf->spare == NULL || et_chain_len(buf->spare) == 0);
+	et_assert(buf->scanned.pos <= buf->length);
+}
+
 static inline void
 et_buffer_leave(struct evbuffer *buf)
 {
+	et_buffer_assert_consistent(buf);
 	if (et_unlikely(--buf->references == 0))
 		et_buffer_unlock_and_destroy(buf);
 	else

@@ -3,8 +3,8 @@
 
 #include "buffer/change.h"
 #include "buffer/cursor.h"
-#include "buffer/scan.h"
 #include "buffer/segment.h"
+#include "sys/scan.h"
 
 /* Moves `at` to the next byte that the style's endings are found by. If that is the first of a
  * later chain, *previous becomes the chain before. Without one, `at` stops at the end or at a part
@@ -136,7 +136,8 @@ evbuffer_search_eol(struct evbuffer *buffer, struct evbuffer_ptr *start, size_t 
 	return ending;
 }
 
-/* The program's callbacks see two changes. Those of the first may take the ending themselves. */
+/* As in libevent, callbacks hear of the line and then of its ending. The first call may itself
+ * drain the ending. */
 static ET_NOINLINE void
 drain_line_then_ending(struct evbuffer *buf, size_t len, size_t ending)
 {

@@ -16,9 +16,10 @@ noinst_LTLIBRARIES += %D%/libbuffer.la
 %C%_libbuffer_la_SOURCES += %D%/read.c
 %C%_libbuffer_la_SOURCES += %D%/reference.c
 %C%_libbuffer_la_SOURCES += %D%/reserve.c
-%C%_libbuffer_la_SOURCES += %D%/scan.c %D%/scan.h
 %C%_libbuffer_la_SOURCES += %D%/search.c
 %C%_libbuffer_la_SOURCES += %D%/segment.c %D%/segment.h
 %C%_libbuffer_la_SOURCES += %D%/take.c
 %C%_libbuffer_la_SOURCES += %D%/window.c %D%/window.h
-%C%_libbuffer_la_SOURCES += %D%/write.c
+%C%_libbuffer_la_SOURCES += %D%/write.c \
+	%D%/write.h \
+	%D%/write_file.c

@@ -110,7 +110,8 @@ move(struct evbuffer *from, struct evbuffer *to, size_t len)
 	if (err != 0)
 		return err;
 	size_t before = from->length + len;
-	et_buffer_report_added(to, len); /* libevent's order, which is the other way round here. */
+	et_buffer_report_added(to,
+	                       len); /* For part of a buffer, libevent tells the target first. */
 	et_buffer_report(from, before, 0, len);
 	return len;
 }
@@ -130,7 +131,7 @@ announce_move(struct evbuffer *from, struct evbuffer *to)
 }
 
 static ssize_t
-move_framed(struct evbuffer *from, struct evbuffer *to, size_t limit)
+move_slowly(struct evbuffer *from, struct evbuffer *to, size_t limit)
 {
 	if (from == to)
 		return 0;
@@ -148,10 +149,10 @@ move_framed(struct evbuffer *from, struct evbuffer *to, size_t limit)
 int
 evbuffer_add_buffer(struct evbuffer *outbuf, struct evbuffer *inbuf)
 {
-	if (!et_buffer_is_bare(inbuf, ET_BUFFER_FRONT_FROZEN | ET_BUFFER_REPORTS_DRAINS) ||
-	    !et_buffer_is_bare(outbuf, ET_BUFFER_END_FROZEN | ET_BUFFER_REPORTS_ADDS) ||
+	if (!et_buffer_has_fast_path(inbuf, ET_BUFFER_FRONT_FROZEN | ET_BUFFER_REPORTS_DRAINS) ||
+	    !et_buffer_has_fast_path(outbuf, ET_BUFFER_END_FROZEN | ET_BUFFER_REPORTS_ADDS) ||
 	    inbuf->length > EV_SSIZE_MAX - outbuf->length)
-		return move_framed(inbuf, outbuf, SIZE_MAX) < 0 ? -1 : 0;
+		return move_slowly(inbuf, outbuf, SIZE_MAX) < 0 ? -1 : 0;
 	if (inbuf->length > 0 && inbuf != outbuf)
 		move_chains(inbuf, outbuf, inbuf->last, inbuf->length);
 	return 0;
@@ -160,7 +161,7 @@ evbuffer_add_buffer(struct evbuffer *outbuf, struct evbuffer *inbuf)
 int
 evbuffer_remove_buffer(struct evbuffer *src, struct evbuffer *dst, size_t datlen)
 {
-	return move_framed(src, dst, ET_MIN(datlen, INT_MAX));
+	return move_slowly(src, dst, ET_MIN(datlen, INT_MAX));
 }
 
 static int

@@ -93,7 +93,7 @@ join(struct evbuffer *buf, size_t size)
 	if (!(can_host(host, size) ? join_around : join_in_new_chain)(buf, host, size))
 		return false;
 	buf->scanned.pos = 0;
-	if (buf->spent != NULL)
+	if (buf->retired != NULL)
 		et_buffer_run_cleanups(buf);
 	return true;
 }
@@ -134,7 +134,7 @@ resolve_size(const struct evbuffer *buf, ev_ssize_t size)
 }
 
 static ET_NOINLINE unsigned char *
-pullup_framed(struct evbuffer *buf, ev_ssize_t size)
+pullup_slowly(struct evbuffer *buf, ev_ssize_t size)
 {
 	et_buffer_enter(buf);
 	unsigned char *data = pullup_locked(buf, resolve_size(buf, size));
@@ -145,10 +145,10 @@ pullup_framed(struct evbuffer *buf, ev_ssize_t size)
 unsigned char *
 evbuffer_pullup(struct evbuffer *buf, ev_ssize_t size)
 {
-	if (et_buffer_is_bare(buf, ET_BUFFER_MAY_HAVE_UNLOADED) &&
+	if (et_buffer_has_fast_path(buf, ET_BUFFER_MAY_HAVE_UNLOADED) &&
 	    is_contiguous(buf, resolve_size(buf, size)))
 		return lend_front(buf);
-	return pullup_framed(buf, size);
+	return pullup_slowly(buf, size);
 }
 
 static int

@@ -57,7 +57,8 @@ et_queue_make_new_room(struct evbuffer *buf, size_t size)
 	if (should_enlarge(buf))
 		return enlarge(buf, size);
 
-	/* A program that asks for much and uses little would leave each chain nearly empty. */
+	/* A program that reserves much and commits little would leave each chain nearly empty. With
+	 * twice the room, it fills half of each. */
 	struct et_chain *last = buf->last;
 	if (et_chain_room(last) > size / 2)
 		size *= 2;

@@ -116,9 +116,9 @@ et_queue_retire(struct evbuffer *buf, struct et_chain *chain)
 		et_chain_free_own(chain);
 		return;
 	}
-	chain->next = buf->spent;
-	buf->spent = chain;
-	buf->flags |= ET_BUFFER_HAS_SPENT;
+	chain->next = buf->retired;
+	buf->retired = chain;
+	buf->flags |= ET_BUFFER_HAS_RETIRED;
 }
 
 /* Takes `len` bytes off the chains that begin at *link, retiring those that it empties. The bytes

@@ -19,7 +19,8 @@ add_reference_locked(struct evbuffer *buf, const void *data, size_t offset, size
 	reference->arg = arg;
 
 	if (len == 0) {
-		/* No extent is empty, yet the caller does not expect its cleanup from this call. */
+		/* The list takes no empty chain. The cleanup is left to a later call, as in
+		 * libevent. */
 		et_buffer_run_cleanups(buf);
 		et_queue_retire(buf, &reference->chain);
 		return 0;

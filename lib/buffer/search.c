@@ -4,8 +4,8 @@
 
 #include "buffer/change.h"
 #include "buffer/cursor.h"
-#include "buffer/scan.h"
 #include "buffer/segment.h"
+#include "sys/scan.h"
 
 enum outcome { FOUND, ABSENT, GAVE_UP };
 

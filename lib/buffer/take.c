@@ -5,12 +5,12 @@
 #include "buffer/cursor.h"
 #include "buffer/segment.h"
 
-/* What keeps a drain from skipping the frame. */
-enum { DRAIN_CONCERNS = ET_BUFFER_FRONT_FROZEN | ET_BUFFER_REPORTS_DRAINS };
+/* The flags that keep a drain off its fast path. */
+enum { SLOWS_A_DRAIN = ET_BUFFER_FRONT_FROZEN | ET_BUFFER_REPORTS_DRAINS };
 
 /* Drains up to `len` bytes, through `out` unless that is NULL. The count or -1. */
 static inline ET_ALWAYS_INLINE ssize_t
-take_framed(struct evbuffer *buf, void *out, size_t len)
+take_slowly(struct evbuffer *buf, void *out, size_t len)
 {
 	et_buffer_enter(buf);
 	len = ET_MIN(len, buf->length);
@@ -32,33 +32,33 @@ take_framed(struct evbuffer *buf, void *out, size_t len)
 }
 
 static ET_NOINLINE int
-drain_framed(struct evbuffer *buf, size_t len)
+drain_slowly(struct evbuffer *buf, size_t len)
 {
-	return take_framed(buf, NULL, len) < 0 ? -1 : 0;
+	return take_slowly(buf, NULL, len) < 0 ? -1 : 0;
 }
 
 int
 evbuffer_drain(struct evbuffer *buf, size_t len)
 {
-	if (!et_buffer_is_bare(buf, DRAIN_CONCERNS) || !et_queue_first_exceeds(buf, len))
-		return drain_framed(buf, len);
+	if (!et_buffer_has_fast_path(buf, SLOWS_A_DRAIN) || !et_queue_first_exceeds(buf, len))
+		return drain_slowly(buf, len);
 	et_queue_drain_in_first(buf, len);
 	return 0;
 }
 
 static ET_NOINLINE int
-remove_framed(struct evbuffer *buf, void *out, size_t len)
+remove_slowly(struct evbuffer *buf, void *out, size_t len)
 {
-	return take_framed(buf, out, len);
+	return take_slowly(buf, out, len);
 }
 
 int
 evbuffer_remove(struct evbuffer *buf, void *data, size_t datlen)
 {
 	size_t len = ET_MIN(datlen, INT_MAX);
-	if (!et_buffer_is_bare(buf, DRAIN_CONCERNS | ET_BUFFER_MAY_HAVE_UNLOADED) ||
+	if (!et_buffer_has_fast_path(buf, SLOWS_A_DRAIN | ET_BUFFER_MAY_HAVE_UNLOADED) ||
 	    !et_queue_first_exceeds(buf, len))
-		return remove_framed(buf, data, len);
+		return remove_slowly(buf, data, len);
 	const unsigned char *front = et_chain_data(buf->first);
 	et_queue_drain_in_first(buf, len);
 	et_copy(data, front, len);
@@ -91,7 +91,7 @@ evbuffer_copyout_from(struct evbuffer *buf, const struct evbuffer_ptr *pos, void
 ev_ssize_t
 evbuffer_copyout(struct evbuffer *buf, void *data_out, size_t datlen)
 {
-	if (!et_buffer_is_bare(buf, ET_BUFFER_FRONT_FROZEN | ET_BUFFER_MAY_HAVE_UNLOADED) ||
+	if (!et_buffer_has_fast_path(buf, ET_BUFFER_FRONT_FROZEN | ET_BUFFER_MAY_HAVE_UNLOADED) ||
 	    buf->first == NULL || datlen > et_chain_len(buf->first))
 		return evbuffer_copyout_from(buf, NULL, data_out, datlen);
 	buf->flags |= ET_BUFFER_EXAMINED;
@@ -136,7 +136,7 @@ show_extents(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *st
 }
 
 static ET_NOINLINE int
-peek_framed(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
+peek_slowly(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
             struct iovec *vectors, int max)
 {
 	et_buffer_enter(buf);
@@ -144,8 +144,8 @@ peek_framed(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *sta
 }
 
 static ET_NOINLINE int
-peek_bare(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
-          struct iovec *vectors, int max)
+peek_unlocked(struct evbuffer *buf, ev_ssize_t len, const struct evbuffer_ptr *start,
+              struct iovec *vectors, int max)
 {
 	return show_extents(buf, len, start, vectors, max);
 }
@@ -154,17 +154,27 @@ int
 evbuffer_peek(struct evbuffer *buffer, ev_ssize_t len, struct evbuffer_ptr *start_at,
               struct evbuffer_iovec *vec_out, int n_vec)
 {
-	if (!et_buffer_is_bare(buffer, ET_BUFFER_MAY_HAVE_UNLOADED))
-		return peek_framed(buffer, len, start_at, vec_out, n_vec);
+	if (!et_buffer_has_fast_path(buffer, ET_BUFFER_MAY_HAVE_UNLOADED))
+		return peek_slowly(buffer, len, start_at, vec_out, n_vec);
 	struct et_chain *only = buffer->first;
 	if (start_at != NULL || n_vec < 1 || len == 0 || only == NULL || only->next != NULL)
-		return peek_bare(buffer, len, start_at, vec_out, n_vec);
+		return peek_unlocked(buffer, len, start_at, vec_out, n_vec);
 
 	buffer->flags |= ET_BUFFER_EXAMINED;
 	buffer->scanned.pos = 0;
 	only->shown = true;
 	*vec_out = (struct iovec){ et_chain_data(only), et_chain_len(only) };
 	return 1;
+}
+
+const void *
+et_buffer_bytes_at(const struct evbuffer *buf, size_t offset, size_t *len)
+{
+	et_assert(offset < buf->length);
+	struct et_cursor at = et_cursor_at_chain(buf->first, 0);
+	et_cursor_advance(&at, offset);
+	*len = et_cursor_run(&at);
+	return at.chain->kind != ET_CHAIN_FILE ? et_cursor_data(&at) : NULL;
 }
 
 int

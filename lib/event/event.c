@@ -55,7 +55,7 @@ struct event *
 event_new(struct event_base *base, evutil_socket_t fd, short events, event_callback_fn callback,
           void *arg)
 {
-	struct event *ev = et_cache_take(ET_SHELF_EVENTS, sizeof *ev);
+	struct event *ev = et_cache_take(ET_FREE_LIST_EVENTS, sizeof *ev);
 	if (et_unlikely(ev == NULL || assign(ev, base, fd, events, callback, arg) < 0)) {
 		et_free(ev);
 		return NULL;
@@ -78,7 +78,7 @@ inline void
 et_event_release(struct event *ev)
 {
 	et_debug_forget(ev);
-	et_cache_give(ET_SHELF_EVENTS, ev, sizeof *ev);
+	et_cache_give(ET_FREE_LIST_EVENTS, ev, sizeof *ev);
 }
 
 void

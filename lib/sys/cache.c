@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "sys/assert.h"
 #include "sys/env.h"
 #include "sys/once.h"
 
@@ -33,15 +34,16 @@ set_state(struct et_cache *cache, enum et_cache_state state)
 static void
 age(struct et_cache *cache)
 {
-	for (unsigned shelf = 0; shelf < ET_SHELF_COUNT; shelf++) {
-		while (cache->stale[shelf] != NULL) {
-			struct et_shelved *block = cache->stale[shelf];
-			cache->stale[shelf] = block->next;
-			free(block); /* It was shelved before any memory hook was set. */
+	for (unsigned list = 0; list < ET_FREE_LIST_COUNT; list++) {
+		while (cache->stale[list] != NULL) {
+			struct et_free_block *block = cache->stale[list];
+			cache->stale[list] = block->next;
+			free(block); /* It was cached before any memory hook was set. */
 		}
-		cache->stale[shelf] = cache->fresh[shelf];
-		cache->fresh[shelf] = NULL;
+		cache->stale[list] = cache->fresh[list];
+		cache->fresh[list] = NULL;
 	}
+	et_assert(cache->held_stale <= cache->held && cache->mark <= cache->limit);
 	cache->held -= cache->held_stale;
 	cache->held_stale = cache->held;
 }
@@ -107,32 +109,32 @@ open_cache(struct et_cache *cache)
 }
 
 void *
-et_cache_take_slowly(unsigned shelf, size_t size)
+et_cache_take_slowly(unsigned list, size_t size)
 {
 	struct et_cache *cache = et_cache_of_thread();
-	struct et_shelved *block = cache->stale[shelf];
+	struct et_free_block *block = cache->stale[list];
 	size_t cost = size + ET_CACHE_OVERHEAD;
 	if (block != NULL && !et_hooks.caches_off) {
-		cache->stale[shelf] = block->next;
+		cache->stale[list] = block->next;
 		cache->held -= cost;
 		cache->held_stale -= cost;
 		return block;
 	}
-	size_t regretted = ET_MIN(cost, cache->refused);
-	cache->refused -= regretted;
-	cache->demand = ET_MIN(cache->demand + regretted, (size_t)ET_CACHE_MOST);
+	size_t needed_again = ET_MIN(cost, cache->refused);
+	cache->refused -= needed_again;
+	cache->demand = ET_MIN(cache->demand + needed_again, (size_t)ET_CACHE_MOST);
 	return et_malloc(size);
 }
 
 /* For a block that would take the cache past its mark. False if it is not kept. */
 static bool
-overflow(struct et_cache *cache, unsigned shelf, void *block, size_t size)
+overflow(struct et_cache *cache, unsigned list, void *block, size_t size)
 {
 	if (cache->state == ET_CACHE_SMALL)
 		set_state(cache, ET_CACHE_OVERFLOWED);
 	cache->passed_mark = true;
 	cache->mark = cache->limit;
-	if (et_cache_shelve(cache, shelf, block, size))
+	if (et_cache_push(cache, list, block, size))
 		return true;
 	size_t freed = size + ET_CACHE_OVERHEAD;
 	if (cache->limit == ET_CACHE_ALLOWANCE && ++cache->refusals % REFUSALS_TO_AGE == 0) {
@@ -144,13 +146,13 @@ overflow(struct et_cache *cache, unsigned shelf, void *block, size_t size)
 }
 
 void
-et_cache_give_slowly(unsigned shelf, void *block, size_t size)
+et_cache_give_slowly(unsigned list, void *block, size_t size)
 {
 	if (!et_hooks.caches_off) {
 		struct et_cache *cache = et_cache_of_thread();
 		if (cache->state == ET_CACHE_UNUSED)
 			open_cache(cache);
-		else if (cache->state != ET_CACHE_CLOSED && overflow(cache, shelf, block, size))
+		else if (cache->state != ET_CACHE_CLOSED && overflow(cache, list, block, size))
 			return;
 	}
 	et_free(block);

@@ -1,7 +1,7 @@
 /* Per-thread free lists for the busiest allocations.
  *
  * Every block is an ordinary et_malloc block, so it may be taken on one thread and given back or
- * et_free'd on another. A shelf holds blocks of one size, which its user keeps constant.
+ * et_free'd on another. A free list holds blocks of one size, which its user keeps constant.
  *
  * A thread keeps ET_CACHE_ALLOWANCE bytes at most, unless it runs a loop that sweeps its cache:
  *
@@ -19,11 +19,11 @@
 #include "sys/alloc.h"
 
 enum {
-	ET_SHELF_EVENTS,
-	ET_SHELF_REQUESTS,
-	ET_SHELF_HEADERS,
-	ET_SHELF_CHAINS, /* The first of those that lib/buffer shares out among its sizes. */
-	ET_SHELF_COUNT = 14,
+	ET_FREE_LIST_EVENTS,
+	ET_FREE_LIST_REQUESTS,
+	ET_FREE_LIST_HEADERS,
+	ET_FREE_LIST_CHAINS, /* The first of lib/buffer's, which has one for each size. */
+	ET_FREE_LIST_COUNT = 14,
 };
 
 enum {
@@ -34,16 +34,16 @@ enum {
 
 enum et_cache_state { ET_CACHE_UNUSED, ET_CACHE_SMALL, ET_CACHE_OVERFLOWED, ET_CACHE_CLOSED };
 
-struct __attribute__((may_alias)) et_shelved {
-	struct et_shelved *next;
+struct __attribute__((may_alias)) et_free_block {
+	struct et_free_block *next;
 };
 
 /* Amounts are in bytes, overhead included. */
 struct et_cache {
 	size_t held;
 	size_t mark; /* A give past this takes the slow path. Never above the limit. */
-	struct et_shelved *fresh[ET_SHELF_COUNT]; /* Given since the last sweep. */
-	struct et_shelved *stale[ET_SHELF_COUNT]; /* The next sweep frees these. */
+	struct et_free_block *fresh[ET_FREE_LIST_COUNT]; /* Given since the last sweep. */
+	struct et_free_block *stale[ET_FREE_LIST_COUNT]; /* The next sweep frees these. */
 	size_t held_stale;
 	size_t limit;
 	size_t refused; /* Freed for lack of room, and not allocated again yet. */
@@ -60,8 +60,8 @@ ET_PRIVATE_EXPORT extern atomic_uint et_caches_overflowed;
 
 /* These act on the calling thread's cache. */
 
-ET_PRIVATE_EXPORT void *et_cache_take_slowly(unsigned shelf, size_t size);
-ET_PRIVATE_EXPORT void et_cache_give_slowly(unsigned shelf, void *block, size_t size);
+ET_PRIVATE_EXPORT void *et_cache_take_slowly(unsigned list, size_t size);
+ET_PRIVATE_EXPORT void et_cache_give_slowly(unsigned list, void *block, size_t size);
 
 /* Raises the limit to the demand. The caller must sweep for as long as the cache is OVERFLOWED. */
 void et_cache_grow(void);
@@ -81,37 +81,37 @@ et_cache_of_thread(void)
 }
 
 static inline void *
-et_cache_take(unsigned shelf, size_t size)
+et_cache_take(unsigned list, size_t size)
 {
 	struct et_cache *cache = et_cache_of_thread();
-	struct et_shelved *block = cache->fresh[shelf];
+	struct et_free_block *block = cache->fresh[list];
 	if (et_unlikely(block == NULL || et_hooks.caches_off))
-		return et_cache_take_slowly(shelf, size);
-	cache->fresh[shelf] = block->next;
+		return et_cache_take_slowly(list, size);
+	cache->fresh[list] = block->next;
 	cache->held -= size + ET_CACHE_OVERHEAD;
 	return block;
 }
 
 /* False if that would take the cache past its mark. */
 static inline bool
-et_cache_shelve(struct et_cache *cache, unsigned shelf, struct et_shelved *block, size_t size)
+et_cache_push(struct et_cache *cache, unsigned list, struct et_free_block *block, size_t size)
 {
 	size_t held = cache->held + size + ET_CACHE_OVERHEAD;
 	if (et_unlikely(held > cache->mark))
 		return false;
-	block->next = cache->fresh[shelf];
-	cache->fresh[shelf] = block;
+	block->next = cache->fresh[list];
+	cache->fresh[list] = block;
 	cache->held = held;
 	return true;
 }
 
 /* Keeps or frees a block of the size that it was taken with. */
 static inline void
-et_cache_give(unsigned shelf, void *block, size_t size)
+et_cache_give(unsigned list, void *block, size_t size)
 {
 	if (et_unlikely(et_hooks.caches_off) ||
-	    !et_cache_shelve(et_cache_of_thread(), shelf, block, size))
-		et_cache_give_slowly(shelf, block, size);
+	    !et_cache_push(et_cache_of_thread(), list, block, size))
+		et_cache_give_slowly(list, block, size);
 }
 
 #endif

@@ -35,6 +35,8 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/random_pool.c \
 	%D%/read_file.h \
 	%D%/signal.h \
+	%D%/scan.c \
+	%D%/scan.h \
 	%D%/sigpipe.h \
 	%D%/socket.h \
 	%D%/symbol.h \

@@ -12,13 +12,13 @@ free_blocks(struct evkeyval *header)
 {
 	et_free(header->key);
 	et_free(header->value);
-	et_cache_give(ET_SHELF_HEADERS, header, sizeof *header);
+	et_cache_give(ET_FREE_LIST_HEADERS, header, sizeof *header);
 }
 
 int
 et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span value)
 {
-	struct evkeyval *header = et_cache_take(ET_SHELF_HEADERS, sizeof *header);
+	struct evkeyval *header = et_cache_take(ET_FREE_LIST_HEADERS, sizeof *header);
 	if (header == NULL)
 		return -ENOMEM;
 	header->key = et_strmemdup(key.data, key.len);

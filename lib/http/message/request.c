@@ -22,13 +22,13 @@ destroy(struct evhttp_request *req)
 	et_free(req->host_cache);
 	et_free(req->response_code_line);
 	et_http_lock_free(et_request_of(req)->lock);
-	et_cache_give(ET_SHELF_REQUESTS, et_request_of(req), sizeof(struct et_request));
+	et_cache_give(ET_FREE_LIST_REQUESTS, et_request_of(req), sizeof(struct et_request));
 }
 
 struct evhttp_request *
 evhttp_request_new(void (*cb)(struct evhttp_request *, void *), void *arg)
 {
-	struct et_request *whole = et_cache_take(ET_SHELF_REQUESTS, sizeof *whole);
+	struct et_request *whole = et_cache_take(ET_FREE_LIST_REQUESTS, sizeof *whole);
 	if (whole == NULL)
 		return NULL;
 	*whole = (struct et_request){

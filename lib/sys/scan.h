@@ -1,6 +1,6 @@
 /* Searches of contiguous memory. */
-#ifndef ET_BUFFER_SCAN_H
-#define ET_BUFFER_SCAN_H
+#ifndef ET_SYS_SCAN_H
+#define ET_SYS_SCAN_H
 
 #include "sys/compiler.h"
 

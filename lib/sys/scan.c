@@ -1,4 +1,4 @@
-#include "buffer/scan.h"
+#include "sys/scan.h"
 
 #include <string.h>
 
