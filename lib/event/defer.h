@@ -21,6 +21,13 @@ struct et_deferred {
 ET_PRIVATE_EXPORT void et_defer_init(struct et_deferred *deferred, int priority, et_deferred_fn *fn,
                                      void *arg);
 
+/* As et_event_make_internal, for one that is not queued. */
+static inline void
+et_defer_make_internal(struct et_deferred *deferred)
+{
+	deferred->callback.evcb_flags |= EVLIST_INTERNAL;
+}
+
 /* Puts it at the back of its priority level, without preempting. False if it was queued already. */
 ET_PRIVATE_EXPORT bool et_defer(struct event_base *base, struct et_deferred *deferred);
 

@@ -7,7 +7,7 @@
 #include "sys/compiler.h"
 
 /* eventail_bufferevent_close with EVENTAIL_CLOSE_BOTH, for a new socket bufferevent that has no
- * output. The wait does not keep the loop running. 0 or -errno. */
+ * output. It neither keeps the loop running nor ends an EVLOOP_ONCE. 0 or -errno. */
 ET_PRIVATE_EXPORT int et_stream_close_in_background(struct bufferevent *bev,
                                                     const struct timeval *timeout,
                                                     eventail_close_cb callback, void *arg);

@@ -129,6 +129,12 @@ et_notify_init(struct et_stream *stream)
 }
 
 void
+et_notify_make_internal(struct et_stream *stream)
+{
+	et_defer_make_internal(&stream->callbacks.deferred);
+}
+
+void
 et_notify_cancel(struct et_stream *stream)
 {
 	struct et_callbacks *callbacks = &stream->callbacks;

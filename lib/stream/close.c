@@ -19,7 +19,7 @@ enum { DEFAULT_SECONDS = 30 };
 
 enum close_state { UNDER_WAY, COMPLETED, CANCELLED };
 
-/* One in the background has no output, and does not keep the loop running. */
+/* One in the background has no output, and the loop treats all its steps as housekeeping. */
 enum presence { FOREGROUND, BACKGROUND };
 
 /* Every layer points at it. It outlives the close by a step of the loop, as streams do. */
@@ -240,8 +240,11 @@ begin(struct et_stream *top, enum eventail_close_mode mode, enum presence presen
 	et_defer_init(&closing->teardown, priority, free_closing, closing);
 	event_assign(&closing->deadline, base, -1, EV_FINALIZE, on_deadline, closing);
 	event_priority_set(&closing->deadline, priority);
-	if (presence == BACKGROUND)
+	if (presence == BACKGROUND) {
 		et_event_make_internal(&closing->deadline);
+		et_defer_make_internal(&closing->step);
+		et_defer_make_internal(&closing->teardown);
+	}
 	const struct timeval usual = { .tv_sec = DEFAULT_SECONDS };
 	if (event_add(&closing->deadline, timeout != NULL ? timeout : &usual) < 0) {
 		free_closing(closing, false);
@@ -269,6 +272,7 @@ et_stream_close_in_background(struct bufferevent *bev, const struct timeval *tim
 	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
 	et_assert(stream->below == NULL && et_buffer_length(&stream->output) == 0);
 	et_event_make_internal(&bev->ev_read);
+	et_notify_make_internal(stream);
 	bufferevent_set_max_single_read(bev, READ_SIZE);
 	int result = begin(stream, EVENTAIL_CLOSE_BOTH, BACKGROUND, timeout, callback, arg);
 	et_stream_leave(stream);

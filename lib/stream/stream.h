@@ -382,6 +382,9 @@ void et_stream_check_mark(struct et_stream *stream);
  * set, callbacks are held, or the stream defers them all. */
 
 void et_notify_init(struct et_stream *stream);
+
+/* Makes a new stream's deferred callbacks and teardown housekeeping (et_event_make_internal). */
+void et_notify_make_internal(struct et_stream *stream);
 void et_notify_read(struct et_stream *stream, bool defer);
 void et_notify_write(struct et_stream *stream, bool defer);
 void et_notify_event(struct et_stream *stream, short what, int err, bool defer);

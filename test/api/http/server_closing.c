@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 
 #include "scene.h"
+#include "support/memory.h"
 
 #define UPLOAD "POST / HTTP/1.1\r\nContent-Length: 999999999\r\n\r\n"
 
@@ -106,3 +107,28 @@ TEST_OURS_EACH(a_request_behind_the_last_does_not_cut_its_reply, 2)
 	send_text(fd, "T");
 	ck_assert_uint_eq(got + swallow(fd, SIZE_MAX), strlen(head) + SIZE);
 }
+
+#ifndef EVENT__DISABLE_MM_REPLACEMENT
+static void
+stop_listening(struct evhttp_bound_socket *bound, void *unused)
+{
+	evhttp_del_accept_socket(http, bound);
+}
+
+TEST_OURS(a_base_that_is_freed_during_that_wait_leaks_nothing)
+{
+	scene_tear_down();
+	watch_memory();
+	server_set_up();
+	struct evhttp *server = http;
+	evhttp_set_max_body_size(http, 1);
+	EXPECT_REFUSAL(ask("POST / HTTP/1.1\r\nContent-Length: 99\r\n\r\n"), 413);
+	evhttp_foreach_bound_socket(http, stop_listening, NULL);
+	http = NULL;
+	base_tear_down();
+	evhttp_free(server);
+	ck_assert_int_eq(live_blocks(), 0);
+	base_set_up();
+}
+END_TEST
+#endif
