@@ -164,7 +164,7 @@ front_locked(struct evbuffer *buf, size_t least, struct evbuffer_iovec *front)
 			size_t size = ET_MIN(et_chain_len(first), ET_MAX(least, (size_t)FILE_READ));
 			if (!join_in_new_chain(buf, (struct piece){ first, 0, size }, size))
 				return -errno;
-			if (buf->spent != NULL)
+			if (buf->retired != NULL)
 				et_buffer_run_cleanups(buf);
 		} else {
 			*front = (struct evbuffer_iovec){ lend_front(buf), et_chain_len(first) };
