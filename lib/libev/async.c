@@ -11,13 +11,13 @@ ev_async_start(struct ev_loop *loop, ev_async *watcher)
 			et_ev_system_error(err, "libev: cannot set up wake-ups");
 	}
 	__atomic_store_n(&watcher->sent, 0, __ATOMIC_RELAXED);
-	et_ev_enrol(loop, &loop->asyncs, watcher);
+	et_ev_start_in_set(loop, &loop->asyncs, watcher);
 }
 
 void
 ev_async_stop(struct ev_loop *loop, ev_async *watcher)
 {
-	et_ev_withdraw(loop, &loop->asyncs, watcher);
+	et_ev_stop_in_set(loop, &loop->asyncs, watcher);
 }
 
 void

@@ -1,6 +1,5 @@
 /* ev_child. The default loop reaps every child of the process, watched or not. */
-#include <sys/wait.h>
-
+#include "sys/child.h"
 #include "libev/index.h"
 
 enum { ANY_CHILD = 0 };
@@ -8,15 +7,14 @@ enum { ANY_CHILD = 0 };
 static ev_signal reaper;
 
 static void
-report(struct ev_loop *loop, pid_t wanted, pid_t pid, int status)
+report(struct ev_loop *loop, int wanted, const struct et_child_change *change)
 {
-	bool ended = WIFEXITED(status) || WIFSIGNALED(status);
 	for (ev_watcher_list *next = et_ev_index_find(&loop->children_by_pid, wanted); next != NULL;
 	     next = next->next) {
 		ev_child *watcher = (ev_child *)next;
-		if (ended || watcher->flags) {
-			watcher->rpid = pid;
-			watcher->rstatus = status;
+		if (change->ended || watcher->flags) { /* `flags` asks for stops too. */
+			watcher->rpid = change->pid;
+			watcher->rstatus = change->status;
 			watcher->priority = EV_MAXPRI;
 			et_ev_feed(loop, watcher, EV_CHILD);
 		}
@@ -27,13 +25,12 @@ report(struct ev_loop *loop, pid_t wanted, pid_t pid, int status)
 static void
 reap_one(struct ev_loop *loop, ev_signal *watcher, int events)
 {
-	int status;
-	pid_t pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED);
-	if (pid <= 0)
+	struct et_child_change change;
+	if (!et_child_take_change(&change))
 		return;
 	et_ev_feed(loop, watcher, EV_SIGNAL);
-	report(loop, pid, pid, status);
-	report(loop, ANY_CHILD, pid, status);
+	report(loop, change.pid, &change);
+	report(loop, ANY_CHILD, &change);
 }
 
 void

@@ -1,9 +1,6 @@
 /* The loop's two times. Each turn reads the monotonic clock, and works the date out from it. */
 #include "libev/deadline.h"
-
-#ifdef HAVE_SYS_TIMERFD_H
-#include <sys/timerfd.h>
-#endif
+#include "sys/date_alarm.h"
 
 #define DATE_LIFETIME 0.5 /* How long the date is worked out before it is read again. */
 #define LEAST_JUMP 1.0    /* A smaller correction is drift, which moves no periodic. */
@@ -93,20 +90,11 @@ ev_resume(struct ev_loop *loop)
 	et_ev_periodics_reschedule(loop);
 }
 
-#ifdef HAVE_SYS_TIMERFD_H
-/* The timer is there to be cancelled. Setting it also clears the last cancellation. */
-static void
-set_alarm(int fd)
-{
-	struct itimerspec distant = { .it_value.tv_sec = (time_t)ev_time() + 365 * 86400 };
-	timerfd_settime(fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &distant, NULL);
-}
-
 static void
 on_date_set(struct ev_loop *loop, ev_io *alarm, int events)
 {
 	if (alarm->active)
-		set_alarm(alarm->fd);
+		et_date_alarm_reset(alarm->fd);
 	read_date(loop);
 }
 
@@ -116,15 +104,7 @@ et_ev_clock_open_alarm(struct ev_loop *loop)
 {
 	if (loop->flags & EVFLAG_NOTIMERFD)
 		return;
-	int fd = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
-	if (fd >= 0) {
-		set_alarm(fd);
+	int fd = et_date_alarm_open();
+	if (fd >= 0)
 		et_ev_own_fd_open(loop, &loop->date_alarm, fd, on_date_set);
-	}
 }
-#else
-void
-et_ev_clock_open_alarm(struct ev_loop *loop)
-{
-}
-#endif

@@ -65,7 +65,8 @@ et_ev_feed_due(struct ev_loop *loop, int events)
 	loop->due.count = 0;
 }
 
-/* The watcher at one of a heap's `count` indexes, or NULL for the hole. */
+/* The watcher at one of a heap's `count` indexes, or NULL for the place that a removal left empty.
+ */
 static inline void *
 et_ev_scheduled(const struct et_timers *heap, int index)
 {

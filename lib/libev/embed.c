@@ -24,7 +24,7 @@ before_outer_poll(struct ev_loop *loop, ev_prepare *prepare, int events)
 	ev_embed *embed = ET_CONTAINER_OF(prepare, ev_embed, prepare);
 	struct ev_loop *inner = embed->other;
 	const struct et_fdtable *fds = &inner->engine.fds;
-	et_ev_leave_parent(inner);
+	et_ev_renew_after_fork(inner);
 	et_loop_apply_changes(&inner->engine);
 
 	if (!embed->io.active || inner->embedded_rebuilds != fds->rebuilds) {
@@ -37,9 +37,9 @@ before_outer_poll(struct ev_loop *loop, ev_prepare *prepare, int events)
 	}
 
 	/* The inner poller knows nothing of these. */
-	if (inner->stay_awake || fds->always_ready_count > 0) {
+	if (inner->must_not_sleep || fds->always_ready_count > 0) {
 		et_ev_feed(loop, &embed->io, EV_READ);
-		loop->stay_awake = true;
+		loop->must_not_sleep = true;
 	}
 }
 

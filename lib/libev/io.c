@@ -1,14 +1,14 @@
 /* ev_io. The watchers of a descriptor hang from its slot, and the poller hears of changes only just
  * before it next waits. */
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "libev/watcher.h"
+#include "sys/descriptor.h"
+#include "sys/socket.h"
 
 _Static_assert((int)EV_READ == ET_IN && (int)EV_WRITE == ET_OUT, "masks are passed on unchanged");
 
-enum { BOTH_WAYS = EV_READ | EV_WRITE };
+enum { READ_AND_WRITE = EV_READ | EV_WRITE };
 
 static ev_io *
 next_of(const ev_io *watcher)
@@ -19,8 +19,8 @@ next_of(const ev_io *watcher)
 static void
 feed_error(struct ev_loop *loop, ev_io *watcher)
 {
-	et_ev_feed(loop, watcher, EV_ERROR | BOTH_WAYS);
-	loop->stay_awake = true;
+	et_ev_feed(loop, watcher, EV_ERROR | READ_AND_WRITE);
+	loop->must_not_sleep = true;
 }
 
 /* False if the descriptor cannot be open. */
@@ -50,7 +50,7 @@ ev_io_start(struct ev_loop *loop, ev_io *watcher)
 	slot->watchers = watcher;
 	watcher->events = events & ~EV__IOFDSET;
 	et_ev_activate(loop, watcher, 1);
-	et_fdtable_queue(fds, fd, slot->wanted | (events & BOTH_WAYS), events & EV__IOFDSET);
+	et_fdtable_queue(fds, fd, slot->wanted | (events & READ_AND_WRITE), events & EV__IOFDSET);
 }
 
 void
@@ -72,7 +72,7 @@ ev_io_stop(struct ev_loop *loop, ev_io *watcher)
 	unsigned mask = 0;
 	for (ev_io *other = slot->watchers; other != NULL; other = next_of(other))
 		mask |= other->events;
-	et_fdtable_queue(fds, watcher->fd, mask & BOTH_WAYS, false);
+	et_fdtable_queue(fds, watcher->fd, mask & READ_AND_WRITE, false);
 	if (et_unlikely(fds->removal == ET_REMOVE_AT_ONCE) && mask == 0)
 		et_loop_flush_fd(&loop->engine, watcher->fd);
 }
@@ -96,7 +96,7 @@ ev_feed_fd_event(struct ev_loop *loop, int fd, int revents)
 static bool
 is_own(const struct ev_loop *loop, const ev_io *watcher)
 {
-	return watcher == &loop->inotify || watcher == &loop->date_alarm;
+	return watcher == &loop->notifier || watcher == &loop->date_alarm;
 }
 
 static ET_COLD void
@@ -116,11 +116,12 @@ on_ready(void *loop, struct et_fd *slot, unsigned mask)
 	if (et_unlikely(mask & ET_BADFD))
 		fail_watchers(loop, slot);
 	else
-		feed_watchers(loop, slot, mask & (ET_HUP | ET_ERR) ? BOTH_WAYS : mask & BOTH_WAYS);
+		feed_watchers(loop, slot,
+		              mask & (ET_HUP | ET_ERR) ? READ_AND_WRITE : mask & READ_AND_WRITE);
 }
 
-/* The loop can do without a descriptor of its own. Unless the program closed it, the poller is full
- * and would refuse the next one too. */
+/* If the poller refuses one of the loop's own descriptors, the loop does without. It opens another
+ * only if the program had closed this one; any other refusal would be repeated. */
 static void
 on_refused(void *owner, int fd, int err)
 {
@@ -129,8 +130,8 @@ on_refused(void *owner, int fd, int err)
 	const ev_io *first = slot->watchers;
 	fail_watchers(loop, slot);
 	if (err != -EBADF && is_own(loop, first)) {
-		loop->flags |= first == &loop->inotify ? EVFLAG_NOINOTIFY : EVFLAG_NOTIMERFD;
-		close(fd);
+		loop->flags |= first == &loop->notifier ? EVFLAG_NOINOTIFY : EVFLAG_NOTIMERFD;
+		et_socket_close(fd);
 	}
 }
 
@@ -143,7 +144,7 @@ et_ev_fail_closed_fds(struct ev_loop *loop)
 	const struct et_fdtable *fds = &loop->engine.fds;
 	int watched = fds->watched;
 	ET_FOREACH_FD(fd, fds) {
-		if (et_fdtable_slot(fds, fd)->wanted && fcntl(fd, F_GETFD) < 0)
+		if (et_fdtable_slot(fds, fd)->wanted && !et_fd_is_open(fd))
 			fail_watchers(loop, et_fdtable_slot(fds, fd));
 	}
 	return fds->watched < watched;
@@ -167,6 +168,6 @@ et_ev_own_fd_close(struct ev_loop *loop, ev_io *watcher)
 		return false;
 	ev_ref(loop);
 	ev_io_stop(loop, watcher);
-	close(watcher->fd);
+	et_socket_close(watcher->fd);
 	return true;
 }

@@ -1,8 +1,7 @@
 /* Making and destroying loops, and their settings. */
-#include <unistd.h>
-
 #include "libev/watcher.h"
 #include "sys/env.h"
+#include "sys/fork.h"
 
 /* Static, since programs keep its address across ev_loop_destroy and a new ev_default_loop. */
 static struct ev_loop default_loop;
@@ -65,7 +64,7 @@ do_nothing(struct ev_loop *loop, ev_watcher *watcher, int events)
 }
 
 static void
-deliver(struct ev_loop *loop, ev_watcher *courier, int events)
+feed_signals_and_asyncs(struct ev_loop *loop, ev_watcher *wakeup_watcher, int events)
 {
 	if (et_signals_pending(loop->engine.signals))
 		et_ev_signals_feed(loop);
@@ -81,11 +80,11 @@ open_loop(struct ev_loop *loop, unsigned flags)
 		.highest = loop->queues,
 		.invoke = ev_invoke_pending,
 		.flags = override ? (unsigned)strtoul(override, NULL, 10) : flags,
-		.courier = { .cb = deliver, .priority = EV_MAXPRI },
-		.nobody = { .cb = do_nothing },
+		.wakeup_watcher = { .cb = feed_signals_and_asyncs, .priority = EV_MAXPRI },
+		.tombstone = { .cb = do_nothing },
 	};
 	if (loop->flags & EVFLAG_FORKCHECK)
-		loop->pid = getpid();
+		loop->pid = et_process_id();
 	et_ev_clock_init(loop);
 	return open_engine(loop);
 }
@@ -117,11 +116,10 @@ ev_default_loop(unsigned int flags)
 static void
 free_arrays(struct ev_loop *loop)
 {
-	struct et_ev_roster *rosters[] = { &loop->prepares, &loop->checks, &loop->forks,
-		                           &loop->cleanups, &loop->asyncs, &loop->stats,
-		                           &loop->due };
-	for (size_t i = 0; i < ET_COUNT(rosters); i++)
-		et_free(rosters[i]->members);
+	struct et_ev_set *sets[] = { &loop->prepares, &loop->checks, &loop->forks, &loop->cleanups,
+		                     &loop->asyncs,   &loop->stats,  &loop->due };
+	for (size_t i = 0; i < ET_COUNT(sets); i++)
+		et_free(sets[i]->members);
 	for (int level = 0; level < ET_EV_PRIORITIES; level++) {
 		et_free(loop->queues[level].entries);
 		et_free(loop->idles[level].members);
@@ -146,7 +144,7 @@ ev_loop_destroy(struct ev_loop *loop)
 	if (loop->engine.signals != NULL)
 		et_signals_abandon(loop->engine.signals);
 	et_ev_own_fd_close(loop, &loop->date_alarm);
-	et_ev_own_fd_close(loop, &loop->inotify);
+	et_ev_own_fd_close(loop, &loop->notifier);
 	et_loop_close(&loop->engine);
 	et_ev_onces_free(loop);
 	free_arrays(loop);

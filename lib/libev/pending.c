@@ -40,10 +40,10 @@ ev_feed_event(struct ev_loop *loop, void *watcher, int revents)
 }
 
 void
-et_ev_feed_all(struct ev_loop *loop, const struct et_ev_roster *roster, int events)
+et_ev_feed_all(struct ev_loop *loop, const struct et_ev_set *set, int events)
 {
-	for (int i = 0; i < roster->count; i++)
-		et_ev_feed(loop, roster->members[i], events);
+	for (int i = 0; i < set->count; i++)
+		et_ev_feed(loop, set->members[i], events);
 }
 
 int
@@ -53,7 +53,7 @@ ev_clear_pending(struct ev_loop *loop, void *watcher)
 		return 0;
 	struct et_ev_entry *entry = et_ev_entry_of(loop, watcher);
 	((ev_watcher *)watcher)->pending = 0;
-	entry->watcher = &loop->nobody;
+	entry->watcher = &loop->tombstone;
 	return entry->events;
 }
 

@@ -65,7 +65,7 @@ et_ev_periodics_expire(struct ev_loop *loop)
 			et_timers_pop(&loop->periodics);
 			et_ev_deactivate(loop, due);
 		}
-		et_ev_roster_add(&loop->due, due);
+		et_ev_set_add(&loop->due, due);
 	}
 	et_ev_feed_due(loop, EV_PERIODIC);
 }
@@ -77,7 +77,7 @@ et_ev_periodics_reschedule(struct ev_loop *loop)
 	for (int i = 0; i < loop->periodics.count; i++) {
 		ev_periodic *periodic = et_ev_scheduled(&loop->periodics, i);
 		if (periodic != NULL && repeats(periodic))
-			et_ev_roster_add(&loop->due, periodic);
+			et_ev_set_add(&loop->due, periodic);
 	}
 	while (loop->due.count > 0) {
 		ev_periodic *periodic = (ev_periodic *)loop->due.members[--loop->due.count];

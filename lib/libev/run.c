@@ -1,8 +1,8 @@
 /* ev_run: the order of a turn, and how long it sleeps. */
 #include <errno.h>
-#include <unistd.h>
 
 #include "libev/deadline.h"
+#include "sys/fork.h"
 
 /* The date may have been set unnoticed, so a sleep for a periodic is no longer than this. */
 #define LONGEST_DATED_SLEEP 60.0
@@ -25,7 +25,7 @@ renew_kernel_objects(struct ev_loop *loop)
 {
 	et_loop_mark_inherited(&loop->engine);
 	bool had_alarm = et_ev_own_fd_close(loop, &loop->date_alarm);
-	bool had_inotify = et_ev_own_fd_close(loop, &loop->inotify);
+	bool had_notifier = et_ev_own_fd_close(loop, &loop->notifier);
 
 	/* An error about one of the program's descriptors has gone to its watchers. */
 	for (int err;
@@ -34,14 +34,14 @@ renew_kernel_objects(struct ev_loop *loop)
 
 	if (had_alarm)
 		et_ev_clock_open_alarm(loop);
-	if (had_inotify)
+	if (had_notifier)
 		et_ev_stats_rewatch(loop);
 	et_wakeup_disable(&loop->engine.wakeup);
-	loop->stay_awake |= ev_pending_count(loop) > 0;
+	loop->must_not_sleep |= ev_pending_count(loop) > 0;
 }
 
 void
-et_ev_leave_parent(struct ev_loop *loop)
+et_ev_renew_after_fork(struct ev_loop *loop)
 {
 	if (et_loop_is_inherited(&loop->engine))
 		renew_kernel_objects(loop);
@@ -50,7 +50,7 @@ et_ev_leave_parent(struct ev_loop *loop)
 int
 et_ev_wakeup_open(struct ev_loop *loop)
 {
-	et_ev_leave_parent(loop);
+	et_ev_renew_after_fork(loop);
 	int err = et_loop_open_wakeup(&loop->engine);
 	if (!loop->engine.fds.waiting)
 		et_wakeup_disable(&loop->engine.wakeup);
@@ -58,7 +58,7 @@ et_ev_wakeup_open(struct ev_loop *loop)
 }
 
 static bool
-has_mail(const struct ev_loop *loop)
+has_signal_or_async(const struct ev_loop *loop)
 {
 	return loop->async_sent || et_signals_pending(loop->engine.signals);
 }
@@ -75,7 +75,7 @@ time_to_next_deadline(struct ev_loop *loop)
 	                                          : left;
 }
 
-/* Also sleeps out the io collect interval. */
+/* How long the poll may last. First sleeps for what is left of the io collect interval. */
 static int64_t
 plan_wait(struct ev_loop *loop)
 {
@@ -91,7 +91,7 @@ plan_wait(struct ev_loop *loop)
 		ev_sleep(pause);
 		left -= pause;
 	}
-	/* A deadline has to be passed, not just reached. */
+	/* A timer fires only after its deadline, not at it, hence two ticks more. */
 	return left < 0 ? 0
 	                : (int64_t)((ET_MIN(left, LONGEST_SLEEP) + 2 / ET_EV_TICKS_PER_S) * 1e9);
 }
@@ -102,7 +102,7 @@ wait_for_fds(struct ev_loop *loop, int64_t timeout_ns)
 	struct et_loop *engine = &loop->engine;
 	if (timeout_ns != 0) {
 		et_wakeup_enable(&engine->wakeup);
-		timeout_ns = has_mail(loop) ? 0 : timeout_ns;
+		timeout_ns = has_signal_or_async(loop) ? 0 : timeout_ns;
 	}
 
 	const struct et_ready *batch = NULL;
@@ -129,21 +129,22 @@ poll_once(struct ev_loop *loop, int flags)
 	}
 
 	bool may_sleep = !(flags & EVRUN_NOWAIT) && loop->idle_count == 0 &&
-	                 loop->references != 0 && !loop->stay_awake && !has_mail(loop);
+	                 loop->references != 0 && !loop->must_not_sleep &&
+	                 !has_signal_or_async(loop);
 	int64_t timeout_ns = may_sleep ? plan_wait(loop) : 0;
 	loop->iteration++;
 	if (timeout_ns != 0 || et_loop_has_fds(&loop->engine) || loop->is_embedded ||
 	    loop->release != NULL || loop->acquire != NULL)
 		wait_for_fds(loop, timeout_ns);
-	loop->stay_awake = false;
+	loop->must_not_sleep = false;
 }
 
 /* What is fed last runs first. */
 static void
 feed_after_poll(struct ev_loop *loop)
 {
-	if (has_mail(loop))
-		et_ev_feed(loop, &loop->courier, EV_CUSTOM);
+	if (has_signal_or_async(loop))
+		et_ev_feed(loop, &loop->wakeup_watcher, EV_CUSTOM);
 	et_ev_clock_update(loop);
 	if (loop->engine.timers.count > 0)
 		et_ev_timers_expire(loop);
@@ -156,7 +157,7 @@ feed_after_poll(struct ev_loop *loop)
 }
 
 static void
-run_phase(struct ev_loop *loop, const struct et_ev_roster *watchers, int event)
+run_phase(struct ev_loop *loop, const struct et_ev_set *watchers, int event)
 {
 	if (watchers->count > 0) {
 		et_ev_feed_all(loop, watchers, event);
@@ -167,8 +168,8 @@ run_phase(struct ev_loop *loop, const struct et_ev_roster *watchers, int event)
 static void
 run_turn(struct ev_loop *loop, int flags)
 {
-	if (et_unlikely(loop->pid != 0) && loop->pid != getpid()) {
-		loop->pid = getpid();
+	if (et_unlikely(loop->pid != 0) && loop->pid != et_process_id()) {
+		loop->pid = et_process_id();
 		loop->forked = true;
 	}
 	if (et_unlikely(loop->forked))

@@ -4,7 +4,7 @@
 static bool
 is_signal(int number)
 {
-	return number > 0 && number < NSIG;
+	return number > 0 && number < ET_NSIG;
 }
 
 int
@@ -19,7 +19,8 @@ et_ev_signals_open(struct ev_loop *loop)
 static void
 subscribe(struct ev_loop *loop, int number)
 {
-	/* A handler is the child's own already, and a child may not be ready for a new poller. */
+	/* After a fork, only a signalfd is shared with the parent and must be renewed first. A
+	 * child that uses handlers may not be ready for a new poller yet. */
 	if (loop->engine.signals == NULL || loop->engine.signals->fd >= 0) {
 		for (int err; (err = et_ev_signals_open(loop)) != 0;)
 			et_ev_system_error(err, "libev: cannot set up signals");
@@ -33,7 +34,7 @@ static void
 unsubscribe(struct et_signals *signals, int number)
 {
 	if (signals == NULL) /* The watcher has outlived the default loop. */
-		signal(number, SIG_DFL);
+		et_signal_unset_handler(number, ET_SIGNAL_DEFAULT);
 	else if (signals->wanted[number])
 		et_signals_unsubscribe(signals, number);
 }
@@ -81,7 +82,7 @@ ev_feed_signal(int signum)
 }
 
 struct arrivals {
-	int numbers[NSIG], count;
+	int numbers[ET_NSIG], count;
 };
 
 static void

@@ -1,4 +1,13 @@
-/* A libev loop, and what its parts ask of each other. */
+/* A libev loop, and what its parts ask of each other.
+ *
+ * The engine (lib/loop) does the waiting. This folder keeps libev's watchers and its order of
+ * calls. A watcher has two independent states, both in its public struct:
+ *
+ *   inactive --start--> active --stop, or a last expiry--> inactive
+ *   not pending --feed--> pending --callback, stop or ev_clear_pending--> not pending
+ *
+ * A turn (run.c) feeds the watchers that are ready, then runs all that are pending (pending.c).
+ * ev_verify checks that the watchers and the loop's lists agree. */
 #ifndef ET_LIBEV_STATE_H
 #define ET_LIBEV_STATE_H
 
@@ -25,8 +34,9 @@ struct et_ev_queue {
 	int count, room;
 };
 
-/* A set of watchers. Where it holds the active ones of a type, `active` is their place, from 1. */
-struct et_ev_roster {
+/* Watchers in no particular order. Where it holds the active ones of a type, `active` is their
+ * place, from 1. */
+struct et_ev_set {
 	ev_watcher **members;
 	int count, room;
 };
@@ -39,10 +49,10 @@ struct ev_loop {
 	int references; /* Active watchers, less ev_unref calls. */
 	int breaking;   /* An EVBREAK_ value. */
 	unsigned iteration, depth, flags;
-	pid_t pid;        /* Kept under EVFLAG_FORKCHECK only. */
-	bool forked;      /* ev_loop_fork was called. */
-	bool stay_awake;  /* The coming poll must not sleep, as after a watcher was fed EV_ERROR. */
-	bool is_embedded; /* An outer loop finds the poller ready until it is polled. */
+	long pid;                   /* Kept under EVFLAG_FORKCHECK only. */
+	bool forked;                /* ev_loop_fork was called. */
+	bool must_not_sleep;        /* In the coming poll, as after a watcher was fed EV_ERROR. */
+	bool is_embedded;           /* An outer loop finds the poller ready until it is polled. */
 	unsigned embedded_rebuilds; /* Which of the pollers so far the outer loop watches. */
 
 	ev_tstamp uptime;             /* The monotonic clock, which timers go by. */
@@ -52,9 +62,9 @@ struct ev_loop {
 	ev_tstamp io_collect_interval, timeout_collect_interval;
 
 	int idle_count;
-	struct et_ev_roster prepares, checks, forks, cleanups, asyncs, stats;
-	struct et_ev_roster idles[ET_EV_PRIORITIES];
-	struct et_ev_roster due; /* Scratch space for expiry. */
+	struct et_ev_set prepares, checks, forks, cleanups, asyncs, stats;
+	struct et_ev_set idles[ET_EV_PRIORITIES];
+	struct et_ev_set due; /* Scratch space for expiry. */
 	struct et_timers periodics;
 	struct et_loop engine;
 
@@ -63,13 +73,13 @@ struct ev_loop {
 	void *userdata;
 
 	atomic_bool async_sent;
-	ev_watcher courier; /* Feeds the signal and async watchers. */
-	ev_watcher nobody;  /* Takes the place of a watcher that is no longer pending. */
-	ev_io date_alarm;   /* Readable when the date has been set. */
-	ev_io inotify;
+	ev_watcher wakeup_watcher; /* Feeds the signal and async watchers. */
+	ev_watcher tombstone;      /* Takes the place of a watcher that is no longer pending. */
+	ev_io date_alarm;          /* Readable when the date has been set. */
+	ev_io notifier;
 	struct et_map stats_by_watch, children_by_pid; /* See index.h. */
 	LIST_HEAD(, et_ev_once) onces;
-	ev_watcher_list *signals[NSIG];
+	ev_watcher_list *signals[ET_NSIG];
 };
 
 /* process.c */
@@ -86,7 +96,7 @@ ET_COLD void et_ev_system_error(int err, const char *message);
 /* run.c */
 
 /* Renews what a fork shares with the parent, if there was one. */
-void et_ev_leave_parent(struct ev_loop *loop);
+void et_ev_renew_after_fork(struct ev_loop *loop);
 int et_ev_wakeup_open(struct ev_loop *loop); /* 0 or -errno. */
 
 /* clock.c */

@@ -2,7 +2,7 @@
 #include "libev/deadline.h"
 
 static void
-retire(struct ev_loop *loop, ev_timer *timer)
+deactivate(struct ev_loop *loop, ev_timer *timer)
 {
 	timer->at -= loop->uptime;
 	et_ev_deactivate(loop, timer);
@@ -25,7 +25,7 @@ ev_timer_stop(struct ev_loop *loop, ev_timer *watcher)
 	if (!watcher->active)
 		return;
 	et_timers_remove(&loop->engine.timers, &watcher->active);
-	retire(loop, watcher);
+	deactivate(loop, watcher);
 }
 
 void
@@ -60,9 +60,9 @@ et_ev_timers_expire(struct ev_loop *loop)
 			timer->at = ET_MAX(timer->at + timer->repeat, loop->uptime);
 		} else {
 			et_timers_pop(heap);
-			retire(loop, timer);
+			deactivate(loop, timer);
 		}
-		et_ev_roster_add(&loop->due, timer);
+		et_ev_set_add(&loop->due, timer);
 	}
 	et_ev_feed_due(loop, EV_TIMER);
 }

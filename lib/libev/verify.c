@@ -13,7 +13,7 @@ verify_queue(struct ev_loop *loop, int level)
 	const struct et_ev_queue *queue = &loop->queues[level];
 	for (int i = 0; i < queue->count; i++) {
 		const ev_watcher *watcher = queue->entries[i].watcher;
-		expect(watcher == &loop->nobody ||
+		expect(watcher == &loop->tombstone ||
 		               (watcher->pending == i + 1 &&
 		                et_ev_clamp_priority(watcher->priority) == level + EV_MINPRI),
 		       "a pending");
@@ -21,10 +21,10 @@ verify_queue(struct ev_loop *loop, int level)
 }
 
 static void
-verify_roster(const struct et_ev_roster *roster, const char *kind)
+verify_set(const struct et_ev_set *set, const char *kind)
 {
-	for (int i = 0; i < roster->count; i++)
-		expect(roster->members[i]->active == i + 1, kind);
+	for (int i = 0; i < set->count; i++)
+		expect(set->members[i]->active == i + 1, kind);
 }
 
 static void
@@ -59,19 +59,19 @@ ev_verify(struct ev_loop *loop)
 {
 	for (int level = 0; level < ET_EV_PRIORITIES; level++) {
 		verify_queue(loop, level);
-		verify_roster(&loop->idles[level], "an idle");
+		verify_set(&loop->idles[level], "an idle");
 	}
-	verify_roster(&loop->prepares, "a prepare");
-	verify_roster(&loop->checks, "a check");
-	verify_roster(&loop->forks, "a fork");
-	verify_roster(&loop->cleanups, "a cleanup");
-	verify_roster(&loop->asyncs, "an async");
-	verify_roster(&loop->stats, "a stat");
+	verify_set(&loop->prepares, "a prepare");
+	verify_set(&loop->checks, "a check");
+	verify_set(&loop->forks, "a fork");
+	verify_set(&loop->cleanups, "a cleanup");
+	verify_set(&loop->asyncs, "an async");
+	verify_set(&loop->stats, "a stat");
 	verify_heap(&loop->engine.timers, "a timer");
 	verify_heap(&loop->periodics, "a periodic");
 	ET_FOREACH_FD(fd, &loop->engine.fds)
 		verify_list(et_fdtable_slot(&loop->engine.fds, fd)->watchers, offsetof(ev_io, fd),
 		            fd, "an io");
-	for (int number = 1; number < NSIG; number++)
+	for (int number = 1; number < ET_NSIG; number++)
 		verify_list(loop->signals[number], offsetof(ev_signal, signum), number, "a signal");
 }

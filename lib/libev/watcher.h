@@ -1,4 +1,4 @@
-/* What every type of watcher does: become pending or active, and stand in a list or a roster. */
+/* What every type of watcher does: become pending or active, and join a list or a set. */
 #ifndef ET_LIBEV_WATCHER_H
 #define ET_LIBEV_WATCHER_H
 
@@ -11,11 +11,11 @@ struct et_ev_entry *et_ev_entry_of(struct ev_loop *loop, const ev_watcher *watch
 void et_ev_feed_slowly(struct ev_loop *loop, ev_watcher *watcher, int events);
 
 /* Feeds the members in order, so the last runs first. */
-void et_ev_feed_all(struct ev_loop *loop, const struct et_ev_roster *roster, int events);
+void et_ev_feed_all(struct ev_loop *loop, const struct et_ev_set *set, int events);
 
-/* Start and stop for a type whose active watchers are just a roster. False if nothing changed. */
-bool et_ev_enrol(struct ev_loop *loop, struct et_ev_roster *roster, void *watcher);
-bool et_ev_withdraw(struct ev_loop *loop, struct et_ev_roster *roster, void *watcher);
+/* Start and stop for a type whose active watchers are just a set. False if nothing changed. */
+bool et_ev_start_in_set(struct ev_loop *loop, struct et_ev_set *set, void *watcher);
+bool et_ev_stop_in_set(struct ev_loop *loop, struct et_ev_set *set, void *watcher);
 
 static inline int
 et_ev_clamp_priority(int priority)
@@ -73,19 +73,18 @@ et_ev_deactivate(struct ev_loop *loop, void *any)
 }
 
 static inline void
-et_ev_roster_add(struct et_ev_roster *roster, void *watcher)
+et_ev_set_add(struct et_ev_set *set, void *watcher)
 {
-	if (et_unlikely(roster->count == roster->room))
-		roster->members =
-			et_ev_grow(roster->members, &roster->room, roster->count, sizeof(void *));
-	roster->members[roster->count++] = watcher;
+	if (et_unlikely(set->count == set->room))
+		set->members = et_ev_grow(set->members, &set->room, set->count, sizeof(void *));
+	set->members[set->count++] = watcher;
 }
 
 static inline bool
-et_ev_roster_has(const struct et_ev_roster *roster, const void *watcher)
+et_ev_set_has(const struct et_ev_set *set, const void *watcher)
 {
 	int place = ev_is_active(watcher);
-	return place > 0 && place <= roster->count && roster->members[place - 1] == watcher;
+	return place > 0 && place <= set->count && set->members[place - 1] == watcher;
 }
 
 static inline void

@@ -10,9 +10,11 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/alloc.h \
 	%D%/assert.h \
 	%D%/calendar.h \
+	%D%/child.h \
 	%D%/clock.h \
 	%D%/compiler.h \
 	%D%/datagram.h \
+	%D%/date_alarm.h \
 	%D%/decimal.h \
 	%D%/descriptor.h \
 	%D%/entropy.h \
@@ -29,14 +31,16 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/map.c \
 	%D%/map.h \
 	%D%/name_service.h \
+	%D%/notifier.h \
 	%D%/once.h \
 	%D%/path.h \
+	%D%/path_status.h \
 	%D%/queue.h \
 	%D%/random_pool.c \
 	%D%/read_file.h \
-	%D%/signal.h \
 	%D%/scan.c \
 	%D%/scan.h \
+	%D%/signal.h \
 	%D%/sigpipe.h \
 	%D%/socket.h \
 	%D%/symbol.h \

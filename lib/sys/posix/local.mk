@@ -1,8 +1,10 @@
 lib_sys_libsys_la_SOURCES += \
 	%D%/address.c \
 	%D%/calendar.c \
+	%D%/child.c \
 	%D%/clock.c \
 	%D%/datagram.c \
+	%D%/date_alarm.c \
 	%D%/decimal.c \
 	%D%/descriptor.c \
 	%D%/entropy.c \
@@ -10,7 +12,9 @@ lib_sys_libsys_la_SOURCES += \
 	%D%/file.c \
 	%D%/fork.c \
 	%D%/name_service.c \
+	%D%/notifier.c \
 	%D%/path.c \
+	%D%/path_status.c \
 	%D%/read_file.c \
 	%D%/result.h \
 	%D%/signal.c \
