@@ -26,7 +26,7 @@ output_grew(struct evbuffer *output, size_t added, size_t deleted)
 static struct et_stream *
 owner_of(struct evbuffer *buf)
 {
-	return buf->owner == &et_stream_input_owner
+	return et_buffer_owner(buf) == &et_stream_input_owner
 	               ? ET_CONTAINER_OF(buf, struct et_stream, input)
 	               : ET_CONTAINER_OF(buf, struct et_stream, output);
 }
@@ -48,13 +48,13 @@ unpin(struct evbuffer *buf)
 static void
 got_lock(struct evbuffer *buf)
 {
-	et_stream_share_lock(owner_of(buf), buf->lock, ET_LOCK_UNASKED);
+	et_stream_share_lock(owner_of(buf), et_buffer_lock(buf), ET_LOCK_UNASKED);
 }
 
 static void
 input_moving(struct evbuffer *input, struct evbuffer *to)
 {
-	if (to->owner == &et_stream_output_owner)
+	if (et_buffer_owner(to) == &et_stream_output_owner)
 		et_relay_note_move(owner_of(input), owner_of(to));
 }
 

@@ -188,7 +188,8 @@ set_cap(struct bufferevent *bev, enum et_direction direction, size_t size)
 	note_settings(stream);
 	/* A cap up to the default asks for no more than libevent would give. */
 	if (direction == ET_READ)
-		stream->input.max_read = cap > ET_CLASSIC_WRITE ? (int)ET_MIN(cap, INT_MAX) : -1;
+		et_buffer_set_max_read(&stream->input,
+		                       cap > ET_CLASSIC_WRITE ? (int)ET_MIN(cap, INT_MAX) : -1);
 	et_stream_leave(stream);
 	return 0;
 }

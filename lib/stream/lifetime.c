@@ -74,8 +74,10 @@ et_stream_share_lock(struct et_stream *stream, struct et_lock *lock, enum et_loc
 	struct bufferevent *partner = bufferevent_pair_get_partner(&stream->bev);
 	if (origin == ET_LOCK_UNASKED) {
 		stream->options |= BEV_OPT_UNLOCK_CALLBACKS;
-		et_buffer_set(&stream->input, ET_BUFFER_LOCK_UNASKED, stream->input.lock == NULL);
-		et_buffer_set(&stream->output, ET_BUFFER_LOCK_UNASKED, stream->output.lock == NULL);
+		et_buffer_set(&stream->input, ET_BUFFER_LOCK_UNASKED,
+		              et_buffer_lock(&stream->input) == NULL);
+		et_buffer_set(&stream->output, ET_BUFFER_LOCK_UNASKED,
+		              et_buffer_lock(&stream->output) == NULL);
 	}
 	stream->lock = et_lock_share(lock);
 	et_buffer_share_lock(&stream->input, lock);

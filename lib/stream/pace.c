@@ -38,8 +38,8 @@ size_to_reach_mark(const struct et_stream *stream)
 size_t
 et_pace_extra(const struct et_stream *stream)
 {
-	size_t size = (size_t)stream->input.max_read;
-	if (stream->input.max_read <= 0) {
+	size_t size = (size_t)et_buffer_max_read(&stream->input);
+	if (et_buffer_max_read(&stream->input) <= 0) {
 		size_t to_mark = size_to_reach_mark(stream);
 		bool relays = to_mark <= ET_CLASSIC_READ && is_relaying(stream);
 		size = relays ? RELAY_READ : ET_MAX(to_mark, stream->pace.expected);

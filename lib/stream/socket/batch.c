@@ -61,7 +61,7 @@ static bool
 can_join(const struct et_stream *stream)
 {
 	const struct et_flow *flow = &stream->flow[ET_WRITE];
-	return stream->lock == NULL && stream->output.lock == NULL && flow->watching &&
+	return stream->lock == NULL && et_buffer_lock(&stream->output) == NULL && flow->watching &&
 	       flow->cap == 0 && stream->rate_limit == NULL &&
 	       stream->descriptor.kind == ET_KIND_STREAM && !et_descriptor_awaits_connect(stream) &&
 	       stream->descriptor.batch_result == 0 &&

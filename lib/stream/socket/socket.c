@@ -24,7 +24,8 @@ receive(struct et_stream *stream)
 	}
 	size_t size = et_pace_extra(stream);
 	if (size == 0)
-		size = stream->input.max_read > 0 ? stream->input.max_read : ET_CLASSIC_READ;
+		size = et_buffer_max_read(&stream->input) > 0 ? et_buffer_max_read(&stream->input)
+		                                              : ET_CLASSIC_READ;
 	ssize_t count = et_descriptor_read(stream, &stream->input, ET_MIN(size, room));
 	et_buffer_set(&stream->input, ET_BUFFER_END_FROZEN, true);
 	if (count > 0)
