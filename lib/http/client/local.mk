@@ -1,5 +1,7 @@
 lib_http_libhttp_la_SOURCES += \
 	%D%/client.c \
+	%D%/connect.c \
 	%D%/connection.h \
-	%D%/dial.c \
-	%D%/dial.h
+	%D%/queue.c \
+	%D%/response.c \
+	%D%/send.c

@@ -4,7 +4,7 @@
 #include <event2/buffer.h>
 
 #include "buffer/front.h"
-#include "http/client/dial.h"
+#include "http/client/connection.h"
 #include "http/server/server.h"
 
 enum result { MALFORMED = -1, NEED_MORE = 0, DONE = 1 };

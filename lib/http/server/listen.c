@@ -4,8 +4,8 @@
 #include <event2/listener.h>
 
 #include "http/bufferevent.h"
-#include "http/client/dial.h"
 #include "stream/listener.h"
+#include "stream/socket/connector.h"
 #include "sys/alloc.h"
 #include "sys/error.h"
 
@@ -96,7 +96,7 @@ evhttp_accept_socket_with_handle(struct evhttp *http, evutil_socket_t fd)
 struct evhttp_bound_socket *
 evhttp_bind_socket_with_handle(struct evhttp *http, const char *address, ev_uint16_t port)
 {
-	struct evutil_addrinfo *local = et_http_find_local(address, port, AF_UNSPEC);
+	struct evutil_addrinfo *local = et_find_local_address(address, port, AF_UNSPEC);
 	if (local == NULL)
 		return NULL;
 	struct evhttp_bound_socket *bound = et_malloc(sizeof *bound);

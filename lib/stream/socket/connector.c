@@ -1,7 +1,7 @@
 /* The connector: it looks a name up, and has its owner try each address in turn until one answers.
  * The owner, a stream or an HTTP client, has the socket, and so is the one to see an attempt end.
  *
- *   NEW --look_up--> LOOKING_UP --answer--> READY <--no address left-- CONNECTING
+ *   NEW --look_up--> LOOKING_UP --answer--> READY <--none left, stop-- CONNECTING
  *    |                   |                  ^   |                       ^   |
  *    +---set_address-----|------------------+   +-------try_all---------+   +-- try_next, timeout
  *                        +--free--> CANCELLED --answer--> (freed)
@@ -177,8 +177,12 @@ et_connector_set_timeout(struct et_connector *connector, struct event_base *base
                          struct timeval timeout)
 {
 	et_assert(connector->lock == NULL);
-	if (connector->base == NULL && base != NULL)
-		evtimer_assign(&connector->timer, connector->base = base, on_timeout, connector);
+	if (base != NULL && base != connector->base) {
+		if (connector->base != NULL)
+			event_del(&connector->timer);
+		connector->base = base;
+		evtimer_assign(&connector->timer, base, on_timeout, connector);
+	}
 	connector->timeout = timeout;
 	restart_timer(connector);
 }
@@ -232,4 +236,15 @@ et_connector_try_next(struct et_connector *connector, int err)
 	connector->error = err;
 	connector->may_pass |= may_pass(err);
 	attempt_untried(connector);
+}
+
+bool
+et_connector_stop(struct et_connector *connector)
+{
+	if (connector->state == CONNECTING) {
+		connector->state = READY;
+		connector->untried = NULL;
+		restart_timer(connector);
+	}
+	return connector->answer != NULL;
 }

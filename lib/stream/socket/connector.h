@@ -57,6 +57,10 @@ ET_PRIVATE_EXPORT void et_connector_try_all(struct et_connector *connector);
 /* The attempt under way has failed with `err`, a positive errno value. */
 ET_PRIVATE_EXPORT void et_connector_try_next(struct et_connector *connector, int err);
 
+/* Forgets the attempt under way, if any. False if no lookup has given it addresses, so that it is
+ * not worth keeping. */
+ET_PRIVATE_EXPORT bool et_connector_stop(struct et_connector *connector);
+
 /* Gives each attempt, the one under way included, this long from now or from its start. Zero is no
  * limit. Only for an owner with no lock: a bufferevent uses its own timeouts. */
 ET_PRIVATE_EXPORT void et_connector_set_timeout(struct et_connector *connector,
