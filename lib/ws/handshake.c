@@ -1,6 +1,11 @@
 #include "ws/handshake.h"
 
-#include "http/message/headers.h"
+#include "sys/queue.h"
+
+#include <event2/http_struct.h>
+#include <event2/keyvalq_struct.h>
+
+#include "sys/alloc.h"
 #include "wire/http_head.h"
 #include "wire/ws_frame.h"
 
@@ -49,8 +54,9 @@ asks_for_websocket(const struct evhttp_request *req)
 static bool
 set_header(struct evhttp_request *req, const char *key, const char *value)
 {
-	et_header_remove_all(req->output_headers, key);
-	return et_header_append_text(req->output_headers, key, value) == 0;
+	while (evhttp_remove_header(req->output_headers, key) == 0)
+		continue;
+	return evhttp_add_header(req->output_headers, key, value) == 0;
 }
 
 static int
@@ -61,7 +67,10 @@ choose_subprotocol(struct evhttp_request *req)
 	struct et_span list = et_span_of(offered ? offered : ""), first;
 	if (evhttp_find_header(req->output_headers, key) || !et_http_take_item(&list, &first))
 		return 0;
-	return et_header_append(req->output_headers, et_span_of(key), first) ? HTTP_INTERNAL : 0;
+	char *name = et_strmemdup(first.data, first.len);
+	bool added = name != NULL && set_header(req, key, name);
+	et_free(name);
+	return added ? 0 : HTTP_INTERNAL;
 }
 
 int

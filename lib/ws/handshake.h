@@ -2,7 +2,7 @@
 #ifndef ET_WS_HANDSHAKE_H
 #define ET_WS_HANDSHAKE_H
 
-#include "http/message/request.h"
+#include <event2/http.h>
 
 /* Checks the request and adds the output headers of a 101. Returns 0, or a status to refuse with.
  */

@@ -4,4 +4,7 @@ noinst_LTLIBRARIES += %D%/libws.la
 	%D%/handshake.h \
 	%D%/reader.c \
 	%D%/reader.h \
-	%D%/session.c
+	%D%/receive.c \
+	%D%/send.c \
+	%D%/session.c \
+	%D%/session.h
