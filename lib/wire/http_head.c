@@ -278,14 +278,3 @@ et_http_parse_length(struct et_span text, int64_t *length)
 	*length = value;
 	return text.len > 0;
 }
-
-size_t
-et_http_format_length(uint64_t length, char text[static 20])
-{
-	size_t digits = 1;
-	for (uint64_t rest = length; rest >= 10; rest /= 10)
-		digits++;
-	for (size_t i = digits; i > 0; length /= 10)
-		text[--i] = (char)('0' + length % 10);
-	return digits;
-}

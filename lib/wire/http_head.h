@@ -57,9 +57,6 @@ bool et_http_take_item(struct et_span *list, struct et_span *item);
 /* Decimal digits and nothing else, up to INT64_MAX. */
 bool et_http_parse_length(struct et_span text, int64_t *length);
 
-/* Writes no NUL, and returns how many digits there are. */
-size_t et_http_format_length(uint64_t length, char text[static 20]);
-
 /* Whether `text` is `word` in any case. `word` has only lower-case letters, digits and hyphens. */
 static inline bool
 et_http_is_word(struct et_span text, const char *word)

@@ -184,10 +184,7 @@ END_TEST
 TEST(sizes_are_written_as_printf_would)
 {
 	for (uint64_t size = UINT64_MAX, last = 1; last != 0; last = size, size /= 7) {
-		char wanted[24], digits[20], line[ET_HTTP_CHUNK_LINE_ROOM];
-		snprintf(wanted, sizeof wanted, "%" PRIu64, size);
-		ck_assert(equals((struct et_span){ digits, et_http_format_length(size, digits) },
-		                 wanted));
+		char wanted[24], line[ET_HTTP_CHUNK_LINE_ROOM];
 		snprintf(wanted, sizeof wanted, "%" PRIx64 "\r\n", size);
 		ck_assert(equals((struct et_span){ line, et_http_format_chunk_size(size, line) },
 		                 wanted));
