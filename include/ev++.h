@@ -34,52 +34,55 @@ typedef ev_tstamp tstamp; /**< Seconds. */
 
 /** Events: EV_READ and the rest, without the prefix. */
 enum {
-	NONE = EV_NONE,
-	UNDEF = EV_UNDEF,
-	ERROR = EV_ERROR,
-	READ = EV_READ,
-	WRITE = EV_WRITE,
-	ASYNC = EV_ASYNC,
-	CHECK = EV_CHECK,
-	CHILD = EV_CHILD,
-	EMBED = EV_EMBED,
-	FORK = EV_FORK,
-	IDLE = EV_IDLE,
-	PERIODIC = EV_PERIODIC,
-	PREPARE = EV_PREPARE,
-	SIGNAL = EV_SIGNAL,
-	STAT = EV_STAT,
+	NONE = EV_NONE,         /**< #EV_NONE. */
+	UNDEF = EV_UNDEF,       /**< #EV_UNDEF. */
+	ERROR = EV_ERROR,       /**< #EV_ERROR. */
+	READ = EV_READ,         /**< #EV_READ. */
+	WRITE = EV_WRITE,       /**< #EV_WRITE. */
+	ASYNC = EV_ASYNC,       /**< #EV_ASYNC. */
+	CHECK = EV_CHECK,       /**< #EV_CHECK. */
+	CHILD = EV_CHILD,       /**< #EV_CHILD. */
+	EMBED = EV_EMBED,       /**< #EV_EMBED. */
+	FORK = EV_FORK,         /**< #EV_FORK. */
+	IDLE = EV_IDLE,         /**< #EV_IDLE. */
+	PERIODIC = EV_PERIODIC, /**< #EV_PERIODIC. */
+	PREPARE = EV_PREPARE,   /**< #EV_PREPARE. */
+	SIGNAL = EV_SIGNAL,     /**< #EV_SIGNAL. */
+	STAT = EV_STAT,         /**< #EV_STAT. */
 #if EV_COMPAT3
-	TIMEOUT = EV_TIMER,
+	TIMEOUT = EV_TIMER, /**< #EV_TIMER. */
 #endif
-	TIMER = EV_TIMER
+	TIMER = EV_TIMER /**< #EV_TIMER. */
 };
 
 /** Flags for a new loop: EVFLAG_ and EVBACKEND_ values, without the prefix. */
 enum {
-	AUTO = EVFLAG_AUTO,
-	FORKCHECK = EVFLAG_FORKCHECK,
-	NOENV = EVFLAG_NOENV,
-	DEVPOLL = EVBACKEND_DEVPOLL,
-	EPOLL = EVBACKEND_EPOLL,
-	KQUEUE = EVBACKEND_KQUEUE,
-	POLL = EVBACKEND_POLL,
-	PORT = EVBACKEND_PORT,
-	SELECT = EVBACKEND_SELECT
+	AUTO = EVFLAG_AUTO,           /**< #EVFLAG_AUTO. */
+	FORKCHECK = EVFLAG_FORKCHECK, /**< #EVFLAG_FORKCHECK. */
+	NOENV = EVFLAG_NOENV,         /**< #EVFLAG_NOENV. */
+	DEVPOLL = EVBACKEND_DEVPOLL,  /**< #EVBACKEND_DEVPOLL. */
+	EPOLL = EVBACKEND_EPOLL,      /**< #EVBACKEND_EPOLL. */
+	KQUEUE = EVBACKEND_KQUEUE,    /**< #EVBACKEND_KQUEUE. */
+	POLL = EVBACKEND_POLL,        /**< #EVBACKEND_POLL. */
+	PORT = EVBACKEND_PORT,        /**< #EVBACKEND_PORT. */
+	SELECT = EVBACKEND_SELECT     /**< #EVBACKEND_SELECT. */
 };
 
 /** Flags for loop_ref::run(): EVRUN_ values, and libev 3's names for them. */
 enum {
 #if EV_COMPAT3
-	NONBLOCK = EVRUN_NOWAIT,
-	ONESHOT = EVRUN_ONCE,
+	NONBLOCK = EVRUN_NOWAIT, /**< #EVRUN_NOWAIT. */
+	ONESHOT = EVRUN_ONCE,    /**< #EVRUN_ONCE. */
 #endif
-	NOWAIT = EVRUN_NOWAIT,
-	ONCE = EVRUN_ONCE
+	NOWAIT = EVRUN_NOWAIT, /**< #EVRUN_NOWAIT. */
+	ONCE = EVRUN_ONCE      /**< #EVRUN_ONCE. */
 };
 
 /** Which of the nested runs loop_ref::break_loop() ends. */
-enum how_t { ONE = EVBREAK_ONE, ALL = EVBREAK_ALL };
+enum how_t {
+	ONE = EVBREAK_ONE, /**< The innermost. */
+	ALL = EVBREAK_ALL  /**< Every one. */
+};
 
 /* clang-format off */
 
@@ -169,6 +172,7 @@ EV_OVERLOADS_(ev_timer)
 
 /** Thrown when a loop cannot be made. */
 struct bad_loop : std::runtime_error {
+	/** Has a fixed message. */
 	bad_loop() : std::runtime_error("libev: no loop can be made with these flags") {}
 };
 
@@ -302,6 +306,7 @@ private:
 struct dynamic_loop : detail::made_loop {
 	/** ev_loop_new(). @throws bad_loop */
 	dynamic_loop(unsigned int flags = AUTO) : detail::made_loop(ev_loop_new(flags)) {}
+	/** ev_loop_destroy(). */
 	~dynamic_loop() EV_NOEXCEPT { ev_loop_destroy(raw_loop); }
 };
 
@@ -377,6 +382,7 @@ template <class Raw, class Watcher> struct base : Raw {
 protected:
 	/** An inactive watcher of `owner`, with no callback. */
 	explicit base(struct ev_loop *owner) EV_NOEXCEPT : Raw(), loop(owner) {}
+	/** Stops it. */
 	~base() EV_NOEXCEPT { stop(); }
 
 	/** The C struct. */

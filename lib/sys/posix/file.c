@@ -1,7 +1,7 @@
 #include "sys/file.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
+#include <sys/file.h> /* NOLINT(readability-duplicate-include): the system's, for flock. */
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
