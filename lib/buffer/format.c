@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "buffer/queue.h"
+#include "sys/scan.h"
 #include "sys/text.h"
 
 struct text {
@@ -185,7 +186,7 @@ put_literal(struct text *text, const char *at)
 			return at;
 		put_char(text, *at);
 	}
-	const char *end = at + strcspn(at, "%");
+	const char *end = et_scan_string(at, '%');
 	put_bytes(text, at, end - at);
 	return end;
 }

@@ -101,3 +101,13 @@ et_scan_for_cr_or_lf(const unsigned char *text, size_t len)
 			return at;
 	return NULL;
 }
+
+const char *
+et_scan_string(const char *text, char c)
+{
+#ifdef __linux__
+	return strchrnul(text, c); /* Faster, but not everywhere. */
+#else
+	return text + strcspn(text, (char[]){ c, '\0' });
+#endif
+}

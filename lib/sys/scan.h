@@ -17,4 +17,7 @@ const unsigned char *et_scan_for_pattern(const unsigned char *text, size_t len,
 /* The first CR or LF, or NULL. */
 const unsigned char *et_scan_for_cr_or_lf(const unsigned char *text, size_t len);
 
+/* The first `c` in a string, or else its end. */
+const char *et_scan_string(const char *text, char c);
+
 #endif
