@@ -136,13 +136,14 @@ et_event_rearm(struct event_base *base, struct event *ev)
 	int err = lacks_insertion(ev) ? insert(base, ev) : 0;
 	if (et_unlikely(err) && !can_retry_insertion(ev, err))
 		return;
-	/* Counting from the last deadline avoids drift, but missed periods are not made up for. */
-	int64_t now = et_now(base), interval = et_us_of(&ev->ev_interval);
-	int64_t next_deadline = ET_MIN(et_deadline_of(ev), INT64_MAX / 2) + interval;
-	bool keeps_phase =
-		(ev->ev_res & (EV_TIMEOUT | EV_IO)) == EV_TIMEOUT && next_deadline >= now;
-	et_timer_start(base, ev, &ev->ev_interval, keeps_phase ? next_deadline : now + interval,
-	               now);
+	/* After a timeout, counting from its deadline avoids drift, but missed periods are not made
+	 * up for. After activity, the timeout starts afresh, as one that is added now would. */
+	bool timed_out = (ev->ev_res & (EV_TIMEOUT | EV_IO)) == EV_TIMEOUT;
+	int64_t now = timed_out ? et_now(base) : et_timer_origin(base);
+	int64_t interval = et_us_of(&ev->ev_interval);
+	int64_t next_period = ET_MIN(et_deadline_of(ev), INT64_MAX / 2) + interval;
+	et_timer_start(base, ev, &ev->ev_interval,
+	               timed_out && next_period >= now ? next_period : now + interval, now);
 	et_debug_note_added(ev, true);
 }
 

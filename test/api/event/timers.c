@@ -323,3 +323,31 @@ TEST_EACH(timer_set_after_slow_work_waits_its_time, 2)
 	ck_assert_int_ge(fired_at - set_at, 190 * 1000);
 }
 END_TEST
+
+static void
+work_slowly(evutil_socket_t fd, short what, void *next)
+{
+	fake_time_advance_us(300 * 1000);
+	event_active(next, EV_READ, 1);
+}
+
+static void
+note_activity_then_timeout(evutil_socket_t fd, short what, void *unused)
+{
+	note_time(fd, what, what & EV_TIMEOUT ? &fired_at : &set_at);
+	if (what & EV_TIMEOUT)
+		event_base_loopbreak(base);
+}
+
+TEST(idle_timeout_restarted_after_slow_work_waits_its_time)
+{
+	struct event *ev = event_new(base, quiet_socket(NULL), EV_READ | EV_PERSIST,
+	                             note_activity_then_timeout, NULL);
+	OK(event_add(ev, MS(200)));
+	OK(event_base_once(base, -1, EV_TIMEOUT, work_slowly, ev, MS(1)));
+	event_base_dispatch(base);
+	ck_assert_int_ge(set_at, 300 * 1000);
+	ck_assert_int_ge(fired_at - set_at, 190 * 1000);
+	event_free(ev);
+}
+END_TEST
