@@ -92,10 +92,12 @@ static inline int64_t
 et_timer_origin(const struct event_base *base)
 {
 	const int64_t most_lag_us = 5000;
-	if (base->cached_now != 0 &&
-	    et_likely(et_clock_us(ET_CLOCK_COARSE) <= base->cached_now + most_lag_us))
+	if (base->cached_now == 0)
+		return et_read_clock(base);
+	int64_t coarse = et_clock_us(ET_CLOCK_COARSE);
+	if (et_likely(coarse <= base->cached_now + most_lag_us))
 		return base->cached_now;
-	return et_read_clock(base);
+	return base->clock == ET_CLOCK_COARSE ? coarse : et_read_clock(base);
 }
 
 /* Reads the clock and, unless the base forbids it, freezes "now" there. */
