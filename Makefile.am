@@ -78,12 +78,13 @@ libevent_pthreads_la_LDFLAGS = $(libevent_ldflags)
 endif
 
 if OPENSSL
+include lib/tls/local.mk
 include lib/tls/openssl/local.mk
 lib_LTLIBRARIES += libevent_openssl.la
 pkgconfig_DATA += libevent_openssl.pc
 libevent_openssl_la_SOURCES =
-libevent_openssl_la_LIBADD = lib/tls/openssl/libopenssl.la lib/sys/libsys.la libevent_core.la \
-	$(OPENSSL_LIBS)
+libevent_openssl_la_LIBADD = lib/tls/openssl/libopenssl.la lib/tls/libtls.la lib/sys/libsys.la \
+	libevent_core.la $(OPENSSL_LIBS)
 libevent_openssl_la_LDFLAGS = $(libevent_ldflags)
 endif
 

@@ -104,6 +104,9 @@ bool et_socket_is_blocking(et_socket_t fd);
 /* How many bytes could be read now. */
 int et_socket_bytes_waiting(et_socket_t fd);
 
+/* About how many bytes could be sent now. -ENOSYS where the system does not say. */
+ssize_t et_socket_send_room(et_socket_t fd);
+
 enum et_readiness {
 	ET_READY_TO_READ = 1 << 0,
 	ET_READY_TO_WRITE = 1 << 1,
@@ -121,6 +124,9 @@ ssize_t et_socket_receive(et_socket_t fd, void *out, size_t len);
 ssize_t et_socket_peek(et_socket_t fd, void *out, size_t len);
 ssize_t et_socket_send(et_socket_t fd, const void *data, size_t len);
 ssize_t et_socket_send_vectors(et_socket_t fd, const struct iovec *vectors, int count);
+
+/* As et_socket_send, but on a blocking socket it waits. */
+ssize_t et_socket_write(et_socket_t fd, const void *data, size_t len);
 
 /* The same in libevent's system calls, for any descriptor. These may block, or raise SIGPIPE. */
 

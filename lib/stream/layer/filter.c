@@ -1,19 +1,26 @@
-/* The transport that passes another stream's bytes through the program's functions. */
-#include <errno.h>
-
+/* The transport that passes another stream's bytes through the program's functions.
+ *
+ *	below's input  --input function-->   this input
+ *	below's output <--output function--  this output
+ *
+ * A function, or a callback that it causes, may append to the stream. It is not called again from
+ * within itself for that:
+ *
+ *	IDLE <--> RUNNING --output or room turns up--> RUN_AGAIN --next round--> RUNNING */
 #include "stream/layer/layer.h"
 
 /* A function may say BEV_OK for a change of its own state, but not for ever. */
-enum { MOST_IDLE_CALLS = 64 };
+enum { MAX_IDLE_CALLS = 64 };
+
+enum run_state { IDLE, RUNNING, RUN_AGAIN };
 
 struct filter {
 	struct et_stream stream;
 	bufferevent_filter_cb function[ET_DIRECTION_COUNT]; /* NULL passes data unchanged. */
 	void (*free_context)(void *context);
 	void *context;
-	bool busy[ET_DIRECTION_COUNT];    /* A move is under way. */
-	bool refused[ET_DIRECTION_COUNT]; /* The function's last word was BEV_ERROR. */
-	bool push_again;                  /* Output or room has turned up during one. */
+	enum run_state state[ET_DIRECTION_COUNT];
+	enum bufferevent_filter_result last_result[ET_DIRECTION_COUNT];
 };
 
 static struct filter *
@@ -54,14 +61,15 @@ has_work(struct et_stream *stream, enum et_direction direction, enum bufferevent
 }
 
 /* A flush and a read callback from below reach the function even with no data. Opening a direction
- * brings nothing new, so it does not hand the function what that has refused. */
+ * brings nothing new, so the function is not given again the data that it failed on. */
 static bool
 is_call_due(struct et_stream *stream, enum et_direction direction, enum bufferevent_flush_mode mode)
 {
 	if (mode != BEV_NORMAL)
 		return true;
 	if (et_notify_is_held(stream))
-		return !filter_of(stream)->refused[direction] && has_work(stream, direction, mode);
+		return filter_of(stream)->last_result[direction] != BEV_ERROR &&
+		       has_work(stream, direction, mode);
 	return direction == ET_READ ? may_move(stream, direction, mode)
 	                            : has_work(stream, direction, mode);
 }
@@ -79,7 +87,7 @@ call_function(struct et_stream *stream, enum et_direction direction,
 		enum bufferevent_filter_result outcome;
 		ET_CALL_PROGRAM(function, -1,
 		                outcome = function(from, to, signed_limit, mode, filter->context));
-		filter->refused[direction] = outcome == BEV_ERROR;
+		filter->last_result[direction] = outcome;
 		return outcome == BEV_OK;
 	}
 	ssize_t result = et_buffer_move(from, to, limit);
@@ -99,7 +107,7 @@ run(struct et_stream *stream, enum et_direction direction, enum bufferevent_flus
 	bool any_ok = false;
 	et_stream_enter(stream->below);
 	bool go_on = is_call_due(stream, direction, mode);
-	for (int idle = 0; go_on && idle < MOST_IDLE_CALLS;
+	for (int idle = 0; go_on && idle < MAX_IDLE_CALLS;
 	     go_on = has_work(stream, direction, mode)) {
 		size_t had = et_buffer_length(from);
 		size_t gave = et_buffer_length(destination(stream, direction));
@@ -117,12 +125,12 @@ run(struct et_stream *stream, enum et_direction direction, enum bufferevent_flus
 static bool
 filter_input(struct et_stream *stream, enum bufferevent_flush_mode mode)
 {
-	bool *busy = &filter_of(stream)->busy[ET_READ];
-	if (*busy)
+	enum run_state *state = &filter_of(stream)->state[ET_READ];
+	if (*state != IDLE)
 		return false;
-	*busy = true;
+	*state = RUNNING;
 	bool any_ok = run(stream, ET_READ, mode);
-	*busy = false;
+	*state = IDLE;
 	return any_ok;
 }
 
@@ -143,27 +151,28 @@ static bool
 filter_output(struct et_stream *stream, enum bufferevent_flush_mode mode)
 {
 	struct filter *filter = filter_of(stream);
-	bool was_busy = filter->busy[ET_WRITE], any_ok = false;
-	filter->busy[ET_WRITE] = true;
+	bool is_nested = filter->state[ET_WRITE] != IDLE, any_ok = false;
+	filter->state[ET_WRITE] = RUNNING;
 	do {
 		bool moved = run(stream, ET_WRITE, mode);
-		filter->push_again = false; /* The function has had its say on what it appended. */
+		filter->state[ET_WRITE] =
+			RUNNING; /* The function has seen what it appended itself. */
 		if (moved) {
 			any_ok = true;
 			et_layer_note_backlog(stream);
 			et_stream_sent(stream);
 		}
 		mode = BEV_NORMAL;
-	} while (filter->push_again);
-	filter->busy[ET_WRITE] = was_busy;
+	} while (filter->state[ET_WRITE] == RUN_AGAIN);
+	filter->state[ET_WRITE] = is_nested ? RUNNING : IDLE;
 	return any_ok;
 }
 
 static void
 push(struct et_stream *stream)
 {
-	if (filter_of(stream)->busy[ET_WRITE]) {
-		filter_of(stream)->push_again = true;
+	if (filter_of(stream)->state[ET_WRITE] != IDLE) {
+		filter_of(stream)->state[ET_WRITE] = RUN_AGAIN;
 	} else if (stream->references > 0) {
 		stream->references++; /* A write callback may append its last words and free it. */
 		filter_output(stream, BEV_NORMAL);

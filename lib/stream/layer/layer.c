@@ -1,6 +1,9 @@
+/* What filters and TLS filters have in common. A layer takes over the callbacks of the stream
+ * below, shares its lock and holds a reference to it. The stream below stays enabled, and is paused
+ * for reading whenever the layer does not want input. */
 #include "stream/layer/layer.h"
 
-#include <errno.h>
+#include "sys/error.h"
 
 static void
 move_if_wanted(struct et_stream *stream, enum et_direction direction)
@@ -26,7 +29,7 @@ on_room_below(struct bufferevent *below, void *stream)
 static void
 on_event_below(struct bufferevent *below, short what, void *arg)
 {
-	int err = errno;
+	int err = et_socket_error();
 	struct et_stream *stream = et_stream_enter(arg);
 	if (stream->references > 0)
 		stream->bev.be_ops->lower_event(stream, what, err);
@@ -34,7 +37,7 @@ on_event_below(struct bufferevent *below, short what, void *arg)
 }
 
 static void
-hold_back(struct et_stream *below, bool on)
+pause_reading(struct et_stream *below, bool on)
 {
 	et_stream_enter(below);
 	et_stream_pause(below, ET_READ, ET_PAUSE_ABOVE, on);
@@ -60,7 +63,7 @@ et_layer_new(size_t size, const struct bufferevent_ops *transport, struct buffer
 	below->references++;
 	below->has_had_layer = true;
 	bufferevent_setcb(bev_below, on_input_below, on_room_below, on_event_below, stream);
-	hold_back(below, true);
+	pause_reading(below, true);
 	bufferevent_enable(bev_below, EV_READ | EV_WRITE);
 	et_stream_leave(below);
 	return stream;
@@ -105,7 +108,7 @@ int
 et_layer_watch(struct et_stream *stream, enum et_direction direction, enum et_watch change)
 {
 	if (direction == ET_READ && change != ET_WATCH_RESTART_TIMEOUT)
-		hold_back(stream->below, change == ET_WATCH_STOP);
+		pause_reading(stream->below, change == ET_WATCH_STOP);
 	return et_stream_watch_timer(stream, direction, change);
 }
 
@@ -122,7 +125,7 @@ et_layer_release(struct et_stream *stream)
 	if (stream->options & BEV_OPT_CLOSE_ON_FREE && below->references > 1)
 		bufferevent_free(bev);
 	if (below->references > 1 && !et_layer_rides_on(below))
-		hold_back(below, false);
+		pause_reading(below, false);
 	et_stream_leave(below);
 }
 

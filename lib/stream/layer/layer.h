@@ -1,4 +1,4 @@
-/* The carrier for streams that ride on another, stream->below, whose callbacks they take over. */
+/* For streams that are layered on another, stream->below. */
 #ifndef ET_STREAM_LAYER_LAYER_H
 #define ET_STREAM_LAYER_LAYER_H
 
@@ -26,7 +26,7 @@ et_layer_output_room(const struct et_stream *stream)
 	return et_room_under(&stream->below->bev.wm_write, &stream->below->output);
 }
 
-/* Whether a layer rides on `stream` and has its callbacks. */
+/* Whether a layer sits on `stream` and has its callbacks. */
 bool et_layer_rides_on(const struct et_stream *stream);
 
 /* The write timeout covers bytes that were handed down too, since that is where they get stuck. The

@@ -1,12 +1,14 @@
-/* The transport between two streams in one process: each one's output is the other's input. */
-#include <errno.h>
-
+/* The transport between two streams in one process: each one's output is the other's input.
+ *
+ * Bytes move as soon as one end may write and the other may read, inside the call that makes it
+ * so. Callbacks are always deferred, or the two ends would call each other without bound. */
 #include "stream/close.h"
+#include "sys/error.h"
 
 struct end {
 	struct et_stream stream;
 	struct et_stream *partner; /* NULL once it has been released. Both share one lock. */
-	bool sending;
+	bool sending;              /* send_what_fits is running for this end. */
 };
 
 static struct end *

@@ -1,131 +1,133 @@
-/* The seam between TLS streams and a TLS library. The library's adapter supplies an engine, and
- * does its I/O through a wire. */
+/* What a TLS library's adapter implements, and what it may call.
+ *
+ * A stream decides when to shake hands, read and write. It does so through an *engine*, a table of
+ * calls into one TLS library. The engine moves ciphertext through the stream's et_tls_io, and so
+ * never sees a socket.
+ *
+ * The exception is *own I/O*: a library may have to reach the descriptor itself, for kernel TLS or
+ * because the program set it up so. An engine that always uses the et_tls_io can ignore that. */
 #ifndef ET_STREAM_TLS_ENGINE_H
 #define ET_STREAM_TLS_ENGINE_H
-
-#include <sys/types.h>
 
 #include <event2/bufferevent_ssl.h>
 #include <event2/event.h>
 
 #include "sys/compiler.h"
 
-enum { ET_TLS_MOST_REASONS = 3 };
+enum { ET_TLS_MAX_ERROR_CODES = 3 };
 
 enum et_tls_result {
 	ET_TLS_DONE,
 	ET_TLS_WANT_READ,
 	ET_TLS_WANT_WRITE,
-	ET_TLS_DATA_FIRST,     /* A handshake cannot go on until the program has read. */
-	ET_TLS_CLOSED,         /* By close_notify. */
-	ET_TLS_INPUT_ENDED,    /* The carrier ended without one, and writes can go on. */
-	ET_TLS_CUT,            /* The same, but they cannot. */
-	ET_TLS_CARRIER_FAILED, /* With errno. */
-	ET_TLS_FAILED,
+	ET_TLS_DATA_FIRST,   /* A later handshake cannot go on until the program has read. */
+	ET_TLS_CLOSE_NOTIFY, /* The peer has sent it. */
+	ET_TLS_EOF,          /* The input ended without close_notify. Writes can go on. */
+	ET_TLS_FATAL_EOF,    /* The same, but the library now refuses to write. */
+	ET_TLS_IO_ERROR,     /* See the session's io_error. */
+	ET_TLS_PROTOCOL_ERROR,
 };
 
-/* Ciphertext on its way. It lasts as long as the stream or the library uses it. */
-struct et_tls_wire;
+struct et_tls_io;
 
-/* What becomes of the signal when the library does its own I/O. */
-enum et_tls_sigpipe { ET_TLS_SIGPIPE_UNKNOWN, ET_TLS_SIGPIPE_LEFT, ET_TLS_SIGPIPE_HELD };
-
+/* What a stream and its engine share. An engine that has state of its own makes this the first
+ * member of a larger struct, which starts zeroed. */
 struct et_tls_session {
 	void *handle; /* The library's object. */
-	struct et_tls_wire *wire;
-	uint32_t reasons[ET_TLS_MOST_REASONS]; /* Its codes for the last failure, oldest first. */
-	uint8_t reason_count;
-	uint8_t sigpipe;
-	uint32_t own_read, own_written; /* By the library's own I/O, and not yet charged. */
+	struct et_tls_io *io;
+
+	/* The library's codes for the last failure, oldest first, which the program may ask for. */
+	unsigned long error_codes[ET_TLS_MAX_ERROR_CODES];
+	uint8_t error_code_count;
+
+	bool classic_io; /* The engine may make no system call that libevent would not. */
+	int io_error;    /* The errno value for ET_TLS_IO_ERROR. */
+	uint32_t own_read, own_written; /* Bytes of own I/O that rate limits have yet to count. */
 };
 
-/* The first four set errno when they fail. */
+/* The calls that return an int give 0 or -errno. Any call that takes a session may run the
+ * program's callbacks. */
 struct et_tls_engine {
-	/* Has the library use `wire`, or else do its own I/O on `fd`, as it must if `wire` is NULL.
-	 */
-	bool (*attach)(void *handle, struct et_tls_wire *wire, evutil_socket_t fd);
+	size_t session_size;
 
-	/* For a library that does its own I/O. */
-	bool (*set_fd)(void *handle, evutil_socket_t fd);
+	/* Setting up */
+
+	/* Has the library use `io`, or else do its own I/O on `fd`, which is -1 for a filter. It
+	 * should choose its own I/O, if it can, when `prefer_own_io` is set. */
+	int (*attach)(void *handle, struct et_tls_io *io, evutil_socket_t fd, bool prefer_own_io);
+
+	/* Moves own I/O to another descriptor. */
+	int (*set_fd)(void *handle, evutil_socket_t fd);
 
 	/* Forgets the connection, and gets ready for a first handshake. */
-	bool (*restart)(void *handle, enum bufferevent_ssl_state role);
+	int (*restart)(void *handle, enum bufferevent_ssl_state role);
 
-	/* Asks for a later handshake, which `resume` carries out. */
-	bool (*renegotiate)(void *handle);
+	void (*free)(void *handle);
 
+	/* Handshakes */
+
+	/* Takes the first handshake as far as it can go. */
 	enum et_tls_result (*handshake)(struct et_tls_session *session);
 
-	/* If not, there is no later handshake. */
-	bool (*may_need_resuming)(void *handle);
+	/* Asks for a later handshake, which continue_handshake carries out. */
+	int (*renegotiate)(void *handle);
+
+	/* A quick test. False means that no later handshake or key update is under way. */
+	bool (*may_be_in_handshake)(void *handle);
 
 	/* Goes on with a later handshake, if there is one, and takes none of the program's data. */
-	enum et_tls_result (*resume)(struct et_tls_session *session);
+	enum et_tls_result (*continue_handshake)(struct et_tls_session *session);
 
-	/* These two move one record of data at most. A read passes over only a few that hold none,
-	 * and then gives ET_TLS_WANT_READ though input is left. With ET_TLS_DONE, *len becomes the
-	 * count. */
+	/* Data. With ET_TLS_DONE, *len becomes the count. */
+
+	/* Gives at most one record. It passes over only a few records that hold no data, and then
+	 * gives ET_TLS_WANT_READ even if input is left. */
 	enum et_tls_result (*read)(struct et_tls_session *session, void *data, size_t *len);
+
+	/* Makes one record. After ET_TLS_WANT_READ or _WRITE it is called with the same bytes. */
 	enum et_tls_result (*write)(struct et_tls_session *session, const void *data, size_t *len);
 
-	/* Whether each write is a message, or the library may keep its address for a retry. */
+	/* Whether extents must reach `write` as they are: each is a datagram, or a retry needs the
+	 * same address. */
 	bool (*writes_in_place)(const struct et_tls_session *session);
 
-	/* Sends close_notify, unless that has been done. */
-	enum et_tls_result (*shutdown)(struct et_tls_session *session, bool was_put_off);
-
-	/* What is left of the record that is being read. */
+	/* The plaintext that is left of the record being read. */
 	size_t (*pending)(void *handle);
 
 	/* Whether the library holds any input, decrypted or not. */
 	bool (*holds_input)(void *handle);
 
-	/* Whether the library is set to take the carrier's end for close_notify. */
-	bool (*ignores_cut)(void *handle);
+	/* Ending */
 
-	void (*free)(void *handle);
+	/* Sends close_notify, or the rest of it. It does not wait for the peer's. */
+	enum et_tls_result (*shutdown)(struct et_tls_session *session);
 
-	uint32_t carrier_reason; /* Its code for a failed system call. */
-	uint32_t cut_reasons[2]; /* Those that it would give with ET_TLS_CUT. */
+	/* Whether the program has told the library to take the end of input for close_notify. */
+	bool (*ignores_eof)(void *handle);
+
+	/* The stream has met ET_TLS_FATAL_EOF or ET_TLS_IO_ERROR before the library did. Sets the
+	 * error codes that the library would have given. */
+	void (*set_error_codes)(struct et_tls_session *session, enum et_tls_result result);
 };
 
-struct et_tls_plan {
-	const struct et_tls_engine *engine;
-	void *handle;
-	enum bufferevent_ssl_state role;
-	int options;
-};
+/* An et_tls_io lasts as long as its stream, or a library that has acquired it. While no library
+ * has, the stream assumes own I/O. If `old` is not NULL, its bytes move to `io` and it is released.
+ */
+ET_PRIVATE_EXPORT void et_tls_io_acquire(struct et_tls_io *io, struct et_tls_io *old);
+ET_PRIVATE_EXPORT void et_tls_io_release(struct et_tls_io *io);
 
-/* A stream on `below`, or if that is NULL on `fd`. On failure the handle is still the caller's. */
-ET_PRIVATE_EXPORT struct bufferevent *et_tls_new(const struct et_tls_plan *plan,
-                                                 struct event_base *base, evutil_socket_t fd,
-                                                 struct bufferevent *below);
+/* As read and write, but with -errno. Inside an engine call they use the stream's buffers. When the
+ * program calls the library itself, before or after freeing the stream, they reach the descriptor.
+ */
+ET_PRIVATE_EXPORT ev_ssize_t et_tls_io_read(struct et_tls_io *io, void *data, size_t len);
+ET_PRIVATE_EXPORT ev_ssize_t et_tls_io_write(struct et_tls_io *io, const void *data, size_t len);
 
-/* NULL for a stream of another kind. Hold the stream's lock to use the reasons. */
-ET_PRIVATE_EXPORT struct et_tls_session *et_tls_session_of(struct bufferevent *bev);
-
-/* Returns the BUFFEREVENT_SSL_ flags as they were; EV_UINT64_MAX for a stream of another kind. */
-ET_PRIVATE_EXPORT uint64_t et_tls_change_flags(struct bufferevent *bev, unsigned set,
-                                               unsigned clear);
-
-/* 0 or -1. */
-ET_PRIVATE_EXPORT int et_tls_renegotiate(struct bufferevent *bev);
-
-/* The library starts to use `wire`, which takes over what `old` holds unless that is NULL. */
-ET_PRIVATE_EXPORT void et_tls_wire_plug(struct et_tls_wire *wire, struct et_tls_wire *old);
-ET_PRIVATE_EXPORT void et_tls_wire_unplug(struct et_tls_wire *wire);
-
-/* As read and write, but with -errno. Inside an engine call they only use buffers. When the program
- * calls the library itself, before or after freeing the stream, they reach the descriptor. */
-ET_PRIVATE_EXPORT ssize_t et_tls_wire_read(struct et_tls_wire *wire, void *data, size_t len);
-ET_PRIVATE_EXPORT ssize_t et_tls_wire_write(struct et_tls_wire *wire, const void *data, size_t len);
-
-ET_PRIVATE_EXPORT bool et_tls_wire_is_filter(const struct et_tls_wire *wire);
+ET_PRIVATE_EXPORT bool et_tls_io_is_filter(const struct et_tls_io *io);
 
 /* -1 for a filter. */
-ET_PRIVATE_EXPORT evutil_socket_t et_tls_wire_fd(const struct et_tls_wire *wire);
+ET_PRIVATE_EXPORT evutil_socket_t et_tls_io_fd(const struct et_tls_io *io);
 
 /* How many bytes wait to be read (EV_READ) or sent (EV_WRITE). */
-ET_PRIVATE_EXPORT size_t et_tls_wire_waiting(struct et_tls_wire *wire, short direction);
+ET_PRIVATE_EXPORT size_t et_tls_io_buffered(struct et_tls_io *io, short direction);
 
 #endif

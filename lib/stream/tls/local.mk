@@ -1,9 +1,16 @@
 lib_stream_libstream_la_SOURCES += \
+	%D%/control.c \
+	%D%/decrypt.c \
+	%D%/encrypt.c \
+	%D%/endings.c \
 	%D%/engine.h \
-	%D%/records.c \
+	%D%/handshake.c \
+	%D%/io.c \
+	%D%/io.h \
+	%D%/read.c \
+	%D%/socket.c \
 	%D%/state.c \
 	%D%/state.h \
-	%D%/steps.c \
+	%D%/tls.h \
 	%D%/transport.c \
-	%D%/wire.c \
-	%D%/wire.h
+	%D%/write.c

@@ -1,168 +1,153 @@
-/* The TLS transport, on a descriptor or on another stream: making one, and tying it to a carrier.
- */
-#include <errno.h>
-
+/* The two TLS transports, on a descriptor and on another stream: making one, binding it to a
+ * connection, and taking the lower layer's events. Start with state.c to learn how they work. */
+#include "stream/close.h"
 #include "stream/layer/layer.h"
 #include "stream/socket/descriptor.h"
 #include "stream/tls/state.h"
+#include "stream/tls/tls.h"
 #include "sys/alloc.h"
+#include "sys/error.h"
 
-static void
-start_watching(struct et_tls *tls)
-{
-	tls->session.wire->shows_eof = false;
-	tls->stream.flow[ET_READ].paused &= ~ET_PAUSE_ENDED;
-	tls->stream.flow[ET_WRITE].paused &= ~ET_PAUSE_ENDED;
-	et_tls_settle(tls);
-}
+/* Binding */
 
+/* Ciphertext is of no use on another connection. */
 static void
-start(struct et_tls *tls)
+drop_connection(struct et_tls *tls)
 {
-	tls->progress = (struct et_tls_progress){
-		.in_first_handshake = tls->role != BUFFEREVENT_SSL_OPEN,
-		.wants_input = tls->role == BUFFEREVENT_SSL_ACCEPTING,
-		.wants_room = tls->role == BUFFEREVENT_SSL_CONNECTING,
-		.unread = tls->is_bound && et_tls_has_input(tls),
-		.half_sent = tls->progress.half_sent,
-		.sealed = tls->progress.sealed,
-		.retry_len = tls->progress.retry_len,
-	};
-	start_watching(tls);
-}
-
-/* Ciphertext is of no use on another connection. Output that it stood for is encrypted again. */
-static void
-forget_connection(struct et_tls *tls)
-{
-	if (tls->progress.has_spoken) {
-		et_tls_begin(tls);
-		et_tls_wire_discard(tls->session.wire->in);
-		et_tls_wire_discard(tls->session.wire->out);
-		et_tls_end(tls);
+	if (tls->connection.phase > ET_TLS_FRESH) {
+		et_tls_begin_engine_call(tls);
+		et_tls_io_discard(tls->session.io->in);
+		et_tls_io_discard(tls->session.io->out);
+		et_tls_end_engine_call(tls);
 	}
-	tls->progress = (struct et_tls_progress){ 0 };
-	et_buffer_set(&tls->stream.output, ET_BUFFER_FRONT_FROZEN, false);
+	et_tls_forget(tls);
 }
 
-static bool
-bind_engine(struct et_tls *tls, bool fd_is_new)
+static int
+restart_engine(const struct et_tls_engine *engine, void *handle, enum bufferevent_ssl_state role)
 {
-	void *handle = tls->session.handle;
-	if (fd_is_new && tls->session.wire->plugs == 0 &&
-	    !tls->engine->set_fd(handle, tls->session.wire->fd))
-		return false;
-	return tls->role == BUFFEREVENT_SSL_OPEN || tls->engine->restart(handle, tls->role);
+	return role == BUFFEREVENT_SSL_OPEN ? 0 : engine->restart(handle, role);
 }
 
 /* With no descriptor the library's object is left alone, since its owner may have freed it. */
-void
-et_tls_rebound(struct et_stream *stream)
+static int
+bind_engine(struct et_tls *tls, evutil_socket_t fd)
 {
-	struct et_tls *tls = et_tls_of(stream);
-	if (stream->references > 0 && !tls->busy && tls->role != BUFFEREVENT_SSL_OPEN)
-		forget_connection(tls);
-	tls->interrupted = stream->references == 0 || tls->busy;
-	if (tls->interrupted)
-		return;
-	evutil_socket_t fd = bufferevent_getfd(&stream->bev);
-	bool fd_is_new = stream->below == NULL && fd != tls->session.wire->fd;
+	struct et_tls_io *io = tls->session.io;
+	bool fd_is_new = !et_tls_is_filter(tls) && fd != io->fd;
 	if (fd_is_new)
-		tls->session.wire->fd = fd;
-	tls->is_bound = fd >= 0 && bind_engine(tls, fd_is_new);
-	int err = errno;
-	start(tls);
-	if (fd >= 0 && !tls->is_bound)
-		et_notify_event(stream, BEV_EVENT_ERROR, err, true);
+		io->fd = fd;
+	if (fd < 0)
+		return 0;
+	int err = 0;
+	if (fd_is_new && et_tls_has_own_io(tls))
+		err = tls->engine->set_fd(tls->session.handle, fd);
+	return err != 0 ? err : restart_engine(tls->engine, tls->session.handle, tls->role);
 }
 
-/* A filter starts over when the peer next speaks. Until then neither the library's object nor the
- * stream below is touched, since the program may be about to dispose of them. */
+/* The descriptor at the bottom has been set. Inside a call this only interrupts the step. */
 static void
-reset(struct et_stream *stream)
+rebind(struct et_stream *stream)
+{
+	struct et_tls *tls = et_tls_of(stream);
+	if (stream->references > 0 && !et_tls_is_in_call(tls) && tls->role != BUFFEREVENT_SSL_OPEN)
+		drop_connection(tls);
+	if (stream->references == 0 || et_tls_is_in_call(tls)) {
+		et_tls_interrupt(tls);
+		return;
+	}
+	evutil_socket_t fd = bufferevent_getfd(&stream->bev);
+	int err = bind_engine(tls, fd);
+	et_tls_start(tls, fd >= 0 && err == 0);
+	if (err != 0)
+		et_notify_event(stream, BEV_EVENT_ERROR, -err, true);
+}
+
+void
+et_tls_end_step(struct et_tls *tls)
+{
+	if (et_unlikely(!et_tls_may_go_on(tls)))
+		rebind(&tls->stream);
+	et_close_prompt(&tls->stream);
+}
+
+/* A filter that is given no descriptor starts over when the peer next speaks. Until then it touches
+ * neither the library's object nor the stream below, as the program may be about to free them. */
+static void
+reset_filter(struct et_stream *stream)
 {
 	struct et_tls *tls = et_tls_of(stream);
 	if (tls->role == BUFFEREVENT_SSL_OPEN || stream->references == 0)
 		return;
-	if (tls->busy) {
-		et_tls_rebound(stream);
-		return;
-	}
-	tls->progress = (struct et_tls_progress){
-		.in_first_handshake = true,
-		.wants_input = true,
-		.has_spoken = tls->progress.has_spoken,
-		.must_restart = true,
-	};
-	et_buffer_set(&stream->output, ET_BUFFER_FRONT_FROZEN, false);
-	start_watching(tls);
+	if (et_tls_is_in_call(tls))
+		et_tls_interrupt(tls);
+	else
+		et_tls_await_restart(tls);
 }
 
+/* Events */
+
 static void
-note_switch(struct et_stream *stream, short directions, bool on)
+on_switch(struct et_stream *stream, short directions, bool on)
 {
 	struct et_tls *tls = et_tls_of(stream);
 	if (!et_tls_is_shaking_hands(tls) || !(directions & (EV_READ | EV_WRITE)))
 		return;
-	/* In libevent a filter's goes on if writing is disabled too, or a write is due beneath.
-	 */
-	if (stream->below != NULL)
-		on |= directions & EV_WRITE || stream->below->flow[ET_WRITE].watching;
-	tls->progress.disabled = (short)(on ? 0 : tls->progress.disabled | directions);
-	if (!tls->busy)
-		et_tls_settle(tls);
+	et_tls_note_switch(tls, directions, on);
+	if (!et_tls_is_in_call(tls))
+		et_tls_update(tls);
 }
 
 static void
-on_descriptor_event(struct et_stream *stream, short what, int err)
+on_connect_result(struct et_stream *stream, short what, int err)
 {
 	struct et_tls *tls = et_tls_of(stream);
 	if (what & BEV_EVENT_CONNECTED)
 		return;
 	if (bufferevent_socket_get_dns_error(&stream->bev) == 0)
 		what = et_tls_event_for_loss(tls, what | BEV_EVENT_READING, err);
-	et_tls_stop_reading(tls, what, err);
-	et_tls_stop_writing(tls, err);
-	et_tls_report_ending(tls);
+	et_tls_end_reading(tls, what, err);
+	et_tls_fail_writing(tls, err);
+	et_tls_report_read_end(tls);
 }
 
 static void
 on_event_below(struct et_stream *stream, short what, int err)
 {
 	struct et_tls *tls = et_tls_of(stream);
-	struct et_tls_progress *progress = &tls->progress;
-	if (what & BEV_EVENT_CONNECTED && !tls->is_bound)
-		et_tls_rebound(stream);
+	const struct et_tls_connection *connection = &tls->connection;
+	if (what & BEV_EVENT_CONNECTED && connection->phase == ET_TLS_UNBOUND)
+		rebind(stream);
 	what &= ~BEV_EVENT_CONNECTED;
 	bool is_end = what & (BEV_EVENT_EOF | BEV_EVENT_ERROR);
-	if (what == 0 || (is_end && progress->write_err != 0))
+	if (what == 0 || (is_end && connection->writing == ET_TLS_WRITE_FAILED))
 		return;
-	if (!is_end || !tls->is_bound || (what & ET_TLS_DIRECTIONS) == BEV_EVENT_WRITING) {
+	bool ends_input = is_end && connection->phase != ET_TLS_UNBOUND &&
+	                  (what & ET_TLS_DIRECTION_BITS) != BEV_EVENT_WRITING;
+	if (!ends_input)
 		et_notify_after_data(stream, et_tls_event_for_loss(tls, what, err), err);
-		return;
-	}
-	if (progress->ending != 0)
-		return;
-
-	et_tls_take_end_below(tls, what, err);
+	else if (connection->reading != ET_TLS_READ_ENDED)
+		et_tls_read_last(tls, what, err);
 }
 
-/* Unlike on any other stream, the direction stays enabled. */
+/* As in libevent, and unlike on any other stream, the direction stays enabled. */
 static void
-time_out_on_descriptor(struct et_stream *stream, enum et_direction direction)
+on_socket_timeout(struct et_stream *stream, enum et_direction direction)
 {
-	int event_bit =
+	int bit =
 		et_tls_is_shaking_hands(et_tls_of(stream)) ? 0 : et_direction_event_bit(direction);
-	et_notify_after_data(stream, (short)(BEV_EVENT_TIMEOUT | event_bit), errno);
+	et_notify_after_data(stream, (short)(BEV_EVENT_TIMEOUT | bit), et_socket_error());
 }
+
+/* Lifetime */
 
 static void
 retire(struct et_stream *stream)
 {
 	struct et_tls *tls = et_tls_of(stream);
-	tls->interrupted = true;
-	tls->session.wire->stream = NULL;
-	tls->session.wire->in_engine = false;
+	et_tls_interrupt(tls);
+	tls->session.io->stream = NULL;
+	tls->session.io->in_engine_call = false;
 }
 
 static void
@@ -171,122 +156,93 @@ destroy(struct et_stream *stream)
 	struct et_tls *tls = et_tls_of(stream);
 	if (stream->options & BEV_OPT_CLOSE_ON_FREE)
 		tls->engine->free(tls->session.handle);
-	et_tls_wire_let_go(tls->session.wire);
-	et_free(tls->staged);
-	if (stream->below == NULL)
+	et_tls_io_unref(tls->session.io);
+	et_free(tls->file_data);
+	if (!et_tls_is_filter(tls))
 		et_descriptor_destroy(stream);
 }
 
-static const struct bufferevent_ops socket_form = {
+static const struct bufferevent_ops socket_transport = {
 	.watch = et_descriptor_watch,
-	.move = { et_tls_pull, et_tls_push },
-	.lower_event = on_descriptor_event,
-	.timed_out = time_out_on_descriptor,
-	.switching = note_switch,
-	.rebound = et_tls_rebound,
+	.move = { et_tls_read, et_tls_write },
+	.lower_event = on_connect_result,
+	.timed_out = on_socket_timeout,
+	.switching = on_switch,
+	.rebound = rebind,
 	.finish = et_tls_finish,
 	.retire = retire,
 	.destroy = destroy,
 };
 
-static const struct bufferevent_ops filter_form = {
+static const struct bufferevent_ops filter_transport = {
 	.watch = et_layer_watch,
-	.move = { et_tls_pull, et_tls_push },
+	.move = { et_tls_read, et_tls_write },
 	.lower_event = on_event_below,
 	.timed_out = et_stream_time_out,
-	.switching = note_switch,
-	.reset = reset,
+	.switching = on_switch,
+	.reset = reset_filter,
 	.sent_below = et_layer_sent_below,
-	.rebound = et_tls_rebound,
+	.rebound = rebind,
 	.finish = et_tls_finish,
 	.retire = retire,
 	.release = et_layer_release,
 	.destroy = destroy,
 };
 
-/* What the library's adapter calls */
-
-static struct et_stream *
-new_stream(struct event_base *base, evutil_socket_t fd, struct bufferevent *below, int options)
+struct et_tls *
+et_tls_from_bufferevent(struct bufferevent *bev)
 {
+	bool is_tls = bev->be_ops == &socket_transport || bev->be_ops == &filter_transport;
+	return is_tls ? et_tls_of(et_stream_of(bev)) : NULL;
+}
+
+/* NULL with errno on failure. */
+static struct et_stream *
+new_stream(const struct et_tls_settings *settings, struct event_base *base, evutil_socket_t fd,
+           struct bufferevent *below)
+{
+	size_t size = offsetof(struct et_tls, session) + settings->engine->session_size;
 	if (below != NULL) {
 		bufferevent_setwatermark(below, EV_READ, 0, 0);
-		return et_layer_new(sizeof(struct et_tls), &filter_form, below, options);
+		return et_layer_new(size, &filter_transport, below, settings->options);
 	}
 	struct et_stream *stream =
-		et_stream_new(sizeof(struct et_tls), &socket_form, base, options, NULL);
+		et_stream_new(size, &socket_transport, base, settings->options, NULL);
 	if (stream != NULL)
 		et_descriptor_init(stream, fd);
 	return stream;
 }
 
-struct bufferevent *
-et_tls_new(const struct et_tls_plan *plan, struct event_base *base, evutil_socket_t fd,
-           struct bufferevent *below)
-{
-	const struct et_tls_engine *engine = plan->engine;
-	struct et_tls_wire *wire = et_tls_wire_new(fd, below);
-	if (wire == NULL)
-		return NULL;
-	const struct event_base *actual = et_base_or_current(base);
-	bool is_classic = below == NULL && actual != NULL && et_base_classic_io(actual);
-	struct et_tls *tls = NULL;
-	if (engine->attach(plan->handle, is_classic ? NULL : wire, fd) &&
-	    (plan->role == BUFFEREVENT_SSL_OPEN || engine->restart(plan->handle, plan->role)))
-		tls = et_tls_of(new_stream(base, fd, below, plan->options));
-	if (tls == NULL) {
-		et_tls_wire_let_go(wire);
-		return NULL;
-	}
-
-	wire->fetch = below == NULL ? et_tls_fetch : NULL;
-	/* A program that keeps the descriptor has a use for what follows the last record. */
-	wire->reads_ahead = below == NULL && plan->options & BEV_OPT_CLOSE_ON_FREE;
-	wire->stream = et_stream_enter(&tls->stream);
-	tls->engine = engine;
-	tls->session.wire = wire;
-	tls->session.handle = plan->handle;
-	tls->session.sigpipe = is_classic ? ET_TLS_SIGPIPE_LEFT : ET_TLS_SIGPIPE_UNKNOWN;
-	tls->role = plan->role;
-	tls->is_bound = below != NULL || fd >= 0;
-	start(tls);
-	et_stream_leave(&tls->stream);
-	return &tls->stream.bev;
-}
-
-struct et_tls_session *
-et_tls_session_of(struct bufferevent *bev)
-{
-	bool is_tls = bev->be_ops == &socket_form || bev->be_ops == &filter_form;
-	return is_tls ? &et_tls_of(et_stream_of(bev))->session : NULL;
-}
-
-uint64_t
-et_tls_change_flags(struct bufferevent *bev, unsigned set, unsigned clear)
-{
-	if (et_tls_session_of(bev) == NULL)
-		return EV_UINT64_MAX;
-	struct et_tls *tls = et_tls_of(et_stream_enter(et_stream_of(bev)));
-	unsigned old = tls->flags;
-	tls->flags = (old | set) & ~clear;
-	et_stream_leave(&tls->stream);
-	return old;
-}
-
 int
-et_tls_renegotiate(struct bufferevent *bev)
+et_tls_new(struct bufferevent **made, const struct et_tls_settings *settings,
+           struct event_base *base, evutil_socket_t fd, struct bufferevent *below)
 {
-	if (et_tls_session_of(bev) == NULL)
-		return -1;
-	struct et_tls *tls = et_tls_of(et_stream_enter(et_stream_of(bev)));
-	struct et_tls_progress *progress = &tls->progress;
-	bool started = tls->is_bound && et_tls_may_go_on(tls) && !progress->in_first_handshake &&
-	               progress->ending == 0 && progress->write_err == 0 &&
-	               tls->engine->renegotiate(tls->session.handle);
-	if (started) {
-		progress->renegotiating = progress->stalled = progress->wants_room = true;
-		et_tls_settle(tls);
+	const struct et_tls_engine *engine = settings->engine;
+	struct et_tls_io *io = et_tls_io_new(fd, below);
+	if (io == NULL)
+		return -ENOMEM;
+	const struct event_base *actual = et_base_or_current(base);
+	bool classic_io = below == NULL && actual != NULL && et_base_classic_io(actual);
+	int err = engine->attach(settings->handle, io, fd, classic_io);
+	if (err == 0)
+		err = restart_engine(engine, settings->handle, settings->role);
+	struct et_stream *stream = err == 0 ? new_stream(settings, base, fd, below) : NULL;
+	if (stream == NULL) {
+		err = err != 0 ? err : errno == EINVAL ? -EINVAL : -ENOMEM;
+		et_tls_io_unref(io);
+		return err;
 	}
-	et_stream_leave(&tls->stream);
-	return started ? 0 : -1;
+
+	struct et_tls *tls = et_tls_of(et_stream_enter(stream));
+	io->stream = stream;
+	io->refill = below == NULL ? et_tls_refill : NULL;
+	tls->engine = engine;
+	tls->role = settings->role;
+	tls->session.io = io;
+	tls->session.handle = settings->handle;
+	tls->session.classic_io = classic_io;
+	et_tls_start(tls, below != NULL || fd >= 0);
+	et_stream_leave(stream);
+	*made = &stream->bev;
+	return 0;
 }

@@ -26,6 +26,12 @@ et_socket_send(et_socket_t fd, const void *data, size_t len)
 }
 
 ssize_t
+et_socket_write(et_socket_t fd, const void *data, size_t len)
+{
+	return et_or_errno(send(fd, data, len, SEND_FLAGS & ~MSG_DONTWAIT));
+}
+
+ssize_t
 et_socket_send_vectors(et_socket_t fd, const struct iovec *vectors, int count)
 {
 	struct msghdr message = { .msg_iov = (struct iovec *)vectors, .msg_iovlen = count };

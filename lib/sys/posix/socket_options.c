@@ -5,6 +5,9 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#ifdef SO_MEMINFO
+#include <linux/sock_diag.h>
+#endif
 
 #include "sys/posix/result.h"
 
@@ -97,6 +100,22 @@ et_socket_bytes_waiting(et_socket_t fd)
 {
 	int waiting;
 	return ioctl(fd, FIONREAD, &waiting) < 0 ? -errno : waiting;
+}
+
+ssize_t
+et_socket_send_room(et_socket_t fd)
+{
+#ifdef SO_MEMINFO
+	uint32_t info[SK_MEMINFO_VARS];
+	socklen_t len = sizeof info;
+	if (getsockopt(fd, SOL_SOCKET, SO_MEMINFO, info, &len) < 0)
+		return -errno;
+	uint32_t size = info[SK_MEMINFO_SNDBUF];
+	uint32_t used = ET_MAX(info[SK_MEMINFO_WMEM_QUEUED], info[SK_MEMINFO_WMEM_ALLOC]);
+	return size - ET_MIN(used, size);
+#else
+	return -ENOSYS;
+#endif
 }
 
 int

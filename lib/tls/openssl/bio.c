@@ -1,56 +1,53 @@
 #include "tls/openssl/bio.h"
 
-#include <errno.h>
+#include "sys/error.h"
 
 /* An SSL may be freed at any time up to exit, so the method stays. */
 static BIO_METHOD *method;
 static int method_type;
 
 static int
-outcome(BIO *bio, ssize_t result, int direction)
+to_bio_result(BIO *bio, ssize_t result, int direction)
 {
 	BIO_clear_flags(bio, BIO_FLAGS_RWS | BIO_FLAGS_SHOULD_RETRY | BIO_FLAGS_IN_EOF);
 	if (result == -EAGAIN || result == -EINTR)
 		BIO_set_flags(bio, direction | BIO_FLAGS_SHOULD_RETRY);
 	else if (result == 0)
 		BIO_set_flags(bio, BIO_FLAGS_IN_EOF);
-	if (result >= 0)
-		return (int)result;
-	errno = (int)-result;
-	return -1;
+	return (int)et_public_result(result);
 }
 
 static int
-read_wire(BIO *bio, char *data, int len)
+read_io(BIO *bio, char *data, int len)
 {
 	if (len <= 0)
 		return 0;
-	return outcome(bio, et_tls_wire_read(BIO_get_data(bio), data, len), BIO_FLAGS_READ);
+	return to_bio_result(bio, et_tls_io_read(BIO_get_data(bio), data, len), BIO_FLAGS_READ);
 }
 
 static int
-write_wire(BIO *bio, const char *data, int len)
+write_io(BIO *bio, const char *data, int len)
 {
 	if (len <= 0)
 		return 0;
-	return outcome(bio, et_tls_wire_write(BIO_get_data(bio), data, len), BIO_FLAGS_WRITE);
+	return to_bio_result(bio, et_tls_io_write(BIO_get_data(bio), data, len), BIO_FLAGS_WRITE);
 }
 
 static ET_NOINLINE long
-answer(BIO *bio, int command, void *pointer)
+control_other(BIO *bio, int command, void *pointer)
 {
-	struct et_tls_wire *wire = BIO_get_data(bio);
+	struct et_tls_io *io = BIO_get_data(bio);
 	switch (command) {
 	case BIO_C_GET_FD:
 		if (pointer != NULL)
-			*(int *)pointer = et_tls_wire_fd(wire);
-		return et_tls_wire_fd(wire);
+			*(int *)pointer = et_tls_io_fd(io);
+		return et_tls_io_fd(io);
 	case BIO_CTRL_EOF:
 		return BIO_test_flags(bio, BIO_FLAGS_IN_EOF) != 0;
 	case BIO_CTRL_PENDING:
-		return (long)et_tls_wire_waiting(wire, EV_READ);
+		return (long)et_tls_io_buffered(io, EV_READ);
 	case BIO_CTRL_WPENDING:
-		return (long)et_tls_wire_waiting(wire, EV_WRITE);
+		return (long)et_tls_io_buffered(io, EV_WRITE);
 	case BIO_CTRL_FLUSH: /* The stream sends as soon as the engine returns. */
 		return 1;
 	default:
@@ -58,19 +55,19 @@ answer(BIO *bio, int command, void *pointer)
 	}
 }
 
-/* OpenSSL asks after kernel TLS sixteen times for a record each way. */
+/* OpenSSL asks about kernel TLS sixteen times for each record echoed, so that is answered first. */
 static long
 control(BIO *bio, int command, long number, void *pointer)
 {
 	bool is_about_ktls = command == BIO_CTRL_GET_KTLS_SEND || command == BIO_CTRL_GET_KTLS_RECV;
-	return is_about_ktls ? 0 : answer(bio, command, pointer);
+	return is_about_ktls ? 0 : control_other(bio, command, pointer);
 }
 
 static int
 destroy(BIO *bio)
 {
 	if (BIO_get_data(bio) != NULL) /* BIO_dup_chain makes one that has none. */
-		et_tls_wire_unplug(BIO_get_data(bio));
+		et_tls_io_release(BIO_get_data(bio));
 	return 1;
 }
 
@@ -85,8 +82,8 @@ make_method(void)
 	method = BIO_meth_new(method_type, "bufferevent");
 	if (method == NULL)
 		return;
-	BIO_meth_set_read(method, read_wire);
-	BIO_meth_set_write(method, write_wire);
+	BIO_meth_set_read(method, read_io);
+	BIO_meth_set_write(method, write_io);
 	BIO_meth_set_ctrl(method, control);
 	BIO_meth_set_destroy(method, destroy);
 }
@@ -105,40 +102,40 @@ et_bio_is_ours(const BIO *bio)
 }
 
 bool
-et_bio_leads_to(BIO *chain, const struct et_tls_wire *wire)
+et_bio_leads_to(BIO *chain, const struct et_tls_io *io)
 {
-	while (chain != NULL && BIO_get_data(chain) != wire)
+	while (chain != NULL && BIO_get_data(chain) != io)
 		chain = BIO_next(chain);
 	return chain != NULL;
 }
 
 BIO *
-et_bio_new(struct et_tls_wire *wire)
+et_bio_new(struct et_tls_io *io)
 {
 	BIO *bio = have_method() ? BIO_new(method) : NULL;
 	if (bio == NULL)
 		return NULL;
-	et_tls_wire_plug(wire, NULL);
-	BIO_set_data(bio, wire);
+	et_tls_io_acquire(io, NULL);
+	BIO_set_data(bio, io);
 	BIO_set_init(bio, 1);
 	return bio;
 }
 
 bool
-et_bio_install(SSL *ssl, struct et_tls_wire *wire)
+et_bio_install(SSL *ssl, struct et_tls_io *io)
 {
 	BIO *old = SSL_get_rbio(ssl);
 	if (et_bio_is_ours(old) && old == SSL_get_wbio(ssl)) {
-		et_tls_wire_plug(wire, BIO_get_data(old));
-		BIO_set_data(old, wire);
+		et_tls_io_acquire(io, BIO_get_data(old));
+		BIO_set_data(old, io);
 		return true;
 	}
-	BIO *bio = et_bio_new(wire);
+	BIO *bio = et_bio_new(io);
 	if (bio == NULL)
 		return false;
 
-	/* The program may have a pointer to its socket BIO, which so lives on, unused. */
-	bool keeps_old = old != NULL && et_tls_wire_fd(wire) >= 0 && BIO_up_ref(old);
+	/* The program may have a pointer to its socket BIO, so that is kept alive, unused. */
+	bool keeps_old = old != NULL && et_tls_io_fd(io) >= 0 && BIO_up_ref(old);
 	SSL_set_bio(ssl, bio, bio);
 	if (keeps_old)
 		BIO_push(bio, old);

@@ -1,10 +1,11 @@
+/* Each call that may do I/O goes through `perform`, which clears the thread's error queue, makes
+ * the call, and turns SSL_get_error's answer into a result. */
 #define OPENSSL_SUPPRESS_DEPRECATED /* Programs still use BIO_set_callback. */
 #include "tls/openssl/engine.h"
 
-#include <errno.h>
-
 #include <openssl/err.h>
 
+#include "sys/error.h"
 #include "tls/openssl/bio.h"
 #include "tls/openssl/own_io.h"
 
@@ -14,32 +15,32 @@ prepare(const struct et_tls_session *session)
 {
 	if (ERR_peek_error() != 0)
 		ERR_clear_error();
-	errno = 0;
+	et_set_socket_error(0);
 	return session->handle;
 }
 
+/* libevent gives the class of the error as the oldest code. */
 static ET_COLD enum et_tls_result
-explain(struct et_tls_session *session, int class)
+save_errors(struct et_tls_session *session, int class)
 {
-	int err = errno;
+	session->io_error = et_socket_error();
 	enum et_tls_result result =
-		class == SSL_ERROR_SYSCALL ? ET_TLS_CARRIER_FAILED : ET_TLS_FAILED;
+		class == SSL_ERROR_SYSCALL ? ET_TLS_IO_ERROR : ET_TLS_PROTOCOL_ERROR;
 
-	session->reasons[0] = class;
-	session->reason_count = 1;
+	session->error_codes[0] = class;
+	session->error_code_count = 1;
 	for (unsigned long code; (code = ERR_get_error()) != 0;) {
 		if (ERR_GET_LIB(code) == ERR_LIB_SSL &&
 		    ERR_GET_REASON(code) == SSL_R_UNEXPECTED_EOF_WHILE_READING)
-			result = ET_TLS_CUT;
-		if (session->reason_count < ET_TLS_MOST_REASONS)
-			session->reasons[session->reason_count++] = (uint32_t)code;
+			result = ET_TLS_FATAL_EOF;
+		if (session->error_code_count < ET_TLS_MAX_ERROR_CODES)
+			session->error_codes[session->error_code_count++] = (uint32_t)code;
 	}
-	errno = err;
 	return result;
 }
 
 static enum et_tls_result
-judge(struct et_tls_session *session, int returned)
+to_result(struct et_tls_session *session, int returned)
 {
 	if (returned > 0)
 		return ET_TLS_DONE;
@@ -50,9 +51,9 @@ judge(struct et_tls_session *session, int returned)
 	case SSL_ERROR_WANT_WRITE:
 		return ET_TLS_WANT_WRITE;
 	case SSL_ERROR_ZERO_RETURN:
-		return ET_TLS_CLOSED;
+		return ET_TLS_CLOSE_NOTIFY;
 	default:
-		return explain(session, class);
+		return save_errors(session, class);
 	}
 }
 
@@ -91,64 +92,67 @@ call_shutdown(SSL *ssl, void *data, size_t *len)
 }
 
 static bool
-ignores_cut(void *ssl)
+ignores_eof(void *ssl)
 {
 	return (SSL_get_options(ssl) & SSL_OP_IGNORE_UNEXPECTED_EOF) != 0;
 }
 
 /* A socket is at its end only once a read has found nothing; another BIO may be so sooner. */
 static bool
-is_cut_plain_to_see(SSL *ssl)
+can_detect_eof(SSL *ssl)
 {
 	BIO *bio = SSL_get_rbio(ssl);
-	return bio != NULL && BIO_method_type(bio) == BIO_TYPE_SOCKET && !ignores_cut(ssl);
+	return bio != NULL && BIO_method_type(bio) == BIO_TYPE_SOCKET && !ignores_eof(ssl);
 }
 
-/* If OpenSSL took a cut for a failure it would refuse to write as well. So it is told to take one
- * for close_notify, and is set right afterwards. */
+/* An EOF with no close_notify would make OpenSSL refuse to write as well. So it is told to take
+ * the EOF for close_notify, and its state is corrected afterwards. */
 static enum et_tls_result
-read_sparing_writes(struct et_tls_session *session, void *data, size_t *len)
+read_without_fatal_eof(struct et_tls_session *session, void *data, size_t *len)
 {
 	SSL *ssl = session->handle;
 	BIO_clear_flags(SSL_get_rbio(ssl), BIO_FLAGS_IN_EOF); /* From an earlier connection. */
 	SSL_set_options(ssl, SSL_OP_IGNORE_UNEXPECTED_EOF);
-	enum et_tls_result result = judge(session, call_read(prepare(session), data, len));
+	enum et_tls_result result = to_result(session, call_read(prepare(session), data, len));
 	SSL_clear_options(ssl, SSL_OP_IGNORE_UNEXPECTED_EOF);
-	if (result != ET_TLS_CLOSED || BIO_eof(SSL_get_rbio(ssl)) <= 0)
+	if (result != ET_TLS_CLOSE_NOTIFY || BIO_eof(SSL_get_rbio(ssl)) <= 0)
 		return result;
 	SSL_set_shutdown(ssl, SSL_get_shutdown(ssl) & ~SSL_RECEIVED_SHUTDOWN);
-	return ET_TLS_INPUT_ENDED;
+	return ET_TLS_EOF;
 }
 
 static ET_NOINLINE enum et_tls_result
 perform_with_own_io(struct et_tls_session *session, io_call *call, void *data, size_t *len)
 {
-	struct et_own_io io;
-	if (!et_own_io_begin(&io, session))
-		return explain(session, SSL_ERROR_SYSCALL);
-	enum et_tls_result result = call == call_read && is_cut_plain_to_see(session->handle)
-	                                    ? read_sparing_writes(session, data, len)
-	                                    : judge(session, call(prepare(session), data, len));
-	et_own_io_end(&io, session);
+	struct et_own_io own;
+	if (!et_own_io_begin(&own, session)) {
+		et_set_socket_error(ENOMEM);
+		return save_errors(session, SSL_ERROR_SYSCALL);
+	}
+	enum et_tls_result result = call == call_read && can_detect_eof(session->handle)
+	                                    ? read_without_fatal_eof(session, data, len)
+	                                    : to_result(session, call(prepare(session), data, len));
+	et_own_io_end(&own, session);
 	return result;
 }
 
 static inline ET_ALWAYS_INLINE enum et_tls_result
 perform(struct et_tls_session *session, io_call *call, void *data, size_t *len)
 {
-	if (et_unlikely(!et_bio_is_installed(session->handle, session->wire)))
+	if (et_unlikely(!et_bio_is_installed(session->handle, session->io)))
 		return perform_with_own_io(session, call, data, len);
-	return judge(session, call(prepare(session), data, len));
+	return to_result(session, call(prepare(session), data, len));
 }
 
 static enum et_tls_result
 handshake(struct et_tls_session *session)
 {
+	et_openssl_session_of(session)->owes_close_notify = false; /* From an earlier connection. */
 	return perform(session, call_handshake, NULL, NULL);
 }
 
 static bool
-may_need_resuming(void *ssl)
+may_be_in_handshake(void *ssl)
 {
 	return SSL_in_init(ssl) || SSL_renegotiate_pending(ssl);
 }
@@ -162,12 +166,12 @@ is_in_handshake(const SSL *ssl)
 
 /* Data that the peer sent before it saw our hello is fatal to any call but a read or a peek. */
 static enum et_tls_result
-resume(struct et_tls_session *session)
+continue_handshake(struct et_tls_session *session)
 {
 	SSL *ssl = session->handle;
 	/* Key updates and invitations need no input, and go on after the peer's close_notify. */
 	if (SSL_version(ssl) == TLS1_3_VERSION || !is_in_handshake(ssl))
-		return handshake(session);
+		return perform(session, call_handshake, NULL, NULL);
 	enum et_tls_result result = perform(session, call_peek, NULL, NULL);
 	if (result != ET_TLS_DONE && result != ET_TLS_WANT_READ)
 		return result;
@@ -181,12 +185,12 @@ resume(struct et_tls_session *session)
 static enum et_tls_result
 read_record(struct et_tls_session *session, void *data, size_t *len)
 {
-	enum { MOST_EMPTY_RECORDS = 8 };
+	enum { MAX_EMPTY_RECORDS = 8 };
 	SSL *ssl = session->handle;
 	long retries = SSL_get_mode(ssl) & SSL_MODE_AUTO_RETRY;
 	SSL_clear_mode(ssl, retries);
 	enum et_tls_result result = ET_TLS_WANT_READ;
-	for (size_t room = *len, i = 0; i < MOST_EMPTY_RECORDS && result == ET_TLS_WANT_READ; i++) {
+	for (size_t room = *len, i = 0; i < MAX_EMPTY_RECORDS && result == ET_TLS_WANT_READ; i++) {
 		uint64_t before = BIO_number_read(SSL_get_rbio(ssl));
 		*len = room;
 		result = perform(session, call_read, data, len);
@@ -201,7 +205,7 @@ read_record(struct et_tls_session *session, void *data, size_t *len)
 static bool
 writes_in_place(const struct et_tls_session *session)
 {
-	return !et_bio_is_installed(session->handle, session->wire) || SSL_is_dtls(session->handle);
+	return !et_bio_is_installed(session->handle, session->io) || SSL_is_dtls(session->handle);
 }
 
 static enum et_tls_result
@@ -211,13 +215,25 @@ write_record(struct et_tls_session *session, const void *data, size_t *len)
 }
 
 static enum et_tls_result
-send_close_notify(struct et_tls_session *session, bool was_put_off)
+send_close_notify(struct et_tls_session *session)
 {
 	SSL *ssl = session->handle;
+	bool *is_owed = &et_openssl_session_of(session)->owes_close_notify;
 	/* A second call would wait for the peer's, and fail on any data before it. */
-	if (SSL_get_shutdown(ssl) & SSL_SENT_SHUTDOWN && !was_put_off && !SSL_want_write(ssl))
+	if (SSL_get_shutdown(ssl) & SSL_SENT_SHUTDOWN && !*is_owed && !SSL_want_write(ssl))
 		return ET_TLS_DONE;
-	return perform(session, call_shutdown, NULL, NULL);
+	enum et_tls_result result = perform(session, call_shutdown, NULL, NULL);
+	*is_owed = result == ET_TLS_WANT_WRITE;
+	return result;
+}
+
+static void
+set_error_codes(struct et_tls_session *session, enum et_tls_result result)
+{
+	bool is_eof = result == ET_TLS_FATAL_EOF;
+	session->error_codes[0] = is_eof ? SSL_ERROR_SSL : SSL_ERROR_SYSCALL;
+	session->error_codes[1] = ERR_PACK(ERR_LIB_SSL, 0, SSL_R_UNEXPECTED_EOF_WHILE_READING);
+	session->error_code_count = is_eof ? 2 : 1;
 }
 
 static size_t
@@ -232,19 +248,18 @@ holds_input(void *ssl)
 	return SSL_has_pending(ssl);
 }
 
-/* The stream's caller gets no reasons for these failures, so none is left for its next call. */
-static bool
+/* The program gets no codes for these failures, so none is left for its next call. */
+static int
 refuse(int err)
 {
 	ERR_clear_error();
-	errno = err;
-	return false;
+	return -err;
 }
 
-static bool
+static int
 set_fd(void *ssl, evutil_socket_t fd)
 {
-	return SSL_set_fd(ssl, fd) || refuse(ENOMEM);
+	return SSL_set_fd(ssl, fd) ? 0 : refuse(ENOMEM);
 }
 
 static bool
@@ -257,7 +272,8 @@ has_callback(const BIO *bio)
 	return BIO_get_callback_ex(bio) != NULL;
 }
 
-/* Whether a wire in place of `bio` would change nothing but the number of system calls. */
+/* Whether the stream's BIO in place of `bio` would change nothing but the number of system calls.
+ */
 static bool
 is_replaceable(SSL *ssl, BIO *bio)
 {
@@ -267,21 +283,21 @@ is_replaceable(SSL *ssl, BIO *bio)
 	                       bio == SSL_get_rbio(ssl) && !has_callback(bio));
 }
 
-static bool
-attach(void *ssl, struct et_tls_wire *wire, evutil_socket_t fd)
+static int
+attach(void *ssl, struct et_tls_io *io, evutil_socket_t fd, bool prefer_own_io)
 {
 	/* Otherwise each idle connection would keep 33 KiB for records. */
 	SSL_set_mode(ssl, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_RELEASE_BUFFERS);
 	BIO *bio = SSL_get_wfd(ssl) >= 0 ? SSL_get_wbio(ssl) : NULL;
 	if (bio != NULL)
 		(void)BIO_set_close(bio, BIO_NOCLOSE); /* BEV_OPT_CLOSE_ON_FREE decides that. */
-	if (wire != NULL &&
-	    (et_tls_wire_is_filter(wire) || et_bio_is_ours(bio) || is_replaceable(ssl, bio)))
-		return et_bio_install(ssl, wire) || refuse(ENOMEM);
-	return bio != NULL || set_fd(ssl, fd);
+	if (!prefer_own_io &&
+	    (et_tls_io_is_filter(io) || et_bio_is_ours(bio) || is_replaceable(ssl, bio)))
+		return et_bio_install(ssl, io) ? 0 : refuse(ENOMEM);
+	return bio != NULL ? 0 : set_fd(ssl, fd);
 }
 
-static bool
+static int
 restart(void *ssl, enum bufferevent_ssl_state role)
 {
 	if (!SSL_clear(ssl))
@@ -290,14 +306,14 @@ restart(void *ssl, enum bufferevent_ssl_state role)
 		SSL_set_accept_state(ssl);
 	else
 		SSL_set_connect_state(ssl);
-	return true;
+	return 0;
 }
 
 /* This fails on TLS 1.3. */
-static bool
+static int
 renegotiate(void *ssl)
 {
-	return SSL_renegotiate(ssl) || refuse(EPROTO);
+	return SSL_renegotiate(ssl) ? 0 : refuse(EPROTO);
 }
 
 static void
@@ -307,22 +323,21 @@ free_ssl(void *ssl)
 }
 
 const struct et_tls_engine et_openssl_engine = {
+	.session_size = sizeof(struct et_openssl_session),
 	.attach = attach,
 	.set_fd = set_fd,
 	.restart = restart,
 	.renegotiate = renegotiate,
 	.handshake = handshake,
-	.may_need_resuming = may_need_resuming,
-	.resume = resume,
+	.may_be_in_handshake = may_be_in_handshake,
+	.continue_handshake = continue_handshake,
 	.read = read_record,
 	.write = write_record,
 	.writes_in_place = writes_in_place,
 	.shutdown = send_close_notify,
 	.pending = pending,
 	.holds_input = holds_input,
-	.ignores_cut = ignores_cut,
+	.ignores_eof = ignores_eof,
 	.free = free_ssl,
-	.carrier_reason = SSL_ERROR_SYSCALL,
-	.cut_reasons = { SSL_ERROR_SSL,
-	                 ERR_PACK(ERR_LIB_SSL, 0, SSL_R_UNEXPECTED_EOF_WHILE_READING) },
+	.set_error_codes = set_error_codes,
 };
