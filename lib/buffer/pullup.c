@@ -177,6 +177,10 @@ front_locked(struct evbuffer *buf, size_t least, struct evbuffer_iovec *front)
 int
 et_buffer_front(struct evbuffer *buf, size_t least, struct evbuffer_iovec *front)
 {
+	if (et_buffer_is_bare(buf, ET_BUFFER_MAY_HAVE_UNLOADED) && is_contiguous(buf, least)) {
+		*front = (struct evbuffer_iovec){ lend_front(buf), et_chain_len(buf->first) };
+		return 0;
+	}
 	et_buffer_enter(buf);
 	int err = front_locked(buf, least, front);
 	et_buffer_leave(buf);

@@ -11,7 +11,7 @@
 /* For a first line's version, code, spaces and ending, and the blank line. */
 enum { FIRST_LINE_ROOM = 48 };
 
-static char *
+static inline char *
 put_on_one_line(char *at, const char *text)
 {
 	for (;;) {
