@@ -12,6 +12,7 @@ take_step(struct et_tls *tls)
 	if (!must_restart || tls->engine->restart(tls->session.handle, tls->role) == 0)
 		result = tls->engine->handshake(&tls->session);
 	et_tls_set_need(tls, EV_READ, result == ET_TLS_WANT_READ);
+	et_tls_set_need(tls, EV_WRITE, false);
 	et_tls_take_result(tls, result, ET_READ);
 	return result;
 }
@@ -38,6 +39,8 @@ et_tls_shake_hands(struct et_tls *tls)
 	et_tls_flush(tls);
 	if (!et_tls_may_go_on(tls))
 		return;
+	if (et_tls_unsent(tls) > 0)
+		et_tls_set_need(tls, EV_WRITE, true);
 
 	/* A peer that has left may miss the last flight, but its data is still worth reading. */
 	if (connection->writing == ET_TLS_WRITE_FAILED &&
@@ -52,6 +55,21 @@ et_tls_shake_hands(struct et_tls *tls)
 		complete(tls);
 	else
 		et_tls_update(tls);
+}
+
+/* A server that has heard nothing leaves the engine alone, which spares its handshake buffers. */
+void
+et_tls_shake_hands_on_room(struct et_tls *tls)
+{
+	if (tls->connection.phase == ET_TLS_FRESH && tls->role == BUFFEREVENT_SSL_ACCEPTING &&
+	    !et_tls_read_ahead(tls)) {
+		et_tls_set_need(tls, EV_READ, true);
+		et_tls_set_need(tls, EV_WRITE, false);
+		et_tls_update(tls);
+	} else {
+		et_tls_shake_hands(tls);
+	}
+	tls->connection.socket_may_have_input = false;
 }
 
 static bool

@@ -30,6 +30,7 @@
 #include "stream/tls/state.h"
 
 #include "stream/layer/layer.h"
+#include "stream/socket/descriptor.h"
 #include "sys/assert.h"
 #include "sys/error.h"
 
@@ -58,6 +59,17 @@ watch_new_connection(struct et_tls *tls)
 	et_tls_update(tls);
 }
 
+/* As in libevent, a socket's first step waits for a direction that is enabled, or for a connect. */
+static short
+first_needs(const struct et_tls *tls)
+{
+	const struct et_stream *stream = &tls->stream;
+	if (et_tls_is_filter(tls))
+		return tls->role == BUFFEREVENT_SSL_ACCEPTING ? EV_READ : EV_WRITE;
+	return (short)((stream->bev.enabled & (EV_READ | EV_WRITE)) |
+	               (et_descriptor_awaits_connect(stream) ? EV_WRITE : 0));
+}
+
 void
 et_tls_start(struct et_tls *tls, bool is_bound)
 {
@@ -72,7 +84,7 @@ et_tls_start(struct et_tls *tls, bool is_bound)
 		connection->encrypted = old.encrypted;
 		connection->retry_len = old.retry_len;
 	} else {
-		connection->needs = tls->role == BUFFEREVENT_SSL_ACCEPTING ? EV_READ : EV_WRITE;
+		connection->needs = first_needs(tls);
 	}
 	if (is_bound) {
 		connection->phase = tls->role == BUFFEREVENT_SSL_OPEN ? ET_TLS_OPEN : ET_TLS_FRESH;
@@ -103,8 +115,6 @@ et_tls_note_handshake_step(struct et_tls *tls)
 {
 	et_assert(et_tls_awaits_handshake(tls) && tls->connection.phase != ET_TLS_UNBOUND);
 	tls->connection.phase = ET_TLS_HANDSHAKING;
-	tls->connection.disabled = 0;
-	et_tls_set_need(tls, EV_WRITE, false);
 }
 
 void
@@ -123,13 +133,19 @@ et_tls_note_open(struct et_tls *tls)
 	tls->connection.phase = ET_TLS_OPEN;
 }
 
+/* The first handshake needs no enabling: each step says what it waits for. But as in libevent, the
+ * program's calls add to that and take from it until the next step. */
 void
 et_tls_note_switch(struct et_tls *tls, short directions, bool on)
 {
-	/* In libevent a filter's goes on if writing is disabled too, or a write is due beneath. */
-	if (et_tls_is_filter(tls))
-		on |= directions & EV_WRITE || tls->stream.below->flow[ET_WRITE].watching;
-	tls->connection.disabled = (short)(on ? 0 : tls->connection.disabled | directions);
+	if (!et_tls_is_filter(tls)) {
+		et_tls_set_need(tls, directions & (EV_READ | EV_WRITE), on);
+		return;
+	}
+	/* libevent's filter stops only if reading alone is disabled, and no write is due below. */
+	bool goes_on = on || directions & EV_WRITE || tls->stream.below->flow[ET_WRITE].watching;
+	if (!(tls->connection.needs & EV_WRITE))
+		et_tls_set_need(tls, EV_READ, goes_on);
 }
 
 void
@@ -220,20 +236,6 @@ et_tls_interrupt(struct et_tls *tls)
 
 /* What to wait for */
 
-/* The first handshake needs no enabling. But as in libevent it stops if the program disables the
- * direction that it waits for, which for a socket's first step is writing. */
-static bool
-is_handshake_disabled(const struct et_tls *tls)
-{
-	const struct et_tls_connection *connection = &tls->connection;
-	if (et_likely(connection->disabled == 0) || !et_tls_awaits_handshake(tls))
-		return false;
-	if (et_tls_is_filter(tls))
-		return connection->needs & connection->disabled & EV_READ;
-	bool reads = connection->needs & EV_READ && connection->phase != ET_TLS_FRESH;
-	return connection->disabled & (reads ? EV_READ : EV_WRITE);
-}
-
 /* The stream below will not announce again the input or the room that it has already. */
 static void
 prompt_from_below(struct et_tls *tls)
@@ -265,10 +267,10 @@ et_tls_update(struct et_tls *tls)
 	stream->flow[ET_READ].backlog = connection->reading != ET_TLS_READ_WAITING;
 
 	/* TLS's own. Unsent records of output wait while writing is disabled, but others do not. */
-	bool owes_bytes = et_tls_unsent(tls) > 0 && (connection->encrypted == 0 || is_stalled);
-	bool may_work = is_bound && !is_handshake_disabled(tls);
-	stream->flow[ET_READ].needed = may_work && connection->needs & EV_READ;
-	stream->flow[ET_WRITE].needed = may_work && (connection->needs & EV_WRITE || owes_bytes);
+	bool owes_bytes =
+		is_ready && et_tls_unsent(tls) > 0 && (connection->encrypted == 0 || is_stalled);
+	stream->flow[ET_READ].needed = is_bound && connection->needs & EV_READ;
+	stream->flow[ET_WRITE].needed = is_bound && (connection->needs & EV_WRITE || owes_bytes);
 
 	if (et_tls_is_filter(tls))
 		et_layer_note_backlog(stream);

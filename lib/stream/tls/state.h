@@ -51,9 +51,8 @@ struct et_tls_connection {
 	enum et_tls_write_state writing;
 
 	/* What TLS itself waits for, whatever the program has enabled: EV_READ for a handshake, and
-	 * EV_WRITE for anything but the program's output. */
+	 * EV_WRITE for anything but the program's output. See also et_tls_note_switch. */
 	short needs;
-	short disabled; /* By the program, since the first handshake's last step. */
 
 	struct et_tls_event lower_end; /* The lower layer's last event. It waits behind its data. */
 	struct et_tls_event read_end;  /* What the program hears after the last data. */
@@ -181,8 +180,9 @@ struct et_tls *et_tls_from_bufferevent(struct bufferevent *bev);
 
 /* handshake.c */
 
-/* A step of the first handshake. */
+/* A step of the first handshake, for input and for room. */
 void et_tls_shake_hands(struct et_tls *tls);
+void et_tls_shake_hands_on_room(struct et_tls *tls);
 
 /* Goes on with a later handshake. True if there is none, or none that can start yet. */
 bool et_tls_continue_handshake(struct et_tls *tls);

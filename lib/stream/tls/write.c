@@ -135,7 +135,7 @@ et_tls_write(struct et_stream *stream)
 	if (et_unlikely(et_tls_is_in_call(tls))) /* That step's update will find the output. */
 		return;
 	if (et_unlikely(et_tls_is_shaking_hands(tls)))
-		et_tls_shake_hands(tls);
+		et_tls_shake_hands_on_room(tls);
 	else
 		write_and_report(tls);
 	et_tls_end_step(tls);

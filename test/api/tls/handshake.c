@@ -267,6 +267,43 @@ TEST_EACH(it_starts_though_reading_was_disabled_at_once, FORMS)
 }
 END_TEST
 
+/* Capitals enable and small letters disable. A dot runs the loop, and `f` sets the descriptor. */
+static const struct {
+	const char *moves;
+	bool server_goes_on, client_goes_on;
+} switches[] = {
+	{ "w", false, false },  { "Rw", true, false },   { "rwR", true, false },
+	{ ".w", true, true },   { ".r", false, false },  { ".Wr", true, true },
+	{ ".Rw", true, true },  { ".rw", false, false }, { "wf", false, false },
+	{ "Rwf", true, false }, { "wfW", true, true },
+};
+
+TEST_EACH(a_sockets_follows_the_directions_that_are_left_on, 2 * COUNT(switches))
+{
+	int traits = _i % 2 ? CLIENT : 0, fds[2];
+	const char *moves = switches[_i / 2].moves;
+	socket_pair(fds);
+	open_near(strchr(moves, 'f') != NULL ? -1 : fds[0], traits);
+	for (const char *move = moves; *move != '\0'; move++) {
+		if (*move == '.')
+			settle();
+		else if (*move == 'f')
+			bufferevent_setfd(bev, fds[0]);
+		else if (*move == 'R' || *move == 'W')
+			bufferevent_enable(bev, *move == 'R' ? EV_READ : EV_WRITE);
+		else
+			bufferevent_disable(bev, *move == 'r' ? EV_READ : EV_WRITE);
+	}
+	open_far(fds[1], traits);
+	for (int flight = 0; flight < 4; flight++) {
+		SSL_do_handshake(far);
+		settle();
+	}
+	bool goes_on = traits ? switches[_i / 2].client_goes_on : switches[_i / 2].server_goes_on;
+	assert_story(goes_on ? "CONNECTED" : "");
+}
+END_TEST
+
 TEST(a_filter_that_is_given_no_descriptor_starts_over_on_the_same_socket)
 {
 	establish(FILTER);
