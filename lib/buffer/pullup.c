@@ -177,7 +177,8 @@ front_locked(struct evbuffer *buf, size_t least, struct evbuffer_iovec *front)
 int
 et_buffer_front(struct evbuffer *buf, size_t least, struct evbuffer_iovec *front)
 {
-	if (et_buffer_is_bare(buf, ET_BUFFER_MAY_HAVE_UNLOADED) && is_contiguous(buf, least)) {
+	if (et_buffer_has_fast_path(buf, ET_BUFFER_MAY_HAVE_UNLOADED) &&
+	    is_contiguous(buf, least)) {
 		*front = (struct evbuffer_iovec){ lend_front(buf), et_chain_len(buf->first) };
 		return 0;
 	}
