@@ -15,6 +15,7 @@ check_LTLIBRARIES += %D%/libharness.la %D%/libsupport.la
 
 # What needs libevent's API.
 %C%_libsupport_la_SOURCES = %D%/loop.c %D%/loop.h
+%C%_libsupport_la_SOURCES += %D%/locks.c %D%/locks.h
 %C%_libsupport_la_SOURCES += %D%/memory.c %D%/memory.h
 %C%_libsupport_la_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_libsupport_la_CFLAGS = $(TEST_CFLAGS)

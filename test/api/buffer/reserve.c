@@ -95,6 +95,25 @@ TEST(abandoned_room_leaves_no_empty_extent)
 }
 END_TEST
 
+TEST_OURS_EACH(a_head_whose_address_was_given_out_stays_there, 3)
+{
+	struct iovec seen[2];
+	struct evbuffer_ptr start;
+	add_text(buf, "head");
+	if (_i == 0) {
+		evbuffer_peek(buf, -1, NULL, seen, 1);
+	} else if (_i == 1) {
+		evbuffer_ptr_set(buf, &start, 0, EVBUFFER_PTR_SET);
+		evbuffer_peek(buf, -1, &start, seen, 1);
+	} else {
+		seen[0].iov_base = evbuffer_pullup(buf, -1);
+	}
+	ck_assert_int_eq(evbuffer_expand(buf, 9000), 0);
+	ck_assert_int_eq(evbuffer_peek(buf, -1, NULL, &seen[1], 1), 1);
+	ck_assert_ptr_eq(seen[1].iov_base, seen[0].iov_base);
+}
+END_TEST
+
 TEST_EACH(a_short_head_and_a_long_body_make_one_extent, 3)
 {
 	struct iovec room;

@@ -1,6 +1,7 @@
 /* bufferevent_socket_connect_hostname through a resolver. */
 #include "zone.h"
 
+#include <event2/buffer.h>
 #include <event2/bufferevent.h>
 
 static struct zone zone;
@@ -64,6 +65,22 @@ TEST(unknown_name_is_a_dns_error)
 	RUN_UNTIL(events_seen > 0);
 	EXPECT("failed");
 	ck_assert_int_eq(bufferevent_socket_get_dns_error(stream), EVUTIL_EAI_NONAME);
+}
+
+static void
+note_release(const void *data, size_t length, void *unused)
+{
+	note("released");
+}
+
+TEST_OURS(stream_that_is_freed_during_the_lookup_is_released)
+{
+	evbuffer_add_reference(bufferevent_get_output(stream), "x", 1, note_release, NULL);
+	connect_by_name("none.test");
+	bufferevent_free(stream);
+	stream = NULL;
+	settle();
+	EXPECT("released");
 }
 
 /* Bit 0: the resolver fails its lookups. Bit 1: it goes first. Bit 2: the loop runs again. */

@@ -6,6 +6,9 @@ check_PROGRAMS += %D%/check
 %C%_check_SOURCES += %D%/search.c %D%/server.c %D%/server_tcp.c %D%/stress.c %D%/tcp.c
 %C%_check_SOURCES += %D%/file_results.c %D%/both_families.c %D%/closed_ports.c %D%/sandbox.c %D%/own_address.c %D%/source_ports.c
 %C%_check_SOURCES += %D%/faults.c %D%/rare_cases.c %D%/reentry.c
+if THREADS
+%C%_check_SOURCES += %D%/lock_balance.c
+endif
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_check_CFLAGS = $(TEST_CFLAGS)
 %C%_check_LDFLAGS = $(TEST_LINKING)

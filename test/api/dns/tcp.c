@@ -1,6 +1,8 @@
 /* The resolver's ways to a reply that plain UDP cannot carry. */
 #include "fixture.h"
 
+#include <netinet/tcp.h>
+
 TEST_FIXTURE(resolver_set_up, resolver_tear_down)
 
 static int
@@ -112,6 +114,50 @@ TEST_OURS(server_that_closes_at_once_uses_up_the_attempts)
 	for (int i = 0; i < 3; i++)
 		close(accept_connection());
 	EXPECT("error-67/0");
+}
+
+static int
+waits_to_write(const struct event_base *owner, const struct event *ev, void *unused)
+{
+	return event_get_events(ev) & EV_WRITE;
+}
+
+TEST_OURS(resolver_that_is_freed_with_a_query_unsent_leaves_no_event)
+{
+	listen(first.tcp, 0);
+	connect_to(&first.address); /* The queue is full, so the next connect hangs. */
+	resolve("host.test", DNS_QUERY_USEVC);
+	settle();
+	ck_assert_int_ne(event_base_foreach_event(base, waits_to_write, NULL), 0);
+	evdns_base_free(dns, 0);
+	dns = NULL;
+	ck_assert_int_eq(event_base_foreach_event(base, waits_to_write, NULL), 0);
+}
+
+/* The resolver's end of the connection that `accepted` belongs to. */
+static int
+resolvers_end(int accepted)
+{
+	struct sockaddr_in wanted = { 0 }, own = { 0 };
+	getpeername(accepted, (struct sockaddr *)&wanted, &(socklen_t){ sizeof wanted });
+	for (int fd = 0; fd < accepted + 100; fd++) {
+		int type = 0;
+		getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof type });
+		getsockname(fd, (struct sockaddr *)&own, &(socklen_t){ sizeof own });
+		if (type == SOCK_STREAM && own.sin_port == wanted.sin_port)
+			return fd;
+	}
+	return -1;
+}
+
+TEST_OURS(second_query_does_not_wait_for_the_first_to_be_acknowledged)
+{
+	int no_delay = 0;
+	listen(first.tcp, 8);
+	resolve("host.test", DNS_QUERY_USEVC);
+	getsockopt(resolvers_end(accept_connection()), IPPROTO_TCP, TCP_NODELAY, &no_delay,
+	           &(socklen_t){ sizeof no_delay });
+	ck_assert_int_ne(no_delay, 0);
 }
 
 TEST_OURS(idle_connection_is_closed)

@@ -127,12 +127,30 @@ use_a_copy(void)
 	case 3:
 		event_priority_set(&copy, 0);
 		break;
+	case 4:
+		event_get_base(&copy);
+		break;
+	case 5:
+		event_get_events(&copy);
+		break;
+	case 6:
+		event_get_callback(&copy);
+		break;
+	case 7:
+		event_get_callback_arg(&copy);
+		break;
+	case 8:
+		event_get_priority(&copy);
+		break;
+	case 9:
+		event_get_assignment(&copy, NULL, NULL, NULL, NULL, NULL);
+		break;
 	default:
 		event_get_fd(&copy);
 	}
 }
 
-TEST_EACH(using_an_event_never_assigned_aborts, 5)
+TEST_EACH(using_an_event_never_assigned_aborts, 11)
 {
 	variant = _i;
 	assert_aborts(use_a_copy);

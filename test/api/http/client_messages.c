@@ -42,6 +42,21 @@ TEST(requests_go_one_at_a_time_with_nothing_added_but_a_length)
 }
 END_TEST
 
+static void
+note_added(struct evbuffer *body, const struct evbuffer_cb_info *change, void *unused)
+{
+	if (change->n_added > 0)
+		note("added:%zu", change->n_added);
+}
+
+TEST(a_callback_on_the_input_buffer_hears_of_each_piece)
+{
+	evbuffer_add_cb(get()->input_buffer, note_added, NULL);
+	answer(STREAM_HEAD "2\r\nab\r\n3\r\ncde\r\n0\r\n\r\n");
+	EXPECT_STORY("added:2 added:3 done:200:abcde");
+}
+END_TEST
+
 TEST_OURS(any_body_gets_a_length_unless_it_has_a_coding)
 {
 	make(with_body("hi"), EVHTTP_REQ_PATCH, "/");

@@ -47,6 +47,13 @@ TEST(each_watcher_of_a_descriptor_gets_its_own_events)
 }
 END_TEST
 
+TEST(a_started_watcher_shows_only_the_events_that_were_set)
+{
+	watch(the_loop, &first, fds[0], EV_READ);
+	ck_assert_int_eq(first.events, EV_READ);
+}
+END_TEST
+
 TEST(modify_changes_the_events)
 {
 	watch(the_loop, &first, fds[0], EV_READ);

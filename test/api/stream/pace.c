@@ -106,8 +106,16 @@ TEST_EACH(relay_keeps_the_pace_for_a_target_that_is_full_or_takes_messages, 2)
 	bufferevent_free(target);
 }
 
-enum look { COPY, PEEK, PEEK_FROM, PULL_UP, SEARCH, READ_LINE, DRAIN, LOOKS };
+enum look { COPY, PEEK, PEEK_FROM, PULL_UP, SEARCH, READ_LINE, SHARE, DRAIN, LOOKS };
 static enum look look;
+
+static void
+share(struct evbuffer *input)
+{
+	struct evbuffer *view = evbuffer_new();
+	ck_assert_int_eq(evbuffer_add_buffer_reference(view, input), 0);
+	evbuffer_free(view);
+}
 
 static void
 look_and_relay(struct bufferevent *stream, void *label)
@@ -127,6 +135,8 @@ look_and_relay(struct bufferevent *stream, void *label)
 		evbuffer_search(input, "x", 1, NULL);
 	else if (look == READ_LINE)
 		ck_assert_ptr_null(evbuffer_readln(input, NULL, EVBUFFER_EOL_LF));
+	else if (look == SHARE)
+		share(input);
 	else
 		evbuffer_drain(input, 1);
 	bufferevent_write_buffer(target, input);

@@ -209,3 +209,23 @@ TEST_OURS(its_close_notify_follows_the_records_that_wait)
 	ck_assert_uint_eq(output_length(bev), 0);
 }
 END_TEST
+
+static void
+empty_the_input(int writing, int version, int type, const void *bytes, size_t len, SSL *ssl,
+                void *unused)
+{
+	evbuffer_drain(bufferevent_get_input(bev), SIZE_MAX);
+}
+
+/* OpenSSL is decrypting into the room behind the input. */
+TEST_OURS_EACH(openssls_callbacks_cannot_drain_the_input_during_a_read, FORMS)
+{
+	establish(_i);
+	far_send("one");
+	assert_next("read:3");
+	SSL_set_msg_callback(near, empty_the_input);
+	far_send("two");
+	assert_next("read:6");
+	SSL_set_msg_callback(near, NULL);
+}
+END_TEST

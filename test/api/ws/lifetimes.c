@@ -72,6 +72,25 @@ TEST_OURS_EACH(freeing_sends_no_close_frame, 2)
 	expect_end();
 }
 
+/* The failure would be a use after free, which takes a sanitizer or valgrind to see. */
+TEST_OURS(a_freed_session_no_longer_watches_its_output)
+{
+	open_session();
+	struct bufferevent *stream = evws_connection_get_bufferevent(session);
+	struct evbuffer *output = bufferevent_get_output(stream);
+	bufferevent_incref(stream);
+	bufferevent_disable(stream, EV_WRITE);
+	evws_close(session, 1000);
+	run_for_ms(1);
+	evws_connection_free(session);
+	ck_assert_str_eq(story(), "closed");
+
+	ck_assert_uint_gt(evbuffer_get_length(output), 0);
+	evbuffer_unfreeze(output, 1);
+	ck_assert_int_eq(evbuffer_drain(output, 1), 0);
+	bufferevent_decref(stream);
+}
+
 TEST_OURS(messages_before_a_half_close_are_answered)
 {
 	open_session();

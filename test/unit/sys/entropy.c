@@ -1,7 +1,13 @@
 #include "sys/entropy.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "support/test.h"
 
@@ -42,4 +48,29 @@ TEST(a_child_does_not_draw_its_parents_bytes)
 	ck_assert_int_eq(status_of_child(draw_in_child), 0);
 	et_random_draw(&pool, &draw, sizeof draw);
 	ck_assert_uint_ne(draw, *childs_draw);
+}
+
+static bool kernel_refuses;
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
+ssize_t
+getrandom(void *out, size_t len, unsigned flags)
+{
+	errno = ENOSYS;
+	return kernel_refuses ? -1 : syscall(SYS_getrandom, out, len, flags);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+static void
+draw_without_a_source(void)
+{
+	kernel_refuses = true;
+	alarm(10);
+	et_random_bytes(&(char){ 0 }, 1);
+}
+
+TEST(no_source_of_random_bytes_is_fatal)
+{
+	int status = status_of_child(draw_without_a_source);
+	ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
 }
