@@ -1,6 +1,6 @@
 /* However a client's bytes are cut, a server's handler gets the same requests and the client the
  * same replies, and the connection ends with the input. */
-#include "http/server.h"
+#include "http/server/server.h"
 
 #include <stdlib.h>
 
