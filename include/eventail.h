@@ -84,6 +84,112 @@ EVENT2_EXPORT_SYMBOL int eventail_base_log_slow(struct event_base *base, unsigne
 EVENT2_EXPORT_SYMBOL int eventail_base_trace(struct event_base *base, const char *path,
                                              unsigned max_mib);
 
+struct evdns_base;
+struct evdns_request;
+
+/** eventail_dns_query and eventail_dns_sort_srv exist. */
+#define EVENTAIL_HAVE_DNS_QUERY 1
+
+/** Some types of DNS record. Any other may be asked for by its number. */
+enum eventail_dns_type {
+	EVENTAIL_DNS_A = 1,     /**< An IPv4 address, in `data`. */
+	EVENTAIL_DNS_NS = 2,    /**< A nameserver, in `parsed.target`. */
+	EVENTAIL_DNS_CNAME = 5, /**< What an alias stands for, in `parsed.target`. */
+	EVENTAIL_DNS_SOA = 6,   /**< A zone's start of authority, in `parsed.soa`. */
+	EVENTAIL_DNS_PTR = 12,  /**< A name, in `parsed.target`. */
+	EVENTAIL_DNS_MX = 15,   /**< A mail server, in `parsed.mx`. */
+	EVENTAIL_DNS_TXT = 16,  /**< Strings, in `parsed.txt`. */
+	EVENTAIL_DNS_AAAA = 28, /**< An IPv6 address, in `data`. */
+	EVENTAIL_DNS_SRV = 33,  /**< Where a service is, in `parsed.srv`. */
+	EVENTAIL_DNS_ANY = 255  /**< Whatever types the server cares to give. */
+};
+
+/** An SRV record. */
+struct eventail_dns_srv {
+	ev_uint16_t priority; /**< The least is tried first. */
+	ev_uint16_t weight;   /**< Its share among those of the same priority. */
+	ev_uint16_t port;     /**< In host byte order. */
+	const char *target;   /**< The host, or "." if the service is not offered. */
+};
+
+/** An MX record. */
+struct eventail_dns_mx {
+	ev_uint16_t preference; /**< The least is tried first. */
+	const char *exchange;   /**< The host, or "." if the domain takes no mail. */
+};
+
+/** One string of a TXT record. */
+struct eventail_dns_string {
+	const char *bytes; /**< They may be any, NULs too. One more NUL follows them. */
+	size_t len;        /**< At most 255. */
+};
+
+/** A TXT record. Long texts, such as SPF and DKIM, are its strings joined with nothing between. */
+struct eventail_dns_txt {
+	const struct eventail_dns_string *strings; /**< In order. */
+	int count;                                 /**< How many there are. */
+};
+
+/** An SOA record. Its times are in seconds. */
+struct eventail_dns_soa {
+	const char *primary; /**< The zone's primary server. */
+	const char *mailbox; /**< Its keeper's address, with a dot for the at sign. */
+	ev_uint32_t serial;  /**< The zone's version. */
+	ev_uint32_t refresh; /**< How often a secondary server checks that. */
+	ev_uint32_t retry;   /**< How soon it checks again after a failure. */
+	ev_uint32_t expire;  /**< How long it serves without a check. */
+	ev_uint32_t minimum; /**< How long the absence of a name may be cached. */
+};
+
+/** The fields of a record, by its type. For a type that has none here, it is all zeros. */
+union eventail_dns_parsed {
+	const char *target;          /**< NS, CNAME and PTR. */
+	struct eventail_dns_srv srv; /**< SRV. */
+	struct eventail_dns_mx mx;   /**< MX. */
+	struct eventail_dns_txt txt; /**< TXT. */
+	struct eventail_dns_soa soa; /**< SOA. */
+};
+
+/** A DNS record. Names are whole, in the server's letter case and with no final dot; the root is
+ * ".". Inside a label, a dot or a backslash follows a backslash, and a control character is a
+ * backslash and three decimal digits. */
+struct eventail_dns_record {
+	const char *name; /**< Whose it is: the name that was found, or its alias's target. */
+	int type;         /**< An eventail_dns_type, or another number. */
+	ev_uint32_t ttl;  /**< The seconds for which it may be kept. */
+	const unsigned char *data; /**< As it came, unaligned. Names in it may be compressed. */
+	size_t data_len;           /**< For A and AAAA, at least one whole address. */
+	union eventail_dns_parsed parsed; /**< Its fields. */
+};
+
+/** Receives a DNS_ERR_ value from the loop. On success there is at least one record, and `ttl` is
+ * the least of theirs and their aliases'. The records last until it returns, and it may reorder
+ * them. On failure `records` is NULL, and `ttl` is 0 or the seconds for which they are absent. */
+typedef void (*eventail_dns_cb)(int result, struct eventail_dns_record *records, int count, int ttl,
+                                void *arg);
+
+/** Looks up the records of one `type`, with the search, retries and DNS_QUERY_ `flags` of
+ * evdns_base_resolve_ipv4. Aliases are followed, unless the type is CNAME or ANY. The result is for
+ * evdns_cancel_request. It is NULL, with no callback, in the same cases as there, and for a type
+ * outside 1 to 65535. */
+EVENT2_EXPORT_SYMBOL struct evdns_request *eventail_dns_query(struct evdns_base *dns,
+                                                              const char *name, int type, int flags,
+                                                              eventail_dns_cb cb, void *arg);
+
+/** Puts SRV records in the order in which to try them (RFC 2782): by priority, and within one by
+ * lot, with chances in proportion to their weights. Records of other types go last. */
+EVENT2_EXPORT_SYMBOL void eventail_dns_sort_srv(struct eventail_dns_record *records, int count);
+
+/** eventail_dns_watch_config exists. */
+#define EVENTAIL_HAVE_DNS_WATCH_CONFIG 1
+
+/** Makes a resolver follow changes to the resolv.conf that it read last and to the hosts files that
+ * it has loaded, or stop. A change takes effect within about two seconds, and no lookup is lost. A
+ * file that is gone, empty or half written leaves its last good settings, and what the program has
+ * set by calls stays. Watching does not keep the loop running. Returns 0, or -1 if the resolver
+ * has no event base. */
+EVENT2_EXPORT_SYMBOL int eventail_dns_watch_config(struct evdns_base *dns, int on);
+
 struct evhttp_request;
 
 /** The calls that pause and resume an HTTP body exist. */

@@ -21,6 +21,7 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/env.h \
 	%D%/error.h \
 	%D%/file.h \
+	%D%/file_version.h \
 	%D%/fork.h \
 	%D%/hash.c \
 	%D%/hash.h \

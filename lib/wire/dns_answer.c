@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "wire/dns_fields.h"
+
 enum { MIN_SOA_SIZE = 2 + 5 * 4 }; /* Two root names and five numbers. */
 
 struct reading {
@@ -9,7 +11,7 @@ struct reading {
 	struct et_dns_header header;
 	const struct et_dns_question *asked;
 	struct et_dns_answer *answer;
-	size_t most_addresses;
+	size_t most, record_at;
 	bool takes_any_owner, saw_other_owner, saw_alias, saw_soa;
 	unsigned extended_rcode, alias_count;
 	struct et_dns_name aliases[ET_DNS_MAX_ALIASES + 1];
@@ -93,8 +95,8 @@ take_addresses(struct reading *reply, const struct et_dns_record *record)
 	size_t size = et_dns_address_size(record->type), count = record->data_len / size;
 	if (record->data_len % size != 0)
 		return false;
-	if (count > reply->most_addresses - answer->count)
-		count = reply->most_addresses - answer->count;
+	if (count > reply->most - answer->count)
+		count = reply->most - answer->count;
 	if (count > 0)
 		limit_ttl(answer, record->ttl);
 	memcpy(answer->addresses + answer->count * size, record->data, count * size);
@@ -120,6 +122,20 @@ take_pointer(struct reading *reply, const struct et_dns_record *record)
 	return true;
 }
 
+static bool
+take_whole(struct reading *reply, const struct et_dns_record *record)
+{
+	struct et_dns_answer *answer = reply->answer;
+	struct et_dns_fields fields;
+	if (!et_dns_read_fields(&reply->records, record, &fields))
+		return false;
+	if (answer->count < reply->most) {
+		answer->offsets[answer->count++] = (uint16_t)reply->record_at;
+		limit_ttl(answer, record->ttl);
+	}
+	return true;
+}
+
 /* RFC 2308 section 5. */
 static bool
 take_negative_ttl(struct reading *reply, const struct et_dns_record *soa)
@@ -140,13 +156,16 @@ take_record(struct reading *reply, enum et_dns_section section, const struct et_
 		return take_negative_ttl(reply, record);
 	if (section != ET_DNS_ANSWERS || record->class != reply->asked->class)
 		return true;
-	reply->saw_alias |= record->type == ET_DNS_CNAME;
-	if (record->type != reply->asked->type || reply->answer->rcode != ET_DNS_NOERROR)
+	bool is_wanted = record->type == reply->asked->type || reply->asked->type == ET_DNS_ANY;
+	reply->saw_alias |= record->type == ET_DNS_CNAME && !is_wanted;
+	if (!is_wanted || reply->answer->rcode != ET_DNS_NOERROR)
 		return true;
 	if (!reply->takes_any_owner && !is_name_or_alias(reply, owner)) {
 		reply->saw_other_owner = true;
 		return true;
 	}
+	if (reply->answer->offsets != NULL)
+		return take_whole(reply, record);
 	return record->type == ET_DNS_PTR ? take_pointer(reply, record)
 	                                  : take_addresses(reply, record);
 }
@@ -170,10 +189,12 @@ take_records(struct reading *reply)
 	struct et_dns_record record;
 	struct et_dns_name owner;
 	for (enum et_dns_section section = ET_DNS_ANSWERS; section <= ET_DNS_AUTHORITY; section++)
-		for (unsigned i = 0; i < reply->header.counts[section]; i++)
+		for (unsigned i = 0; i < reply->header.counts[section]; i++) {
+			reply->record_at = in.at;
 			if (!et_dns_read_record(&in, &record, &owner) ||
 			    !take_record(reply, section, &record, &owner))
 				return false;
+		}
 	extend_rcode(reply, &in);
 	return true;
 }
@@ -206,15 +227,16 @@ read_records(struct reading *reply)
 	answer->is_doubtful = answer->is_damaged || reply->takes_any_owner;
 }
 
-bool
-et_dns_read_answer(const uint8_t *message, size_t len, const struct et_dns_question *asked,
-                   uint8_t *room, size_t most, struct et_dns_answer *answer)
+/* `answer` has its `addresses` or its `offsets` set. */
+static bool
+read_reply(const uint8_t *message, size_t len, const struct et_dns_question *asked, size_t most,
+           struct et_dns_answer *answer)
 {
 	struct reading reply; /* An initializer would clear all of the aliases. */
 	reply.records = (struct et_dns_reader){ message, len, 0 };
 	reply.asked = asked;
 	reply.answer = answer;
-	reply.most_addresses = most;
+	reply.most = most;
 	reply.takes_any_owner = reply.saw_alias = reply.saw_soa = false;
 	reply.extended_rcode = reply.alias_count = 0;
 	if (!et_dns_read_header(&reply.records, &reply.header) || !(reply.header.flags & ET_DNS_QR))
@@ -222,7 +244,6 @@ et_dns_read_answer(const uint8_t *message, size_t len, const struct et_dns_quest
 
 	answer->rcode = reply.header.flags & ET_DNS_RCODE;
 	answer->truncated = reply.header.flags & ET_DNS_TC;
-	answer->addresses = room;
 	answer->count = 0;
 	answer->has_name = answer->is_damaged = answer->is_doubtful = false;
 	if (!is_about_question(&reply))
@@ -235,4 +256,23 @@ et_dns_read_answer(const uint8_t *message, size_t len, const struct et_dns_quest
 	if (answer->count == 0 && !reply.saw_soa)
 		answer->ttl = 0;
 	return true;
+}
+
+bool
+et_dns_read_answer(const uint8_t *message, size_t len, const struct et_dns_question *asked,
+                   uint8_t *room, size_t most, struct et_dns_answer *answer)
+{
+	answer->addresses = room;
+	answer->offsets = NULL;
+	return read_reply(message, len, asked, most, answer);
+}
+
+bool
+et_dns_read_records(const uint8_t *message, size_t len, const struct et_dns_question *asked,
+                    uint16_t *offsets, size_t most, struct et_dns_answer *answer)
+{
+	answer->addresses = NULL;
+	answer->offsets = offsets;
+	answer->message = (struct et_dns_reader){ message, len, 0 };
+	return read_reply(message, len, asked, most, answer);
 }

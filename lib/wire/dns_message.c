@@ -36,8 +36,8 @@ copy_labels(struct et_dns_reader *in, struct et_dns_name *name, bool *ended)
 	return true;
 }
 
-static bool
-read_name(struct et_dns_reader *in, struct et_dns_name *name)
+bool
+et_dns_read_name(struct et_dns_reader *in, struct et_dns_name *name)
 {
 	struct et_dns_reader cursor = *in;
 	bool ended = false;
@@ -71,7 +71,8 @@ et_dns_read_header(struct et_dns_reader *in, struct et_dns_header *header)
 bool
 et_dns_read_question(struct et_dns_reader *in, struct et_dns_question *question)
 {
-	const uint8_t *fields = read_name(in, &question->name) ? take(in, QUESTION_FIELDS) : NULL;
+	const uint8_t *fields =
+		et_dns_read_name(in, &question->name) ? take(in, QUESTION_FIELDS) : NULL;
 	if (fields == NULL)
 		return false;
 	question->type = et_dns_get16(fields);
@@ -83,7 +84,7 @@ bool
 et_dns_read_record(struct et_dns_reader *in, struct et_dns_record *record,
                    struct et_dns_name *owner)
 {
-	const uint8_t *fields = read_name(in, owner) ? take(in, RECORD_FIELDS) : NULL;
+	const uint8_t *fields = et_dns_read_name(in, owner) ? take(in, RECORD_FIELDS) : NULL;
 	if (fields == NULL)
 		return false;
 	*record = (struct et_dns_record){
@@ -103,7 +104,7 @@ et_dns_read_target(const struct et_dns_reader *in, const struct et_dns_record *r
 {
 	size_t start = (size_t)(record->data - in->message);
 	struct et_dns_reader data = { in->message, in->len, start };
-	return read_name(&data, target) && data.at == start + record->data_len;
+	return et_dns_read_name(&data, target) && data.at == start + record->data_len;
 }
 
 void

@@ -36,11 +36,16 @@ enum {
 
 enum {
 	ET_DNS_A = 1,
+	ET_DNS_NS = 2,
 	ET_DNS_CNAME = 5,
 	ET_DNS_SOA = 6,
 	ET_DNS_PTR = 12,
+	ET_DNS_MX = 15,
+	ET_DNS_TXT = 16,
 	ET_DNS_AAAA = 28,
+	ET_DNS_SRV = 33,
 	ET_DNS_OPT = 41,
+	ET_DNS_ANY = 255,
 };
 
 enum { ET_DNS_CLASS_IN = 1 };
@@ -72,6 +77,12 @@ struct et_dns_record {
 	const uint8_t *data;
 };
 
+static inline size_t
+et_dns_address_size(uint16_t type)
+{
+	return type == ET_DNS_A ? 4 : 16;
+}
+
 static inline uint16_t
 et_dns_get16(const uint8_t *bytes)
 {
@@ -99,6 +110,7 @@ struct et_dns_reader {
 };
 
 bool et_dns_read_header(struct et_dns_reader *in, struct et_dns_header *header);
+bool et_dns_read_name(struct et_dns_reader *in, struct et_dns_name *name);
 bool et_dns_read_question(struct et_dns_reader *in, struct et_dns_question *question);
 
 /* The record points to `owner`, which this fills, and into the message. */

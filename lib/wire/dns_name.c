@@ -95,6 +95,35 @@ et_dns_name_to_text(const struct et_dns_name *name, char *text)
 	return true;
 }
 
+static char *
+write_escaped(char *end, uint8_t byte)
+{
+	if (byte < ' ' || byte == 0x7f) {
+		end = et_write_text(end, byte < 10 ? "\\00" : byte < 100 ? "\\0" : "\\");
+		return et_write_decimal(end, byte);
+	}
+	if (byte == '.' || byte == '\\')
+		*end++ = '\\';
+	*end++ = (char)byte;
+	return end;
+}
+
+size_t
+et_dns_name_escape(const struct et_dns_name *name, char text[ET_DNS_ESCAPED_TEXT_SIZE])
+{
+	char *end = text;
+	for (const uint8_t *in = name->bytes; *in != 0;) {
+		if (end != text)
+			*end++ = '.';
+		for (unsigned left = *in++; left > 0; left--)
+			end = write_escaped(end, *in++);
+	}
+	if (end == text)
+		*end++ = '.';
+	*end = '\0';
+	return (size_t)(end - text);
+}
+
 void
 et_dns_reverse_text(const uint8_t *address, size_t size, char text[ET_DNS_REVERSE_TEXT_SIZE])
 {

@@ -10,6 +10,7 @@
 enum {
 	ET_DNS_MAX_LABEL = 63,
 	ET_DNS_MAX_NAME = 255, /* As text with a NUL it is shorter still. */
+	ET_DNS_ESCAPED_TEXT_SIZE = 4 * ET_DNS_MAX_NAME,
 	ET_DNS_REVERSE_TEXT_SIZE = 64 + sizeof "ip6.arpa",
 };
 
@@ -36,6 +37,10 @@ bool et_dns_name_from_text(struct et_dns_name *name, struct et_span text);
 /* Writes at most name->len bytes: a string with no final dot. False if a label holds a dot or a
  * NUL, since the string would then spell some other name. */
 bool et_dns_name_to_text(const struct et_dns_name *name, char *text);
+
+/* Spells any name, with the escapes of RFC 1035 section 5.1 for dots, backslashes and control
+ * characters. There is no final dot, except that the root is ".". Returns the length. */
+size_t et_dns_name_escape(const struct et_dns_name *name, char text[ET_DNS_ESCAPED_TEXT_SIZE]);
 
 /* The name under which the PTR record of an address of 4 or 16 bytes is kept. */
 void et_dns_reverse_text(const uint8_t *address, size_t size, char text[ET_DNS_REVERSE_TEXT_SIZE]);

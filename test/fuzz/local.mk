@@ -3,7 +3,7 @@ fuzz_targets += %D%/address.c
 fuzz_targets += %D%/buffer.c test/api/buffer/model.c test/api/buffer/model_changes.c \
 	test/api/buffer/model_looks.c
 fuzz_targets += %D%/events.c
-fuzz_targets += %D%/dns_query.c %D%/dns_reply.c %D%/hosts.c %D%/resolv_conf.c
+fuzz_targets += %D%/dns_query.c %D%/dns_records.c %D%/dns_reply.c %D%/hosts.c %D%/resolv_conf.c
 fuzz_targets += %D%/streams.c
 fuzz_targets += %D%/uri.c
 fuzz_targets += %D%/http_peer.c %D%/http_peer.h %D%/http_request.c %D%/http_response.c

@@ -5,9 +5,9 @@
 #include "dns/resolver/getaddrinfo.h"
 #include "dns/resolver/health.h"
 #include "dns/resolver/host_lookup.h"
-#include "dns/resolver/hosts.h"
 #include "dns/resolver/nameserver.h"
 #include "dns/resolver/retry.h"
+#include "dns/resolver/watch.h"
 #include "sys/alloc.h"
 
 static int
@@ -29,6 +29,7 @@ static void
 leave_loop(struct evdns_base *dns, bool fail_requests)
 {
 	struct et_dns_query *query;
+	eventail_dns_watch_config(dns, 0);
 	evdns_base_clear_nameservers_and_suspend(dns);
 
 	et_lock(dns->lock);
@@ -42,6 +43,7 @@ leave_loop(struct evdns_base *dns, bool fail_requests)
 	et_dns_deadlines_stop(&dns->probe_timeouts);
 	et_dns_deadlines_stop(&dns->idle_timeouts);
 	et_dns_deadlines_stop(&dns->skew_timeouts);
+	et_dns_deadlines_stop(&dns->file_checks);
 }
 
 static void
@@ -83,7 +85,7 @@ evdns_base_new(struct event_base *event_base, int initialize_nameservers)
 	dns->resolver = &et_dns_resolver;
 	dns->references = 1;
 	dns->flags = checked_flags(initialize_nameservers);
-	dns->options = et_dns_default_options;
+	dns->options = dns->resolv_conf.options_without = et_dns_default_options;
 	TAILQ_INIT(&dns->servers);
 	TAILQ_INIT(&dns->waiting);
 	TAILQ_INIT(&dns->in_flight);
@@ -92,6 +94,7 @@ evdns_base_new(struct event_base *event_base, int initialize_nameservers)
 	et_dns_deadlines_init(&dns->probe_timeouts, dns->lock, et_dns_on_probe_due);
 	et_dns_deadlines_init(&dns->idle_timeouts, dns->lock, et_dns_on_connection_idle);
 	et_dns_deadlines_init(&dns->skew_timeouts, dns->lock, et_dns_on_skew_timeout);
+	et_dns_deadlines_init(&dns->file_checks, dns->lock, et_dns_on_file_check);
 	adopt_loop(dns, event_base);
 
 	if ((dns->flags & EVDNS_BASE_INITIALIZE_NAMESERVERS) &&
@@ -111,7 +114,8 @@ evdns_base_free(struct evdns_base *dns, int fail_requests)
 
 	et_lock(dns->lock);
 	dns->freed = true;
-	et_dns_hosts_clear(&dns->hosts);
+	et_dns_hosts_files_clear(dns);
+	et_free(dns->resolv_conf.file.path);
 	et_hash_clear(&dns->by_id, NULL);
 	et_dns_cache_clear(&dns->cache);
 	et_dns_domains_release(dns->search_list);

@@ -8,7 +8,9 @@
 #include "dns/deadline.h"
 #include "dns/resolver/addrconfig.h"
 #include "dns/resolver/cache.h"
+#include "dns/resolver/hosts_files.h"
 #include "dns/resolver/options.h"
+#include "dns/resolver/resolv_conf.h"
 #include "dns/resolver/search.h"
 #include "stream/socket/resolver.h"
 #include "sys/entropy.h"
@@ -44,7 +46,11 @@ struct evdns_base {
 
 	struct et_dns_deadlines reply_timeouts, probe_timeouts, idle_timeouts, skew_timeouts;
 
-	struct et_hash_table hosts;
+	struct et_dns_resolv_conf resolv_conf;
+	struct et_dns_hosts_file *hosts_files;
+	struct et_dns_deadlines file_checks;
+	struct et_dns_deadline next_file_check; /* Set while the files are watched. */
+
 	struct et_dns_cache cache;
 	struct et_dns_families local_families;
 };
@@ -56,8 +62,5 @@ void et_dns_retain(struct evdns_base *dns);
 
 /* The lock may be held only if this is not the last reference. */
 void et_dns_release(struct evdns_base *dns);
-
-/* Applies /etc/resolv.conf and /etc/hosts. It takes the lock itself. */
-bool et_dns_configure_from_system(struct evdns_base *dns);
 
 #endif

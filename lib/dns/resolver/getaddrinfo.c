@@ -7,7 +7,6 @@
 
 #include "dns/log.h"
 #include "dns/resolver/host_lookup.h"
-#include "dns/resolver/hosts.h"
 
 /* An entry for both families serves a request for either. */
 static int
@@ -32,7 +31,7 @@ look_up_locked(struct evdns_base *dns, struct et_span name, const struct et_dns_
 	if (dns->freed)
 		return EVUTIL_EAI_FAIL;
 	struct et_dns_list list = { .wanted = wanted };
-	if (et_dns_hosts_find(&dns->hosts, name, &list))
+	if (et_dns_hosts_files_find(dns, name, &list))
 		return et_dns_list_finish(&list, NULL, found);
 	if (!(dns->flags & EVDNS_BASE_NO_CACHE) && find_in_cache(dns, name, wanted, found) == 0)
 		return 0;

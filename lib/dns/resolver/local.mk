@@ -9,6 +9,8 @@ lib_dns_libdns_la_SOURCES += \
 	%D%/cache.h \
 	%D%/compat.c \
 	%D%/config.c \
+	%D%/config_file.c \
+	%D%/config_file.h \
 	%D%/getaddrinfo.c \
 	%D%/getaddrinfo.h \
 	%D%/health.c \
@@ -17,18 +19,27 @@ lib_dns_libdns_la_SOURCES += \
 	%D%/host_lookup.h \
 	%D%/hosts.c \
 	%D%/hosts.h \
+	%D%/hosts_files.c \
+	%D%/hosts_files.h \
 	%D%/nameserver.c \
 	%D%/nameserver.h \
 	%D%/options.c \
 	%D%/options.h \
 	%D%/query.c \
 	%D%/query.h \
+	%D%/records.c \
+	%D%/records.h \
+	%D%/resolv_conf.c \
+	%D%/resolv_conf.h \
 	%D%/resolve.c \
 	%D%/retry.c \
 	%D%/retry.h \
 	%D%/search.c \
 	%D%/search.h \
+	%D%/srv.c \
 	%D%/tcp.c \
 	%D%/tcp.h \
 	%D%/udp.c \
-	%D%/udp.h
+	%D%/udp.h \
+	%D%/watch.c \
+	%D%/watch.h

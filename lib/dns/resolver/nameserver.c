@@ -48,20 +48,43 @@ is_same_server(const struct et_dns_peer *a, const struct et_dns_peer *b)
 	       (a->any.sa_family == AF_INET || a->v6.sin6_scope_id == b->v6.sin6_scope_id);
 }
 
-static enum et_dns_added
-add_locked(struct evdns_base *dns, const struct et_dns_peer *address)
+static struct et_dns_nameserver *
+find_server(struct evdns_base *dns, const struct et_dns_peer *address)
 {
 	struct et_dns_nameserver *server;
 	TAILQ_FOREACH(server, &dns->servers, link)
 		if (is_same_server(&server->address, address))
-			return ET_DNS_ADD_DUPLICATE;
+			break;
+	return server;
+}
+
+static uint64_t
+unused_bit(const struct evdns_base *dns)
+{
+	uint64_t unused = UINT64_MAX;
+	struct et_dns_nameserver *server;
+	TAILQ_FOREACH(server, &dns->servers, link)
+		unused &= ~server->bit;
+	return unused != 0 ? unused & -unused : UINT64_C(1) << dns->server_count % 64;
+}
+
+static enum et_dns_added
+add_locked(struct evdns_base *dns, const struct et_dns_peer *address, enum et_dns_origin origin)
+{
+	struct et_dns_nameserver *server = find_server(dns, address);
+	if (server != NULL) {
+		if (server->origin == ET_DNS_NO_LONGER_LISTED)
+			server->origin = origin;
+		return ET_DNS_ADD_DUPLICATE;
+	}
 	if (!et_dns_has_loop(dns))
 		return ET_DNS_ADD_NO_SOCKET;
 	if ((server = et_calloc(1, sizeof *server)) == NULL)
 		return ET_DNS_ADD_NO_MEMORY;
 
 	server->dns = dns;
-	server->bit = UINT64_C(1) << dns->server_count % 64;
+	server->bit = unused_bit(dns);
+	server->origin = origin;
 	server->address = *address;
 	if (!is_loopback(address))
 		server->source = dns->options.bind_to;
@@ -92,7 +115,7 @@ evdns_base_nameserver_sockaddr_add(struct evdns_base *dns, const struct sockaddr
 		return ET_DNS_ADD_NO_SOCKET;
 
 	et_lock(dns->lock);
-	int result = add_locked(dns, &address);
+	int result = add_locked(dns, &address, ET_DNS_BY_PROGRAM);
 	et_unlock(dns->lock);
 	return result;
 }
@@ -108,6 +131,29 @@ evdns_base_nameserver_add(struct evdns_base *dns, unsigned long int address)
 	return evdns_base_nameserver_sockaddr_add(dns, (struct sockaddr *)&v4, sizeof v4, 0);
 }
 
+static void
+default_port(struct et_dns_peer *address)
+{
+	if (*et_dns_port_of(address) == 0)
+		*et_dns_port_of(address) = htons(DNS_PORT);
+}
+
+enum et_dns_added
+et_dns_list_server(struct evdns_base *dns, struct et_dns_peer *address)
+{
+	default_port(address);
+	return add_locked(dns, address, ET_DNS_LISTED);
+}
+
+void
+et_dns_relabel_servers(struct evdns_base *dns, enum et_dns_origin from, enum et_dns_origin to)
+{
+	struct et_dns_nameserver *server;
+	TAILQ_FOREACH(server, &dns->servers, link)
+		if (server->origin == from)
+			server->origin = to;
+}
+
 int
 evdns_base_nameserver_ip_add(struct evdns_base *dns, const char *ip_as_string)
 {
@@ -116,8 +162,7 @@ evdns_base_nameserver_ip_add(struct evdns_base *dns, const char *ip_as_string)
 		et_dns_log(ET_LOG_WARN, "The nameserver \"%s\" is not an IP address", ip_as_string);
 		return ET_DNS_ADD_MALFORMED;
 	}
-	if (*et_dns_port_of(&address) == 0)
-		*et_dns_port_of(&address) = htons(DNS_PORT);
+	default_port(&address);
 	return evdns_base_nameserver_sockaddr_add(dns, &address.any, address.size, 0);
 }
 
@@ -173,11 +218,44 @@ begin_closing(struct et_dns_nameserver *server)
 	et_dns_deadline_clear(&server->dns->idle_timeouts, &server->tcp.idle_timeout);
 }
 
+static void
+close_all(struct et_dns_nameservers *removed)
+{
+	struct et_dns_nameserver *server, *next;
+	TAILQ_FOREACH_SAFE(server, removed, link, next) {
+		et_dns_udp_client_close(server);
+		et_dns_tcp_close(&server->tcp.connection);
+		et_free(server);
+	}
+}
+
+void
+et_dns_remove_unlisted_servers(struct evdns_base *dns)
+{
+	struct et_dns_nameservers removed = TAILQ_HEAD_INITIALIZER(removed);
+	struct et_dns_nameserver *server, *next;
+	TAILQ_FOREACH_SAFE(server, &dns->servers, link, next) {
+		if (server->origin != ET_DNS_NO_LONGER_LISTED)
+			continue;
+		TAILQ_REMOVE(&dns->servers, server, link);
+		TAILQ_INSERT_TAIL(&removed, server, link);
+		dns->server_count--;
+		dns->servers_up -= !server->is_down;
+		dns->next_server = NULL;
+	}
+	TAILQ_FOREACH(server, &removed, link) {
+		et_dns_stop_probing(server);
+		et_dns_move_queries_from(server);
+		begin_closing(server);
+	}
+	close_all(&removed);
+}
+
 int
 evdns_base_clear_nameservers_and_suspend(struct evdns_base *dns)
 {
 	struct et_dns_nameservers removed = TAILQ_HEAD_INITIALIZER(removed);
-	struct et_dns_nameserver *server, *next;
+	struct et_dns_nameserver *server;
 
 	et_lock(dns->lock);
 	TAILQ_CONCAT(&removed, &dns->servers, link);
@@ -191,11 +269,7 @@ evdns_base_clear_nameservers_and_suspend(struct evdns_base *dns)
 	et_dns_cache_forget_learned(&dns->cache);
 	et_unlock(dns->lock);
 
-	TAILQ_FOREACH_SAFE(server, &removed, link, next) {
-		et_dns_udp_client_close(server);
-		et_dns_tcp_close(&server->tcp.connection);
-		et_free(server);
-	}
+	close_all(&removed);
 	return 0;
 }
 

@@ -98,17 +98,32 @@ static const struct option known_options[] = {
 	{ "bind-to", OTHER(address, bind_to, NAMESERVERS) },
 };
 
-bool
-et_dns_set_option(struct et_dns_options *options, const char *name, const char *value, int groups)
+static const struct option *
+find_option(const char *name)
 {
 	size_t len = strcspn(name, ":");
 	for (size_t i = 0; i < ET_COUNT(known_options); i++) {
 		const struct option *option = &known_options[i];
-		if ((option->group & groups) && strlen(option->name) == len &&
-		    et_dns_same_bytes(option->name, name, len))
-			return (value != NULL || option->parse == parse_switch) &&
-			       option->parse(option, value ? value : "",
-			                     (char *)options + option->offset);
+		if (strlen(option->name) == len && et_dns_same_bytes(option->name, name, len))
+			return option;
 	}
-	return true;
+	return NULL;
+}
+
+uint32_t
+et_dns_option_bit(const char *name)
+{
+	_Static_assert(ET_COUNT(known_options) <= 32, "each option needs a bit");
+	const struct option *option = find_option(name);
+	return option != NULL ? UINT32_C(1) << (option - known_options) : 0;
+}
+
+bool
+et_dns_set_option(struct et_dns_options *options, const char *name, const char *value, int groups)
+{
+	const struct option *option = find_option(name);
+	if (option == NULL || !(option->group & groups))
+		return true;
+	return (value != NULL || option->parse == parse_switch) &&
+	       option->parse(option, value ? value : "", (char *)options + option->offset);
 }

@@ -24,4 +24,7 @@ extern const struct et_dns_options et_dns_default_options;
 bool et_dns_set_option(struct et_dns_options *options, const char *name, const char *value,
                        int groups);
 
+/* A bit of its own for each option, and 0 for a name that is unknown. */
+uint32_t et_dns_option_bit(const char *name);
+
 #endif

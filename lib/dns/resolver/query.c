@@ -8,14 +8,14 @@
 #include "dns/resolver/nameserver.h"
 #include "sys/alloc.h"
 #include "sys/assert.h"
+#include "sys/text.h"
 
 static const struct et_dns_answer no_answer;
 
 static bool
 is_searched(const struct et_dns_query *query)
 {
-	return query->question.type != ET_DNS_PTR && !(query->flags & DNS_QUERY_NO_SEARCH) &&
-	       query->dns->search_list != NULL;
+	return !(query->flags & DNS_QUERY_NO_SEARCH) && query->dns->search_list != NULL;
 }
 
 static bool
@@ -227,20 +227,60 @@ et_dns_requeue_queries(struct evdns_base *dns)
 	}
 }
 
+void
+et_dns_move_queries_from(struct et_dns_nameserver *server)
+{
+	struct et_dns_query *query;
+	TAILQ_FOREACH(query, &server->dns->in_flight, link) {
+		query->servers_asked &= ~server->bit; /* A later server may get the bit. */
+		query->servers_unreachable &= ~server->bit;
+		if (query->server == server) {
+			query->attempts = 0;
+			et_dns_query_send(query, et_dns_pick_server(server->dns));
+		}
+	}
+}
+
+/* These two copy an answer into one block, with what it points to. */
+
+static struct et_dns_answer *
+copy_with_addresses(const struct et_dns_answer *answer, size_t size)
+{
+	struct et_dns_answer *copy = et_malloc(sizeof *copy + size);
+	if (copy != NULL) {
+		*copy = *answer;
+		copy->addresses = size > 0 ? memcpy(copy + 1, answer->addresses, size) : NULL;
+	}
+	return copy;
+}
+
+static struct et_dns_answer *
+copy_with_records(const struct et_dns_answer *answer)
+{
+	size_t size = answer->count * sizeof *answer->offsets;
+	struct et_dns_answer *copy = et_malloc(sizeof *copy + size + answer->message.len);
+	if (copy != NULL) {
+		*copy = *answer;
+		copy->offsets = (uint16_t *)(copy + 1);
+		void *end = et_write_bytes(copy->offsets, answer->offsets, size);
+		copy->message.message = memcpy(end, answer->message.message, answer->message.len);
+	}
+	return copy;
+}
+
 static bool
 keep_answer(struct et_dns_query *query, const struct et_dns_answer *answer)
 {
 	if (answer == NULL || (answer->count == 0 && answer->ttl == 0))
 		return true;
 	uint16_t type = query->question.type;
-	size_t size = type == ET_DNS_PTR ? 0 : answer->count * et_dns_address_size(type);
-	struct et_dns_answer *kept = et_malloc(sizeof *kept + size);
-	if (kept == NULL)
-		return false;
-	*kept = *answer;
-	kept->addresses = memcpy(kept + 1, answer->addresses, size);
-	query->answer = kept;
-	return true;
+	size_t each = type == ET_DNS_PTR ? 0 : et_dns_address_size(type);
+	struct et_dns_answer *kept = query->wants_records
+	                                     ? copy_with_records(answer)
+	                                     : copy_with_addresses(answer, answer->count * each);
+	if (kept != NULL)
+		query->answer = kept;
+	return kept != NULL;
 }
 
 static bool

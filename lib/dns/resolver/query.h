@@ -29,6 +29,8 @@ struct et_dns_query {
 	unsigned step;       /* How many names it has tried before the current one. */
 	unsigned last_step;  /* Its owner may lower this, to end the search early. */
 	bool skipped_a_name; /* After SERVFAIL, so nothing shows that the name does not exist. */
+	bool wants_records;  /* Whole, and not as addresses or a name. Set after et_dns_query_init.
+	                      */
 	bool is_probe;       /* It has one attempt, at `server`, and takes no turn. */
 
 	/* In flight */
@@ -82,6 +84,9 @@ void et_dns_start_waiting(struct evdns_base *dns);
 
 /* Puts the queries in flight, none of them a probe, back at the front of those that wait. */
 void et_dns_requeue_queries(struct evdns_base *dns);
+
+/* `server` has left the list. Its queries in flight go to the others, with all their attempts. */
+void et_dns_move_queries_from(struct et_dns_nameserver *server);
 
 /* For a query in flight */
 

@@ -193,15 +193,24 @@ on_matching_reply(struct et_dns_query *query, struct et_dns_nameserver *from,
 		on_refusal(query, (int)rcode);
 }
 
-/* A program that asks for EDNS or TCP expects long answers. If there is no memory for one, the
- * reply counts as lost. */
-void
-et_dns_on_reply(struct et_dns_nameserver *from, enum et_dns_protocol protocol,
-                const uint8_t *message, size_t len)
+static void
+read_records(struct et_dns_query *query, struct et_dns_nameserver *from, const uint8_t *message,
+             size_t len)
 {
-	struct et_dns_query *query = query_for_reply(from, protocol, message, len);
-	if (query == NULL)
-		return;
+	size_t most = len / ET_DNS_SMALLEST_RECORD;
+	uint16_t *offsets = et_malloc(most * sizeof *offsets);
+	struct et_dns_answer answer;
+	if (offsets != NULL &&
+	    et_dns_read_records(message, len, &query->question, offsets, most, &answer))
+		on_matching_reply(query, from, &answer);
+	et_free(offsets);
+}
+
+/* A program that asks for EDNS or TCP expects long answers. */
+static void
+read_addresses(struct et_dns_query *query, struct et_dns_nameserver *from, const uint8_t *message,
+               size_t len)
+{
 	uint8_t usual[USUAL_MAX_ADDRESSES * sizeof(struct in6_addr)];
 	bool is_unlimited = et_dns_always_uses_tcp(query) || et_dns_offers_edns(query->dns);
 	size_t size = et_dns_address_size(query->question.type);
@@ -213,4 +222,14 @@ et_dns_on_reply(struct et_dns_nameserver *from, enum et_dns_protocol protocol,
 		on_matching_reply(query, from, &answer);
 	if (room != usual)
 		et_free(room);
+}
+
+/* If there is no memory to read it, a reply counts as lost. */
+void
+et_dns_on_reply(struct et_dns_nameserver *from, enum et_dns_protocol protocol,
+                const uint8_t *message, size_t len)
+{
+	struct et_dns_query *query = query_for_reply(from, protocol, message, len);
+	if (query != NULL)
+		(query->wants_records ? read_records : read_addresses)(query, from, message, len);
 }

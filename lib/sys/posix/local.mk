@@ -10,6 +10,7 @@ lib_sys_libsys_la_SOURCES += \
 	%D%/entropy.c \
 	%D%/env.c \
 	%D%/file.c \
+	%D%/file_version.c \
 	%D%/fork.c \
 	%D%/name_service.c \
 	%D%/notifier.c \

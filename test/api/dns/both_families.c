@@ -101,3 +101,34 @@ TEST_OURS_EACH(silent_server_fails_no_lookup_and_soon_delays_none, 2)
 		delayed += look_up_with(_i ? &first : &second) > 0;
 	ck_assert_int_le(delayed, 4);
 }
+
+TEST_OURS_EACH(closed_or_refusing_server_fails_and_delays_no_lookup, 2)
+{
+	use_nameserver(&second.address);
+	if (_i == 0)
+		ck_assert_int_eq(connect(first.udp, (void *)&first.address, sizeof first.address),
+		                 0);
+	for (int i = 0; i < 1000; i++) {
+		find_host("host.test", AF_INET, 0);
+		while (_i == 1 && !is_silent(first.udp))
+			decline(&first, "host.test", DNS_ERR_REFUSED);
+		answer(&second, "host.test", "192.0.2.1");
+		EXPECT("192.0.2.1#80");
+	}
+}
+
+/* One query in three is lost, or answered only after the next attempt has been made. */
+TEST_OURS_EACH(lossy_or_slow_server_fails_no_lookup, 2)
+{
+	for (int i = 0; i < 30; i++) {
+		ask_for_both("host.test", "host.test");
+		send_reply(&first, reply_to(&v6, 0));
+		if (i % 3 == 0) {
+			run_for_ms(6000);
+			struct packet again = take_query(&first, "host.test");
+			v4 = _i ? v4 : again;
+		}
+		send_reply(&first, answer_to(&v4, "192.0.2.1"));
+		EXPECT("192.0.2.1#80");
+	}
+}

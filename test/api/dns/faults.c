@@ -62,6 +62,34 @@ find(const char *name, const char *whole_story)
 }
 
 static void
+check_any(int result, struct eventail_dns_record *records, int count, int ttl, void *unused)
+{
+	if (result == DNS_ERR_NONE && (count != 1 || memcmp(records->data, "\300\0\2\1", 4) != 0))
+		ck_abort_msg("a record was altered");
+	failures += result != DNS_ERR_NONE;
+	pending--;
+}
+
+static void
+query_any(void)
+{
+	bool started = eventail_dns_query(dns, "www", A, 0, check_any, NULL) != NULL;
+	pending += started;
+	failures += !started;
+}
+
+/* Watching starts by reading the files again. */
+static void
+reload(void)
+{
+	eventail_dns_watch_config(dns, 1);
+	for (int i = 0; i < 3; i++) {
+		fake_time_advance_us(1100 * 1000);
+		event_base_loop(base, EVLOOP_NONBLOCK);
+	}
+}
+
+static void
 await_results(void)
 {
 	while (pending > 0) /* RUN_UNTIL allocates. */
@@ -77,6 +105,8 @@ look_things_up(const struct sockaddr_in *server)
 		return false;
 
 	failures = 0;
+	reload();
+	query_any();
 	find("listed.test", "192.0.2.1#80 2001:db8::1#80");
 	find("host", "192.0.2.1#80 2001:db8::1#80");
 	find("www", "192.0.2.1#80 (host.test)");

@@ -86,6 +86,47 @@ note_records(int result, char type, int count, int ttl, void *addresses, void *u
 	}
 }
 
+static void
+describe_fields(const struct eventail_dns_record *record, char *text)
+{
+	const union eventail_dns_parsed *is = &record->parsed;
+	if (record->type == EVENTAIL_DNS_SRV) {
+		sprintf(text, "%u %u %u %s", is->srv.priority, is->srv.weight, is->srv.port,
+		        is->srv.target);
+	} else if (record->type == EVENTAIL_DNS_MX) {
+		sprintf(text, "%u %s", is->mx.preference, is->mx.exchange);
+	} else if (record->type == EVENTAIL_DNS_SOA) {
+		sprintf(text, "%s %s %u %u %u %u %u", is->soa.primary, is->soa.mailbox,
+		        is->soa.serial, is->soa.refresh, is->soa.retry, is->soa.expire,
+		        is->soa.minimum);
+	} else if (record->type == EVENTAIL_DNS_TXT) {
+		for (int i = 0; i < is->txt.count; i++)
+			text += sprintf(text, "[%zu:%s]", is->txt.strings[i].len,
+			                is->txt.strings[i].bytes);
+	} else if (is->target != NULL) {
+		sprintf(text, "%s", is->target);
+	} else {
+		for (size_t i = 0; i < record->data_len; i++)
+			text += sprintf(text, "%02x", record->data[i]);
+	}
+}
+
+void
+note_any_records(int result, struct eventail_dns_record *records, int count, int ttl, void *unused)
+{
+	ck_assert((result == DNS_ERR_NONE) == (records != NULL && count > 0));
+	if (result != DNS_ERR_NONE)
+		note("error-%d/%d", result, ttl);
+	for (int i = 0; i < count; i++) {
+		char text[2048];
+		describe_fields(&records[i], text + sprintf(text, "%s %d %u ", records[i].name,
+		                                            records[i].type, records[i].ttl));
+		for (char *c = text; *c != '\0'; c++)
+			*c = (char)tolower((unsigned char)*c);
+		note("%s;", text);
+	}
+}
+
 const char *
 host_error(int code)
 {

@@ -9,6 +9,7 @@
 
 #include <event2/dns.h>
 #include <event2/dns_struct.h>
+#include <eventail.h>
 
 #include "support/loop.h"
 #include "support/sockets.h"
@@ -50,6 +51,9 @@ const char *settled_story(void);
 /* Callbacks that note their outcome, as "192.0.2.1,192.0.2.2/60" or "error-3/0". */
 void note_records(int result, char type, int count, int ttl, void *addresses, void *unused);
 void note_host(int result, struct evutil_addrinfo *list, void *unused);
+/* As "name type ttl fields;" for each record, in lower case. */
+void note_any_records(int result, struct eventail_dns_record *records, int count, int ttl,
+                      void *unused);
 const char *host_error(int code);
 
 struct evdns_request *resolve(const char *name, int flags);

@@ -31,7 +31,10 @@ start_unbound(void)
 {
 	char text[4096] = "$ORIGIN zone.test.\n$TTL 60\n@ SOA ns admin 1 60 60 60 25\n@ NS ns\n"
 			  "host A 192.0.2.1\nhost AAAA 2001:db8::1\n"
-			  "www 30 CNAME middle\nmiddle CNAME host\n";
+			  "www 30 CNAME middle\nmiddle CNAME host\n"
+			  "@ 60 MX 10 host\n_x._tcp SRV 1 2 443 host\nsite CNAME _x._tcp\n"
+			  "text TXT \"v=spf1 -all\" \"\" two\n@ CAA 0 issue \";\"\n"
+			  "_x._udp PTR a\\.b\n";
 	for (int i = 1; i <= 60; i++)
 		sprintf(strchr(text, '\0'), "big A 192.0.2.%d\n", i);
 	const char *zone_file = file_of(text);
@@ -109,6 +112,55 @@ TEST_OURS(resolver_works_against_unbound_over_udp_edns_and_tcp)
 	ck_assert_str_eq(addresses_of("big.zone.test", DNS_QUERY_IGNTC), "60 addresses");
 	set_option("use-vc", NULL);
 	expect_small_answers();
+}
+
+static void
+on_any_records(int result, struct eventail_dns_record *records, int count, int ttl, void *unused)
+{
+	results++;
+	if (count > 1)
+		note("%d records", count);
+	else
+		note_any_records(result, records, count, ttl, NULL);
+}
+
+static const struct {
+	const char *name;
+	int type;
+	const char *outcome;
+} questions[] = {
+	{ "_x._tcp", EVENTAIL_DNS_SRV, "_x._tcp.zone.test 33 60 1 2 443 host.zone.test;" },
+	{ "site", EVENTAIL_DNS_SRV, "_x._tcp.zone.test 33 60 1 2 443 host.zone.test;" },
+	{ "zone.test", EVENTAIL_DNS_MX, "zone.test 15 60 10 host.zone.test;" },
+	{ "text", EVENTAIL_DNS_TXT, "text.zone.test 16 60 [11:v=spf1 -all][0:][3:two];" },
+	{ "zone.test", EVENTAIL_DNS_NS, "zone.test 2 60 ns.zone.test;" },
+	{ "www", EVENTAIL_DNS_CNAME, "www.zone.test 5 30 middle.zone.test;" },
+	{ "zone.test", EVENTAIL_DNS_SOA,
+	  "zone.test 6 60 ns.zone.test admin.zone.test 1 60 60 60 25;" },
+	{ "_x._udp", EVENTAIL_DNS_PTR, "_x._udp.zone.test 12 60 a\\.b.zone.test;" },
+	{ "www", EVENTAIL_DNS_A, "host.zone.test 1 60 c0000201;" },
+	{ "host", EVENTAIL_DNS_AAAA, "host.zone.test 28 60 20010db8000000000000000000000001;" },
+	{ "zone.test", 257, "zone.test 257 60 000569737375653b;" },
+	{ "big", EVENTAIL_DNS_A, "60 records" },
+	{ "host.zone.test.", EVENTAIL_DNS_MX, "error-70/25" },
+	{ "none.zone.test.", EVENTAIL_DNS_SRV, "error-3/25" },
+};
+
+TEST_OURS(each_type_of_record_is_read_from_unbound)
+{
+	if (!have_program("unbound"))
+		return;
+	start_unbound();
+	dns = evdns_base_new(base, 0);
+	use_nameserver(&first.address);
+	evdns_base_search_add(dns, "zone.test");
+	for (int i = 0; i < 2 * COUNT(questions); i++) {
+		int flags = i % 2 ? DNS_QUERY_USEVC : 0;
+		const char *told = outcome(eventail_dns_query(dns, questions[i / 2].name,
+		                                              questions[i / 2].type, flags,
+		                                              on_any_records, NULL));
+		ck_assert_str_eq(told, questions[i / 2].outcome);
+	}
 }
 
 static const struct {
