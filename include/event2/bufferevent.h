@@ -69,10 +69,11 @@ EVENT2_EXPORT_SYMBOL
 int bufferevent_socket_connect(struct bufferevent *bev, const struct sockaddr *address,
                                int address_len);
 
-/** Looks up `hostname` and connects to each of its addresses in turn until one answers. With a
- * NULL `dns` the lookup blocks. It gives -1 only for a pair, a port outside 1 to 65535 or a family
- * other than AF_INET, AF_INET6 and AF_UNSPEC. Other failures go to the event callback, which may be
- * before this returns unless callbacks are deferred. */
+/** Looks up `hostname` and connects to the first of its addresses that answers. A silent one delays
+ * the next by 250 ms; by its whole timeout if the program gave the socket or has asked for it. With
+ * a NULL `dns` the lookup blocks. It gives -1 only for a pair, a port outside 1 to 65535 or a
+ * family other than AF_INET, AF_INET6 and AF_UNSPEC. Other failures go to the event callback, which
+ * may be before this returns unless callbacks are deferred. */
 EVENT2_EXPORT_SYMBOL
 int bufferevent_socket_connect_hostname(struct bufferevent *bev, struct evdns_base *dns, int family,
                                         const char *hostname, int port);

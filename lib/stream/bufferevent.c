@@ -4,6 +4,7 @@
 #include <event2/bufferevent_compat.h>
 
 #include "stream/high_mark.h"
+#include "stream/socket/descriptor.h"
 
 static inline struct et_stream *
 enter(struct bufferevent *bev)
@@ -370,6 +371,7 @@ bufferevent_getfd(struct bufferevent *bev)
 {
 	struct et_stream *bottom = et_stream_enter_bottom(bev);
 	evutil_socket_t fd = bottom->bev.ev_read.ev_fd;
+	et_connect_note_socket_is_known(bottom);
 	et_stream_leave(bottom);
 	return fd;
 }

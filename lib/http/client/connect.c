@@ -60,25 +60,20 @@ bufferevent_error(void)
 	return et_socket_error() != 0 ? -et_socket_error() : -ENOTSOCK;
 }
 
-/* Giving the bufferevent a new descriptor is what restarts TLS. */
-static int
-attempt(void *owner, const struct sockaddr *address, socklen_t len)
+static void
+begin_attempt(struct evhttp_connection *conn, const struct sockaddr *address, socklen_t len)
 {
-	struct evhttp_connection *conn = owner;
 	et_http_reset_bufferevent(conn);
 	conn->peer_size = len;
 	memcpy(&conn->peer, address, len);
+}
 
-	et_socket_t fd = open_socket(&et_client_side(conn)->options, address->sa_family);
-	if (fd < 0)
-		return fd;
-	int err = et_socket_connect(fd, address, len);
-	if (err == 0 || err == -EINPROGRESS) {
-		bool taken =
-			bufferevent_setfd(conn->bev, fd) == 0 || bufferevent_getfd(conn->bev) == fd;
-		err = taken ? 0 : bufferevent_error();
-	}
-	if (err != 0) {
+/* Giving the bufferevent a new descriptor is what restarts TLS. */
+static int
+await_connect(struct evhttp_connection *conn, et_socket_t fd)
+{
+	if (bufferevent_setfd(conn->bev, fd) != 0 && bufferevent_getfd(conn->bev) != fd) {
+		int err = bufferevent_error();
 		et_socket_close(fd);
 		return err;
 	}
@@ -88,12 +83,42 @@ attempt(void *owner, const struct sockaddr *address, socklen_t len)
 	return 0;
 }
 
-static bool
-socket_is_connected(struct evhttp_connection *conn)
+static et_socket_t
+open_for_owner(void *conn, int family)
 {
-	struct sockaddr_storage peer;
-	return et_socket_peer_address(bufferevent_getfd(conn->bev), (struct sockaddr *)&peer,
-	                              &(socklen_t){ sizeof peer }) == 0;
+	return open_socket(&et_client_side(conn)->options, family);
+}
+
+static int
+attempt(void *conn, const struct sockaddr *address, socklen_t len)
+{
+	begin_attempt(conn, address, len);
+	et_socket_t fd = open_for_owner(conn, address->sa_family);
+	if (fd < 0)
+		return fd;
+	int err = et_socket_connect(fd, address, len);
+	if (err == 0 || err == -EINPROGRESS)
+		return await_connect(conn, fd);
+	et_socket_close(fd);
+	return err;
+}
+
+static int
+adopt(void *conn, et_socket_t fd, const struct sockaddr *address, socklen_t len)
+{
+	begin_attempt(conn, address, len);
+	return await_connect(conn, fd);
+}
+
+/* A local port serves one socket at a time, and a slow TLS handshake is no reason for another. */
+static struct event_base *
+race_base(void *owner)
+{
+	struct evhttp_connection *conn = owner;
+	if (et_client_side(conn)->options.local_port != 0 || et_stream_socket_is_known(conn->bev) ||
+	    et_stream_socket_is_connected(conn->bev))
+		return NULL;
+	return et_base_or_current(conn->base);
 }
 
 void
@@ -106,7 +131,8 @@ et_client_connect_event(struct evhttp_connection *conn, short what)
 		client->retries = 0;
 		client->peer_has_answered = true;
 		et_client_connected(conn);
-	} else if (socket_is_connected(conn)) { /* The handshake failed, and would again. */
+	} else if (et_stream_socket_is_connected(
+			   conn->bev)) { /* The handshake failed, and would again. */
 		et_client_unreachable(conn, err);
 	} else {
 		et_connector_try_next(client->connector, err);
@@ -205,7 +231,8 @@ et_client_apply_connect_timeout(struct evhttp_connection *conn)
 static bool
 replace_connector(struct evhttp_connection *conn)
 {
-	static const struct et_connector_ops ops = { hold, release, looked_up, attempt, failed };
+	static const struct et_connector_ops ops = { hold,      release,        looked_up, attempt,
+		                                     race_base, open_for_owner, adopt,     failed };
 	struct et_http_client *client = et_client_side(conn);
 	free_connector(client);
 	client->connector = et_connector_new(&ops, conn);

@@ -72,7 +72,20 @@ call_connect(et_socket_t fd, const struct sockaddr *address, socklen_t len)
 	return result == -EINPROGRESS ? IN_PROGRESS : result;
 }
 
-/* The same, on a new socket if there is none. A NULL address is a connect made by the program. */
+/* Layers ask for the descriptor as it is attached, which does not count as the program's asking. */
+static int
+await_connect(struct et_stream *stream, et_socket_t fd, bool is_same_socket)
+{
+	struct et_connect *connect = connect_of(stream);
+	bool is_known = is_same_socket && connect->socket_is_known;
+	connect->state = ET_CONNECT_ATTEMPTING;
+	int err = et_descriptor_attach(stream, fd) < 0 ? -et_socket_error() : 0;
+	connect->socket_is_known = is_known;
+	return err;
+}
+
+/* As call_connect, on a new socket if there is none. A NULL address is a connect made by the
+ * program. */
 static int
 begin(struct et_stream *stream, const struct sockaddr *address, socklen_t len)
 {
@@ -90,9 +103,9 @@ begin(struct et_stream *stream, const struct sockaddr *address, socklen_t len)
 			et_socket_close(fd);
 		return result;
 	}
-	connect_of(stream)->state = ET_CONNECT_ATTEMPTING;
-	if (et_descriptor_attach(stream, fd) < 0)
-		result = -et_socket_error();
+	int err = await_connect(stream, fd, address != NULL && !made_here);
+	if (err != 0)
+		result = err;
 	if (result < 0) {
 		stop_attempt(stream);
 		if (made_here && result != -ECONNREFUSED)
@@ -243,6 +256,33 @@ attempt(void *owner, const struct sockaddr *address, socklen_t len)
 	return result < 0 ? result : 0;
 }
 
+static struct event_base *
+race_base(void *owner)
+{
+	struct et_stream *stream = owner;
+	const struct et_connect *connect = connect_of(stream);
+	return connect->socket_is_ours && !connect->socket_is_known ? et_stream_base(stream) : NULL;
+}
+
+static et_socket_t
+open_rival(void *owner, int family)
+{
+	return et_socket_open(family, SOCK_STREAM, ET_SOCKET_OURS);
+}
+
+static int
+adopt(void *owner, et_socket_t fd, const struct sockaddr *address, socklen_t len)
+{
+	struct et_stream *stream = owner;
+	stop_attempt(stream);
+	et_descriptor_close(stream);
+	connect_of(stream)->last_family = address->sa_family;
+	int err = await_connect(stream, fd, false);
+	if (err != 0)
+		stop_attempt(stream);
+	return err;
+}
+
 static void
 failed(void *stream, int err, bool may_pass)
 {
@@ -253,7 +293,8 @@ static void
 look_up(struct et_stream *stream, struct evdns_base *dns, const struct evutil_addrinfo *hints,
         const char *name, uint16_t port)
 {
-	static const struct et_connector_ops ops = { hold, release, looked_up, attempt, failed };
+	static const struct et_connector_ops ops = { hold,      release,    looked_up, attempt,
+		                                     race_base, open_rival, adopt,     failed };
 	struct et_connect *connect = connect_of(stream);
 	et_connect_cancel(stream);
 	connect->dns_error = 0;
@@ -316,4 +357,30 @@ et_stream_set_dns_error(struct bufferevent *bev, int error)
 	struct et_stream *stream = et_stream_enter_bottom(bev);
 	connect_of(stream)->dns_error = error;
 	et_stream_leave(stream);
+}
+
+void
+et_connect_note_socket_is_known(struct et_stream *stream)
+{
+	connect_of(stream)->socket_is_known = true;
+}
+
+bool
+et_stream_socket_is_known(struct bufferevent *bev)
+{
+	struct et_stream *stream = et_stream_enter_bottom(bev);
+	bool is_known = connect_of(stream)->socket_is_known;
+	et_stream_leave(stream);
+	return is_known;
+}
+
+bool
+et_stream_socket_is_connected(struct bufferevent *bev)
+{
+	struct sockaddr_storage peer;
+	struct et_stream *stream = et_stream_enter_bottom(bev);
+	int err = et_socket_peer_address(et_descriptor_fd(stream), (struct sockaddr *)&peer,
+	                                 &(socklen_t){ sizeof peer });
+	et_stream_leave(stream);
+	return err == 0;
 }

@@ -25,6 +25,17 @@ struct et_connector_ops {
 	 * the program. If this attempt fails later, the owner calls et_connector_try_next. */
 	int (*attempt)(void *owner, const struct sockaddr *address, socklen_t len);
 
+	/* The base on which other attempts may run beside the owner's, or NULL if the owner must
+	 * keep the socket that it has. It is asked before each step. */
+	struct event_base *(*race_base)(void *owner);
+
+	/* A socket for such an attempt, or -errno. */
+	et_socket_t (*open)(void *owner, int family);
+
+	/* As `attempt`, with a socket that is connecting or connected. It is the owner's in any
+	 * case. */
+	int (*adopt)(void *owner, et_socket_t fd, const struct sockaddr *address, socklen_t len);
+
 	/* No address is left. `may_pass` says that one of them refused, or did not answer in time.
 	 */
 	void (*failed)(void *owner, int err, bool may_pass);
@@ -49,6 +60,7 @@ ET_PRIVATE_EXPORT void et_connector_look_up(struct et_connector *connector, stru
 ET_PRIVATE_EXPORT void et_connector_set_address(struct et_connector *connector,
                                                 const struct sockaddr *address, socklen_t len);
 
+/* Whether any address is left besides that of the owner's attempt. */
 bool et_connector_has_untried(const struct et_connector *connector);
 
 /* Starts from the first address. It may be called again after `failed`. */
@@ -74,6 +86,12 @@ ET_PRIVATE_EXPORT struct evutil_addrinfo *et_find_local_address(const char *addr
 
 /* A socket to connect with, which is bound unless `address` is NULL and `port` is 0; or -errno. */
 ET_PRIVATE_EXPORT et_socket_t et_open_bound_socket(const char *address, uint16_t port, int family);
+
+/* Whether the program has asked for the socket of the connect under way, and so may be using it. */
+ET_PRIVATE_EXPORT bool et_stream_socket_is_known(struct bufferevent *bev);
+
+/* Whether the socket has connected, though the program may not have heard yet. */
+ET_PRIVATE_EXPORT bool et_stream_socket_is_connected(struct bufferevent *bev);
 
 /* Sets what bufferevent_socket_get_dns_error gives, for an owner that is not the stream itself. */
 ET_PRIVATE_EXPORT void et_stream_set_dns_error(struct bufferevent *bev, int error);

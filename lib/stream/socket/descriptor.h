@@ -94,4 +94,7 @@ void et_connect_share_lock(struct et_stream *stream);
 /* Forgets any lookup or connect in progress, and reports nothing. */
 void et_connect_cancel(struct et_stream *stream);
 
+/* The program has asked for the descriptor, so no other attempt's may take its place. */
+void et_connect_note_socket_is_known(struct et_stream *stream);
+
 #endif

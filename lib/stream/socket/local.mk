@@ -8,6 +8,8 @@ lib_stream_libstream_la_SOURCES += \
 	%D%/descriptor.c \
 	%D%/descriptor.h \
 	%D%/io.h \
+	%D%/race.c \
+	%D%/race.h \
 	%D%/read.c \
 	%D%/resolver.h \
 	%D%/socket.c \

@@ -14,6 +14,7 @@ enum et_connect_state { ET_CONNECT_IDLE, ET_CONNECT_LOOKING_UP, ET_CONNECT_ATTEM
 struct et_connect {
 	enum et_connect_state state;
 	int dns_error;
+	bool socket_is_known; /* The program has asked for its number. */
 
 	/* By name */
 	struct et_connector *connector; /* NULL otherwise. */

@@ -5,7 +5,7 @@ check_PROGRAMS += %D%/check
 %C%_check_SOURCES += %D%/lifetime.c %D%/lookup.c %D%/nameservers.c %D%/peers.c %D%/replies.c
 %C%_check_SOURCES += %D%/search.c %D%/server.c %D%/server_tcp.c %D%/stress.c %D%/tcp.c
 %C%_check_SOURCES += %D%/file_results.c %D%/both_families.c %D%/closed_ports.c %D%/sandbox.c
-%C%_check_SOURCES += %D%/records.c %D%/reloading.c
+%C%_check_SOURCES += %D%/happy_eyeballs.c %D%/records.c %D%/reloading.c
 %C%_check_SOURCES += %D%/own_address.c %D%/source_ports.c
 %C%_check_SOURCES += %D%/faults.c %D%/rare_cases.c %D%/reentry.c
 if THREADS
