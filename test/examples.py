@@ -117,11 +117,15 @@ class DnsLookup(unittest.TestCase):
         if not question.lower().startswith(b"\4shop\4test\0"):
             return query[:2] + struct.pack("!5H", 0x8183, 1, 0, 0, 0) + question
         (kind,) = struct.unpack("!H", question[-4:-2])
-        data = self.RECORDS[kind]
-        record = struct.pack("!HHHIH", 0xC00C, kind, 1, 60, len(data)) + data
-        return query[:2] + struct.pack("!5H", 0x8180, 1, 1, 0, 0) + question + record
+        records = [struct.pack("!HHHIH", 0xC00C, kind, 1, 60, len(data)) + data
+                   for data in self.records_of(kind)]
+        header = struct.pack("!5H", 0x8180, 1, len(records), 0, 0)
+        return query[:2] + header + question + b"".join(records)
 
-    def look_up(self, *names):
+    def records_of(self, kind):
+        return [self.RECORDS[kind]]
+
+    def look_up(self, *names, program="dns_lookup"):
         with socket.socket(type=socket.SOCK_DGRAM) as server:
             server.bind((LOOPBACK, 0))
 
@@ -130,7 +134,7 @@ class DnsLookup(unittest.TestCase):
                     server.sendto(self.reply_to(packet[0]), packet[1])
 
             with meanwhile(answer):
-                result = run("dns_lookup", "-s", "%s:%d" % server.getsockname(), *names)
+                result = run(program, "-s", "%s:%d" % server.getsockname(), *names)
                 server.sendto(b"", server.getsockname())
         return result
 
@@ -140,6 +144,18 @@ class DnsLookup(unittest.TestCase):
         self.assertCountEqual(
             result.stdout.splitlines(), ["shop.test 192.0.2.7", "shop.test 2001:db8::7"]
         )
+
+    def test_the_first_server_of_a_service_that_answers_is_used(self):
+        with socket.create_server((LOOPBACK, 0)) as working, socket.socket() as closed:
+            closed.bind((LOOPBACK, 0))
+            ports = [closed.getsockname()[1], working.getsockname()[1]]
+            services = [struct.pack("!3H", priority, 0, ports[priority]) + b"\4shop\4test\0"
+                        for priority in (1, 0)]
+            self.records_of = {1: [socket.inet_aton(LOOPBACK)], 28: [], 33: services}.get
+            result = self.look_up("shop.test", program="srv_connect")
+        self.assertEqual(result.stderr, f"srv_connect: cannot connect to shop.test.:{ports[0]}\n")
+        self.assertEqual(result.stdout, f"connected to shop.test.:{ports[1]}\n")
+        self.assertEqual(result.returncode, 0)
 
     def test_an_unknown_name_fails_and_the_others_go_on(self):
         result = self.look_up("nothing.test", "shop.test")

@@ -60,6 +60,12 @@ EXAMPLE_TOOLS += %D%/dns_lookup
 %C%_dns_lookup_LDFLAGS = $(PROGRAM_LINKING)
 %C%_dns_lookup_LDADD = libevent_extra.la libevent_core.la
 
+EXAMPLE_TOOLS += %D%/srv_connect
+%C%_srv_connect_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_srv_connect_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_srv_connect_LDFLAGS = $(PROGRAM_LINKING)
+%C%_srv_connect_LDADD = libevent_extra.la libevent_core.la
+
 if THREADS
 EXAMPLE_TOOLS += %D%/base_per_core
 %C%_base_per_core_CPPFLAGS = $(PUBLIC_CPPFLAGS)
