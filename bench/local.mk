@@ -1,5 +1,6 @@
 # A group's folder adds its programs to BENCHMARKS. A program is named for the API it is written
-# for (event, ev, uv or floor), which tells bench/compare what to run it on.
+# for (event, ev, uv or floor) or the peer it starts, which
+# tells bench/compare what to run it on.
 BENCHMARKS =
 EXTRA_PROGRAMS += $(BENCHMARKS)
 CLEANFILES += $(BENCHMARKS)
@@ -15,7 +16,7 @@ EXTRA_DIST += %D%/compare %D%/targets.ini %D%/comparison/__init__.py %D%/compari
 	%D%/comparison/command.py %D%/comparison/figures.py %D%/comparison/measure.py \
 	%D%/comparison/programs.py %D%/comparison/report.py %D%/comparison/targets.py
 COMPARE = $(srcdir)/%D%/compare --build $(builddir)
-COMPARE_FLAGS = --control --markdown $(srcdir)/docs/benchmark-results.md \
+COMPARE_FLAGS = --control --markdown benchmark-results.md \
 	--svg $(srcdir)/docs/benchmarks.svg
 
 .PHONY: bench benchmarks
@@ -31,12 +32,15 @@ include %D%/policies/local.mk
 include %D%/dns/local.mk
 include %D%/buffer/local.mk
 include %D%/stream/local.mk
-include %D%/relay/local.mk
 include %D%/rpc/local.mk
 include %D%/watchers/local.mk
 include %D%/http/local.mk
 include %D%/ws/local.mk
 include %D%/tls/local.mk
+include %D%/relay/local.mk
+include %D%/web/local.mk
+include %D%/peers/local.mk
+include %D%/embed/local.mk
 include %D%/growth/local.mk
 
 EXTRA_DIST += %D%/compare-programs %D%/comparison/loads.py %D%/comparison/real.py \

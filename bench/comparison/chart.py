@@ -43,11 +43,12 @@ def _panels(results: Results, targets: Targets) -> list[Panel]:
     panels = []
     references = {r.workload.group: r.workload.reference for r in results.values()}
     for group, reference in references.items():
-        bars = [(name.partition("/")[2], ratio) for name in targets.listed(group)
+        bars = [(name.partition("/")[2] + " ?" * results[name].is_unsure, ratio)
+                for name in targets.listed(group)
                 if name in results and (ratio := results[name].ratio()) is not None]
         mean = targets.group_mean(group, results)
         title = group if mean is None else f"{group}: {format_ratio(mean)} {reference}"
-        if bars:
+        if bars and group in targets.least_means():
             panels.append(Panel(title, bars))
     return panels
 

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from .targets import MISSED, Results, Targets
 
 BENCH = Path(__file__).resolve().parent.parent
 # Rounds, and seconds in each. The workloads that count in a mean get most of the time.
-LISTED, FURTHER, CLOSE, QUICK = (9, 0.06), (3, 0.03), (21, 0.03), (3, 0.02)
+LISTED, FURTHER, CLOSE, QUICK = (7, 0.04), (3, 0.03), (21, 0.03), (3, 0.02)
 
 
 def add_build_option(parser: argparse.ArgumentParser) -> None:
@@ -101,7 +102,7 @@ def describe_run(listed: Method, further: Method, close: Method) -> str:
 
 def write_markdown(path: Path, tables: list[report.Table], description: str) -> None:
     parts = ["# Benchmark results",
-             "Written by `make -C build bench`; [benchmarks.md](benchmarks.md) has the method.",
+             "Written by `make -C build bench`; docs/benchmarks.md has the method.",
              description, *(table.markdown() for table in tables)]
     path.write_text("\n\n".join(parts) + "\n", encoding="utf-8")
 
@@ -121,7 +122,8 @@ def compare(arguments: argparse.Namespace) -> bool:
 
     def run(workload: Workload) -> Result:
         if targets.is_listed(workload):
-            return measure(workload, listed)
+            rounds = arguments.rounds or targets.rounds(workload.group) or listed.rounds
+            return measure(workload, replace(listed, rounds=rounds))
         result = measure(workload, further)
         # The longer measurement stands, whichever way it comes out.
         is_in_doubt = close != further and targets.is_close(result)
@@ -130,7 +132,8 @@ def compare(arguments: argparse.Namespace) -> bool:
     results = measure_all(workloads, run)
     tables = [report.costs(results, targets)]
     if not arguments.table_only:
-        tables += [report.worst_first(results, arguments.worst), report.verdicts(results, targets)]
+        tables += [report.worst_first(results, arguments.worst), report.verdicts(results, targets),
+                   report.summary(results, targets)]
     tables = [table for table in tables if table.rows]
     for table in tables:
         print("\n" + table.text(), flush=True)

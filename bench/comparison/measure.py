@@ -7,6 +7,10 @@ from statistics import median
 from .programs import EVENTAIL, Failed, Program, Skipped, Workload
 
 CONTROL = "control"
+# Two figures that should agree may differ by this factor.
+AGREEMENT = 1.10
+ATTEMPTS = 3
+RIVAL_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,16 @@ class Result:
         ratios = [reference / own for reference, own in pairs if own > 0]
         return median(ratios) if ratios else None
 
+    @property
+    def is_unsure(self) -> bool:
+        """Whether the control is far from 1, or the ratio is far from that of the costs shown."""
+        ratio, control = self.ratio(), self.ratio(CONTROL)
+        own, reference = self.cost(EVENTAIL), self.cost(self.workload.reference)
+        if not (self.is_timed and ratio and control and own and reference):
+            return False
+        return any(max(factor, 1 / factor) > AGREEMENT
+                   for factor in (control, ratio * own / reference))
+
 
 Sampler = Callable[[Program, str, float], tuple[float, str]]
 
@@ -51,15 +65,26 @@ def ask_program(program: Program, name: str, seconds: float) -> tuple[float, str
 
 
 def measure(workload: Workload, method: Method, sampler: Sampler = ask_program) -> Result:
+    """An unsure result is replaced by a new one, whichever way that goes. The last may stay so."""
+    for _ in range(ATTEMPTS):
+        result = _measure_once(workload, method, sampler)
+        if not result.is_unsure:
+            break
+    return result
+
+
+def _measure_once(workload: Workload, method: Method, sampler: Sampler) -> Result:
     """Each round runs every column once, in the reverse order of the round before."""
     columns = [EVENTAIL, workload.reference]
     if method.control:
         columns.append(CONTROL)
-    if method.rivals:
-        columns += [column for column in workload.programs if column not in columns]
+    rivals = [column for column in workload.programs if method.rivals and column not in columns]
+    columns += rivals
 
     result = Result(workload)
-    for _ in range(method.rounds):
+    for number in range(method.rounds):
+        if number == RIVAL_ROUNDS:
+            columns = [column for column in columns if column not in rivals]
         for column in columns:
             if column not in result.skipped and column not in result.failed:
                 _sample(result, column, method.seconds, sampler)

@@ -6,8 +6,11 @@ import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
-EVENTAIL, LIBEVENT, LIBEV, LIBUV, FLOOR = COLUMNS = (
-    "Eventail", "libevent", "libev", "libuv", "floor")
+EVENTAIL, LIBEVENT, LIBEV = "Eventail", "libevent", "libev"
+# The column of each kind of program that needs no choice of library.
+RIVALS = {"uv": "libuv", "floor": "floor", "nginx": "nginx", "h2o": "h2o", "haproxy": "HAProxy",
+          "cares": "c-ares"}
+COLUMNS = (EVENTAIL, LIBEVENT, LIBEV, *RIVALS.values())
 EXIT_SKIPPED = 77
 TIMEOUT_SECONDS = 120
 
@@ -97,8 +100,8 @@ def find_workloads(build: Path, against: Path | None = None) -> list[Workload]:
                 if (ours / "libev.so.4").exists() and not name.endswith("-uring"):
                     row = "libev/" + name.partition("/")[2]
                     found[row] = Workload(row, name, LIBEV, {EVENTAIL: on_ours, LIBEV: on_system})
-            elif api in ("uv", FLOOR):
-                add(name, LIBUV if api == "uv" else FLOOR, Program(path))
+            elif api in RIVALS:
+                add(name, RIVALS[api], Program(path))
             else:
-                raise Failed(f"{path} is not named for an API: event, ev, uv or floor")
+                raise Failed(f"{path} is not named for one of event, ev, {', '.join(RIVALS)}")
     return [workload for workload in found.values() if EVENTAIL in workload.programs]

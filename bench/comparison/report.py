@@ -5,7 +5,7 @@ from itertools import groupby
 
 from .figures import format_cost, format_ratio
 from .measure import CONTROL, Result
-from .programs import COLUMNS
+from .programs import COLUMNS, LIBEVENT
 from .targets import Results, Targets
 
 Row = list[str]
@@ -57,7 +57,9 @@ def costs(results: Results, targets: Targets) -> Table:
             name = result.workload.name
             rows.append(row(name, [_cell(result, column) for column in columns], result.ratio(),
                             result.ratio(CONTROL)))
-            if mean is not None and name == targets.listed(group)[-1]:
+            if result.is_unsure:
+                rows[-1][0] += " (unsure)"
+            if mean and group in targets.least_means() and name == targets.listed(group)[-1]:
                 rows.append(row(f"= {group}, geometric mean", [], mean))
         rows.append(row("", [], None))
     overall = targets.overall_mean(results)
@@ -66,6 +68,23 @@ def costs(results: Results, targets: Targets) -> Table:
     else:
         rows.append(row("= overall, geometric mean", [], overall))
     return Table("Cost per operation (a ratio above 1 is in Eventail's favour)", head, rows)
+
+
+def summary(results: Results, targets: Targets) -> Table:
+    """A line for each group that was measured whole."""
+    rows = []
+    for group, least in targets.least_means().items():
+        if (mean := targets.group_mean(group, results)) is None:
+            continue
+        members = [results[name] for name in targets.listed(group)]
+        ratios = sorted(result.ratio() or 0 for result in members)
+        rows.append([group, members[0].workload.reference, format_ratio(mean), f"{least}x",
+                     format_ratio(ratios[0]), format_ratio(ratios[-1]),
+                     f"{sum(result.is_unsure for result in members)} of {len(members)}"])
+    if (overall := targets.overall_mean(results)) is not None:
+        rows.append(["overall", LIBEVENT, format_ratio(overall), "", "", "", ""])
+    return Table("Summary", ["group", "beside", "mean", "target", "lowest", "highest", "unsure"],
+                 rows)
 
 
 def worst_first(results: Results, count: int) -> Table:

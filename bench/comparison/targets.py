@@ -58,6 +58,13 @@ class Targets:
                 workload.group,
                 listed.index(workload.name) if workload.name in listed else len(listed))
 
+    def rounds(self, group: str) -> int | None:
+        return self._groups[group].getint("rounds") if group in self._groups else None
+
+    def least_means(self) -> dict[str, str]:
+        """Each group that has a target for its mean, with that target."""
+        return {name: group["mean"] for name, group in self._groups.items() if "mean" in group}
+
     def growth_bound(self, name: str) -> float:
         return float(self._file["growth"][name])
 
@@ -79,7 +86,7 @@ class Targets:
                  for group, section in self._groups.items()]
         means.append(("overall", self._overall, self.overall_mean(results)))
         for title, section, mean in means:
-            if mean is not None:
+            if mean is not None and "mean" in section:
                 yield _verdict(f"{title}: geometric mean at least {section['mean']}x",
                                format_ratio(mean), mean >= float(section["mean"]))
 
@@ -122,7 +129,8 @@ class Targets:
                 if own is None or other is None:
                     continue
                 cost = own.cost(EVENTAIL)
-                base = other.cost(bound.get("on", other.workload.reference))
+                costs = map(other.cost, bound.get("on", other.workload.reference).split())
+                base = min((each for each in costs if each is not None), default=None)
                 if cost is None or base is None:
                     continue
                 limit = base * float(bound.get("times", "1")) + float(bound.get("plus", "0"))

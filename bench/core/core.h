@@ -20,7 +20,6 @@ enum {
 	DEL_FIRST = 8,
 	SAME_TIMEOUT = 16,
 	OUTSIDE_LOOP = 32,
-	SECOND_THREAD = 64,
 };
 
 /*
@@ -47,10 +46,10 @@ near_timeout_us(const struct bench_workload *workload)
 /* The rows that every API's timers have. */
 /* clang-format off */
 #define TIMER_WORKLOADS(rearm, expire) \
-	{ "core/timer-del-add-1k", rearm, 1000, DEL_FIRST }, \
-	{ "core/timer-del-add-1m", rearm, 1000000, DEL_FIRST }, \
-	{ "core/timer-rearm-1k", rearm, 1000 }, \
-	{ "core/timer-rearm-1m", rearm, 1000000 }, \
+	{ "core/timer-del-add-1k", rearm, 1000, DEL_FIRST | IDLE_FD }, \
+	{ "core/timer-del-add-1m", rearm, 1000000, DEL_FIRST | IDLE_FD }, \
+	{ "core/timer-rearm-1k", rearm, 1000, IDLE_FD }, \
+	{ "core/timer-rearm-1m", rearm, 1000000, IDLE_FD }, \
 	{ "core/timer-expire", expire, 50000 }, \
 	{ "core/timer-expire-equal", expire, 50000, SAME_TIMEOUT }
 /* clang-format on */

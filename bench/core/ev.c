@@ -12,6 +12,12 @@ static ev_async mailboxes[HANDOFF_SIZE];
 static ev_timer *timers;
 
 static void
+count_io(struct ev_loop *loop, ev_io *watcher, int events)
+{
+	calls++;
+}
+
+static void
 start(const struct bench_workload *workload, void (*on_fed)(struct ev_loop *, ev_check *, int))
 {
 	current = workload;
@@ -19,6 +25,11 @@ start(const struct bench_workload *workload, void (*on_fed)(struct ev_loop *, ev
 	bench_check(the_loop != NULL);
 	for (int i = 0; i < EVENTS_PER_TURN; i++)
 		ev_check_init(&fed[i], on_fed);
+	if (workload->variant & IDLE_FD) {
+		static ev_io idle;
+		ev_io_init(&idle, count_io, bench_idle_fd(), EV_READ);
+		ev_io_start(the_loop, &idle);
+	}
 }
 
 static void
@@ -51,12 +62,6 @@ count_feed(struct ev_loop *loop, ev_check *watcher, int events)
 	calls++;
 }
 
-static void
-count_io(struct ev_loop *loop, ev_io *watcher, int events)
-{
-	calls++;
-}
-
 static long
 turn_batch(void *unused)
 {
@@ -71,12 +76,7 @@ turn_batch(void *unused)
 static void
 turn(const struct bench_workload *workload)
 {
-	static ev_io idle;
 	start(workload, count_feed);
-	if (workload->variant & IDLE_FD) {
-		ev_io_init(&idle, count_io, bench_idle_fd(), EV_READ);
-		ev_io_start(the_loop, &idle);
-	}
 	long turns = bench_measure(turn_batch, NULL);
 	bench_check(calls == turns * EVENTS_PER_TURN);
 }
@@ -209,8 +209,8 @@ expire(const struct bench_workload *workload)
 	bench_check(calls == armed);
 }
 
-BENCH_WORKLOADS({ "core/chain", chain }, { "core/turn", turn },
-                { "core/turn-idle-fd", turn, 0, IDLE_FD }, { "core/signal", signals },
-                { "core/cross-thread", cross_thread },
-                { "core/cross-thread-other-cpu", cross_thread, 0, OTHER_CPU },
+BENCH_WORKLOADS({ "core/chain", chain, 0, IDLE_FD }, { "core/turn", turn, 0, IDLE_FD },
+                { "core/turn-no-fd", turn }, { "embed/signal", signals, 0, IDLE_FD },
+                { "core/cross-thread", cross_thread, 0, IDLE_FD },
+                { "core/cross-thread-other-cpu", cross_thread, 0, IDLE_FD | OTHER_CPU },
                 TIMER_WORKLOADS(rearm, expire))

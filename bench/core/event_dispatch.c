@@ -1,10 +1,6 @@
-/* Activation, loop turns, signals and the life of events and bases, on libevent's API. */
+/* Activation, loop turns and the life of events and bases, on libevent's API. */
 #include "core.h"
 #include "harness/event_base.h"
-
-#include <pthread.h>
-#include <signal.h>
-#include <unistd.h>
 
 struct dispatch {
 	struct event_base *base;
@@ -12,12 +8,10 @@ struct dispatch {
 	long calls, stop_at;
 };
 
-/* Both libraries' locks do without atomic instructions until a process has a second thread. */
-static void *
-stay_idle(void *unused)
+static void
+count_call(evutil_socket_t fd, short what, void *calls)
 {
-	pause();
-	return NULL;
+	++*(long *)calls;
 }
 
 static struct event_base *
@@ -25,17 +19,12 @@ new_base(const struct bench_workload *workload)
 {
 	if (workload->variant & LOCKED)
 		bench_use_locks();
-	if (workload->variant & SECOND_THREAD)
-		bench_check(pthread_create(&(pthread_t){ 0 }, NULL, stay_idle, NULL) == 0);
 	struct event_base *base = bench_new_base(NULL);
 	bench_check(event_base_priority_init(base, (int)workload->size) == 0);
+	if (workload->variant & IDLE_FD)
+		bench_check(event_add(bench_new_event(base, bench_idle_fd(), EV_READ, NULL, NULL),
+		                      NULL) == 0);
 	return base;
-}
-
-static void
-count_call(evutil_socket_t fd, short what, void *calls)
-{
-	++*(long *)calls;
 }
 
 static void
@@ -86,11 +75,6 @@ turn(const struct bench_workload *workload)
 	struct dispatch d = { .base = new_base(workload) };
 	for (int i = 0; i < EVENTS_PER_TURN; i++)
 		d.events[i] = bench_new_event(d.base, -1, 0, count_call, &d.calls);
-	if (workload->variant & IDLE_FD) {
-		struct event *idle =
-			bench_new_event(d.base, bench_idle_fd(), EV_READ, count_call, &d.calls);
-		bench_check(event_add(idle, NULL) == 0);
-	}
 	long turns = bench_measure(turn_batch, &d);
 	bench_check(d.calls == turns * EVENTS_PER_TURN);
 }
@@ -125,28 +109,6 @@ once(const struct bench_workload *workload)
 	struct dispatch d = { .base = new_base(workload) };
 	long operations = bench_measure(once_batch, &d);
 	bench_check(d.calls == operations);
-}
-
-static long
-signal_batch(void *base)
-{
-	for (int i = 0; i < SIGNALS_PER_BATCH; i++) {
-		raise(SIGUSR1);
-		event_base_loop(base, EVLOOP_ONCE);
-	}
-	return SIGNALS_PER_BATCH;
-}
-
-static void
-signals(const struct bench_workload *workload)
-{
-	struct event_base *base = new_base(workload);
-	long calls = 0;
-	struct event *ev =
-		bench_new_event(base, SIGUSR1, EV_SIGNAL | EV_PERSIST, count_call, &calls);
-	bench_check(event_add(ev, NULL) == 0);
-	long raised = bench_measure(signal_batch, base);
-	bench_check(calls == raised);
 }
 
 static struct event_base *receiver;
@@ -206,14 +168,14 @@ base_memory(const struct bench_workload *workload)
 	bench_memory_end(workload->size);
 }
 
-BENCH_WORKLOADS({ "core/chain", chain, 1 }, { "core/chain-locked", chain, 1, LOCKED },
-                { "core/turn", turn, 1 }, { "core/turn-locked", turn, 1, LOCKED },
-                { "core/turn-255", turn, 255 }, { "core/turn-255-locked", turn, 255, LOCKED },
-                { "core/turn-255-idle-fd", turn, 255, IDLE_FD },
-                { "core/chain-two-threads", chain, 1, LOCKED | SECOND_THREAD },
-                { "core/turn-two-threads", turn, 1, LOCKED | SECOND_THREAD },
-                { "core/turn-idle-fd", turn, 1, IDLE_FD }, { "core/new-free", new_free, 1 },
-                { "core/cross-thread", cross_thread, 1, LOCKED },
-                { "core/cross-thread-other-cpu", cross_thread, 1, LOCKED | OTHER_CPU },
-                { "core/signal", signals, 1 }, { "core/once", once, 1 },
-                { "core/base-new-free", base_new_free }, { "core/base-memory", base_memory, 1000 })
+BENCH_WORKLOADS({ "core/chain", chain, 1, IDLE_FD },
+                { "core/chain-locked", chain, 1, IDLE_FD | LOCKED },
+                { "core/turn", turn, 1, IDLE_FD },
+                { "core/turn-locked", turn, 1, IDLE_FD | LOCKED },
+                { "core/turn-255", turn, 255, IDLE_FD },
+                { "core/turn-255-locked", turn, 255, IDLE_FD | LOCKED },
+                { "core/turn-no-fd", turn, 1 }, { "core/new-free", new_free, 1 },
+                { "core/cross-thread", cross_thread, 1, IDLE_FD | LOCKED },
+                { "core/cross-thread-other-cpu", cross_thread, 1, IDLE_FD | LOCKED | OTHER_CPU },
+                { "core/once", once, 1 }, { "core/base-new-free", base_new_free },
+                { "core/base-memory", base_memory, 1000 })

@@ -40,6 +40,10 @@ new_timers(const struct bench_workload *workload, event_callback_fn drive)
 		bench_use_locks();
 	t->workload = workload;
 	t->base = bench_new_base(NULL);
+	if (workload->variant & IDLE_FD)
+		bench_check(
+			event_add(bench_new_event(t->base, bench_idle_fd(), EV_READ, NULL, NULL),
+		                  NULL) == 0);
 	t->driver = bench_new_event(t->base, -1, 0, drive, t);
 	t->events = bench_alloc((size_t)workload->size, sizeof(*t->events));
 	for (long i = 0; i < workload->size; i++)

@@ -1,4 +1,5 @@
-/* The core workloads on libuv, which has no call to activate a handle: idle handles stand in. */
+/* The core workloads on libuv, which has no call to activate a handle: idle handles stand in.
+ * Its loop always has a descriptor, for wake-ups. */
 #include "core.h"
 
 #include <uv.h>

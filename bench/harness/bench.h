@@ -46,6 +46,10 @@ void bench_memory_end(long objects);
 void bench_report(double value, const char *unit);
 /* The CPU time of the measured process so far. */
 int64_t bench_cpu_ns(void);
+/* From now on, that is the time of the children that it has waited for. */
+void bench_measure_children(void);
+/* The CPU time that this run should measure for. */
+int64_t bench_budget_ns(void);
 
 /* Fails the run, and withholds its figure, unless the condition holds. */
 #define bench_check(condition) ((condition) ? (void)0 : bench_fail(__FILE__, __LINE__, #condition))
@@ -54,6 +58,8 @@ _Noreturn void bench_fail(const char *file, int line, const char *condition);
 /* Each of these ends the run as skipped if what it asks for is not to be had. */
 void bench_need_function(const char *name);
 void bench_need_fds(long count);
+/* Gives the path of an installed program. */
+const char *bench_need_program(const char *name);
 /* Moves the calling thread off the CPU that the rest of the run is pinned to. */
 void bench_use_other_cpu(void);
 

@@ -14,6 +14,7 @@
 
 #include "bench.h"
 
+#include <netinet/in.h>
 #include <sys/types.h>
 
 struct bench_bytes {
@@ -58,7 +59,7 @@ struct bench_client {
 	bool idle_memory; /* Reports the server's bytes per connection after one round, not time. */
 };
 
-/* Returns a non-blocking listening socket. Sockets accepted from it have TCP_NODELAY. */
+/* Returns a non-blocking listening socket. Sockets accepted from it lack TCP_NODELAY. */
 int bench_start_client(const struct bench_client *client);
 
 /* The same for a socket that is listening already. */
@@ -77,8 +78,24 @@ void bench_await_idle_server(int quiet_ms);
 int bench_listen(int type);
 int bench_connect(int type, uint16_t port);
 uint16_t bench_port(int fd);
+struct sockaddr_in bench_loopback(uint16_t port);
+
+/* bench_connect sets TCP_NODELAY, as a browser does. A measured program keeps the default. */
+int bench_connect_plainly(int type, uint16_t port);
+void bench_no_delay(int fd);
 
 /* A stream socket with SO_REUSEPORT. Give 0 for the first, and its port for the others. */
 int bench_listen_shared(uint16_t port);
+
+/* These fork, and give true in the child, which ends with the run. A helper is not measured. A
+ * server is measured in place of this process, and may exec another program. */
+bool bench_fork_helper(void);
+bool bench_fork_server(void);
+
+/* Answers each read on each connection with `reply`, or echoes it if that is empty. */
+_Noreturn void bench_respond(int listener, struct bench_bytes reply);
+
+/* The same in a helper. Returns its port. */
+uint16_t bench_fork_responder(struct bench_bytes reply);
 
 #endif

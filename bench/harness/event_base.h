@@ -7,9 +7,19 @@
 #include <event2/event.h>
 #include <event2/thread.h>
 
+#include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
-/* Call it before making a base. */
+static inline void *
+bench_stay_idle(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+/* Call it before making a base. It also starts an idle thread, since locks do without atomic
+ * instructions until a process has a second one. */
 static inline void
 bench_use_locks(void)
 {
@@ -18,6 +28,7 @@ bench_use_locks(void)
 #else
 	bench_need_function("evthread_use_pthreads");
 #endif
+	bench_check(pthread_create(&(pthread_t){ 0 }, NULL, bench_stay_idle, NULL) == 0);
 }
 
 /* A base on the named backend, or a default one if `method` is NULL. */

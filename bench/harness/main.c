@@ -57,6 +57,21 @@ bench_need_function(const char *name)
 		bench_skip("this library lacks the feature");
 }
 
+const char *
+bench_need_program(const char *name)
+{
+	static const char *const folders[] = { "/usr/local/sbin", "/usr/local/bin", "/usr/sbin",
+		                               "/usr/bin" };
+	for (size_t i = 0; i < BENCH_COUNT(folders); i++) {
+		char *path;
+		bench_check(asprintf(&path, "%s/%s", folders[i], name) > 0);
+		if (access(path, X_OK) == 0)
+			return path;
+		free(path);
+	}
+	bench_skip("a program that it needs is not installed");
+}
+
 static bool
 same_file(const char *one, const char *other)
 {

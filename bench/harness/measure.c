@@ -5,9 +5,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
-enum { WARM_UP_SHARE = 5 };
+/* A workload that mostly waits, as for a delayed ACK, stops at this many times its budget. */
+enum { WARM_UP_SHARE = 5, WALL_TIME_FACTOR = 5 };
+
+static bool measures_children;
 
 static int64_t
 read_clock(clockid_t clock)
@@ -17,9 +21,32 @@ read_clock(clockid_t clock)
 	return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+void
+bench_measure_children(void)
+{
+	measures_children = true;
+}
+
+static int64_t
+children_cpu_ns(void)
+{
+	struct rusage used;
+	bench_check(getrusage(RUSAGE_CHILDREN, &used) == 0);
+	return (int64_t)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000000000 +
+	       (int64_t)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1000;
+}
+
+int64_t
+bench_budget_ns(void)
+{
+	return bench_run.budget_ns;
+}
+
 int64_t
 bench_cpu_ns(void)
 {
+	if (measures_children)
+		return children_cpu_ns();
 	static clockid_t clock;
 	static bool known;
 	if (!known)
@@ -40,13 +67,27 @@ static long
 repeat(long (*batch)(void *), void *arg, int64_t budget_ns, int64_t *spent_ns)
 {
 	long operations = 0;
-	int64_t start = bench_cpu_ns();
-	for (*spent_ns = 0; *spent_ns < budget_ns; *spent_ns = bench_cpu_ns() - start) {
-		int64_t soonest_end = read_clock(CLOCK_MONOTONIC) + budget_ns - *spent_ns;
+	int64_t start = bench_cpu_ns(), now = read_clock(CLOCK_MONOTONIC);
+	int64_t latest_end = now + WALL_TIME_FACTOR * budget_ns;
+	for (*spent_ns = 0; *spent_ns < budget_ns && now < latest_end;
+	     *spent_ns = bench_cpu_ns() - start) {
+		int64_t soonest_end = now + budget_ns - *spent_ns;
 		do
 			operations += batch(arg);
-		while (read_clock(CLOCK_MONOTONIC) < soonest_end);
+		while ((now = read_clock(CLOCK_MONOTONIC)) < soonest_end);
 	}
+	return operations;
+}
+
+/* Heaps, caches and TCP windows take a few batches to reach their size, however long a batch is. */
+static long
+run_first_batches(long (*batch)(void *), void *arg)
+{
+	enum { BATCHES = 3, LONGEST_NS = 100000000 };
+	long operations = batch(arg);
+	int64_t end = read_clock(CLOCK_MONOTONIC) + LONGEST_NS;
+	for (int i = 1; i < BATCHES && read_clock(CLOCK_MONOTONIC) < end; i++)
+		operations += batch(arg);
 	return operations;
 }
 
@@ -54,7 +95,8 @@ long
 bench_measure(long (*batch)(void *), void *arg)
 {
 	int64_t spent_ns;
-	long warm_up = repeat(batch, arg, bench_run.budget_ns / WARM_UP_SHARE, &spent_ns);
+	long warm_up = run_first_batches(batch, arg);
+	warm_up += repeat(batch, arg, bench_run.budget_ns / WARM_UP_SHARE, &spent_ns);
 	long operations = repeat(batch, arg, bench_run.budget_ns, &spent_ns);
 	bench_check(operations > 0);
 	bench_report((double)spent_ns / (double)operations, "ns");

@@ -12,8 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static struct sockaddr_in
-loopback(uint16_t port)
+struct sockaddr_in
+bench_loopback(uint16_t port)
 {
 	return (struct sockaddr_in){ .sin_family = AF_INET,
 		                     .sin_port = htons(port),
@@ -27,7 +27,6 @@ open_socket(int type, int flags)
 	bench_check(fd >= 0);
 	if (type != SOCK_STREAM)
 		return fd;
-	bench_check(setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) == 0);
 	/* Where BBR is the default, its pacing timers can cost more than the transfer. */
 	bench_check(setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", sizeof("reno")) == 0);
 	return fd;
@@ -37,7 +36,7 @@ static int
 listen_on(int type, uint16_t port, int shared)
 {
 	int fd = open_socket(type, SOCK_NONBLOCK);
-	struct sockaddr_in address = loopback(port);
+	struct sockaddr_in address = bench_loopback(port);
 	bench_check(setsockopt(fd, SOL_SOCKET, SO_REUSEPORT, &shared, sizeof(shared)) == 0);
 	bench_check(bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0);
 	if (type == SOCK_STREAM)
@@ -60,8 +59,23 @@ bench_listen_shared(uint16_t port)
 int
 bench_connect(int type, uint16_t port)
 {
+	int fd = bench_connect_plainly(type, port);
+	if (type == SOCK_STREAM)
+		bench_no_delay(fd);
+	return fd;
+}
+
+void
+bench_no_delay(int fd)
+{
+	bench_check(setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int)) == 0);
+}
+
+int
+bench_connect_plainly(int type, uint16_t port)
+{
 	int fd = open_socket(type, 0);
-	struct sockaddr_in address = loopback(port);
+	struct sockaddr_in address = bench_loopback(port);
 	bench_check(connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0);
 	return fd;
 }
@@ -110,4 +124,36 @@ bench_fork_client(int fd, void (*client)(uint16_t port, const void *arg), const 
 	close(fd);
 	client(port, arg);
 	bench_finish();
+}
+
+bool
+bench_fork_helper(void)
+{
+	pid_t parent = getpid(), child = fork();
+	bench_check(child >= 0);
+	if (child == 0)
+		bench_check(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent);
+	return child == 0;
+}
+
+static void
+end_server(void)
+{
+	kill(bench_run.measured, SIGKILL);
+	waitpid(bench_run.measured, NULL, 0);
+}
+
+bool
+bench_fork_server(void)
+{
+	pid_t child = fork();
+	bench_check(child >= 0);
+	if (child == 0) {
+		bench_check(prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
+		            getppid() == bench_run.measured);
+		return true;
+	}
+	bench_run.measured = child;
+	bench_check(atexit(end_server) == 0);
+	return false;
 }

@@ -1,11 +1,12 @@
 #include "browser.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static struct bench_bytes page;
 
-static size_t
+size_t
 announced_length(struct bench_bytes received)
 {
 	static const char status[] = "HTTP/1.1 200 ", name[] = "\r\nContent-Length: ";
@@ -46,4 +47,52 @@ start_server(struct event_base *base, const struct bench_client *client)
 	bench_check(http != NULL && evhttp_accept_socket(http, bench_start_client(client)) == 0);
 	bench_check(evhttp_set_cb(http, "/page", send_page, NULL) == 0);
 	return http;
+}
+
+void
+serve(const struct bench_client *client, void (*handler)(struct evhttp_request *, void *),
+      void *arg)
+{
+	struct event_base *base = bench_new_base(NULL);
+	struct evhttp *http = start_server(base, client);
+	bench_check(evhttp_del_cb(http, "/page") == 0 &&
+	            evhttp_set_cb(http, "/page", handler, arg) == 0);
+	event_base_dispatch(base);
+}
+
+struct bench_bytes
+bytes_of(struct evbuffer *text)
+{
+	return (struct bench_bytes){ (const char *)evbuffer_pullup(text, -1),
+		                     evbuffer_get_length(text) };
+}
+
+void
+add_chunks(struct evbuffer *out, struct bench_bytes body, size_t size)
+{
+	for (size_t at = 0; at < body.len; at += size)
+		evbuffer_add_printf(out, "%zx\r\n%.*s\r\n", size, (int)size, body.data + at);
+	evbuffer_add_printf(out, "0\r\n\r\n");
+}
+
+size_t
+length_at_last_chunk(struct bench_bytes received)
+{
+	static const char last[] = "\r\n0\r\n\r\n";
+	size_t len = strlen(last);
+	return received.len > len && memcmp(received.data + received.len - len, last, len) == 0
+	               ? received.len
+	               : 0;
+}
+
+struct bench_bytes
+canned_response(struct bench_bytes body)
+{
+	char *text;
+	int len = asprintf(&text,
+	                   "HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\n"
+	                   "Date: Thu, 01 Jan 1970 00:00:00 GMT\r\nContent-Length: %zu\r\n\r\n%s",
+	                   body.len, body.data);
+	bench_check(len > 0);
+	return (struct bench_bytes){ text, len };
 }

@@ -23,7 +23,7 @@
 	"Cookie: session=6f1c0a9e52b84d7f; theme=dark\r\n"
 #define BROWSER_GET "GET /page?id=42 HTTP/1.1\r\n" BROWSER_HEADERS "\r\n"
 
-enum { SMALL_PAGE = 128 };
+enum { SMALL_PAGE = 128, KIB = 1024, MIB = 1024 * KIB };
 
 /* A client that asks for a page of `size` bytes. */
 struct bench_client browser(long connections, size_t size);
@@ -32,5 +32,22 @@ struct bench_client browser(long connections, size_t size);
 struct evhttp *start_server(struct event_base *base, const struct bench_client *client);
 
 void send_page(struct evhttp_request *req, void *unused);
+
+/* Starts the client, and serves "/page" to it with `handler`. */
+void serve(const struct bench_client *client, void (*handler)(struct evhttp_request *, void *),
+           void *arg);
+
+/* For a client's reply_length: by Content-Length, and by the last chunk. */
+size_t announced_length(struct bench_bytes received);
+size_t length_at_last_chunk(struct bench_bytes received);
+
+/* Appends `body` in chunks of `size`, and the last chunk. */
+void add_chunks(struct evbuffer *out, struct bench_bytes body, size_t size);
+
+/* The buffer is never freed, since the run ends with its client. */
+struct bench_bytes bytes_of(struct evbuffer *text);
+
+/* A whole response, as long as evhttp's. */
+struct bench_bytes canned_response(struct bench_bytes body);
 
 #endif

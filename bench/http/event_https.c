@@ -1,18 +1,7 @@
 /* The server's cost per request over TLS. */
 #include "browser.h"
 
-#include <event2/bufferevent_ssl.h>
-
-#include "tls/client.h"
-
-static struct bufferevent *
-accept_tls(struct event_base *base, void *context)
-{
-	SSL *ssl = SSL_new(context);
-	bench_check(ssl != NULL);
-	return bufferevent_openssl_socket_new(base, -1, ssl, BUFFEREVENT_SSL_ACCEPTING,
-	                                      BEV_OPT_CLOSE_ON_FREE);
-}
+#include "https.h"
 
 static void
 get(const struct bench_workload *workload)

@@ -5,26 +5,6 @@
 
 enum { BUSY = 50, PIECES = 16, UPLOAD_CHUNK = 256, ROUTE_SIZE = 64 };
 
-/* Serves "/page" with `handler`. */
-static void
-serve(const struct bench_client *client, void (*handler)(struct evhttp_request *, void *),
-      void *arg)
-{
-	struct event_base *base = bench_new_base(NULL);
-	struct evhttp *http = start_server(base, client);
-	bench_check(evhttp_del_cb(http, "/page") == 0 &&
-	            evhttp_set_cb(http, "/page", handler, arg) == 0);
-	event_base_dispatch(base);
-}
-
-/* The buffer is never freed, since the run ends with its client. */
-static struct bench_bytes
-bytes_of(struct evbuffer *text)
-{
-	return (struct bench_bytes){ (const char *)evbuffer_pullup(text, -1),
-		                     evbuffer_get_length(text) };
-}
-
 static void
 get(const struct bench_workload *workload)
 {
@@ -98,14 +78,6 @@ get_among_routes(const struct bench_workload *workload)
 }
 
 static void
-add_chunks(struct evbuffer *out, struct bench_bytes body, size_t size)
-{
-	for (size_t at = 0; at < body.len; at += size)
-		evbuffer_add_printf(out, "%zx\r\n%.*s\r\n", size, (int)size, body.data + at);
-	evbuffer_add_printf(out, "0\r\n\r\n");
-}
-
-static void
 take_upload(struct evhttp_request *req, void *arg)
 {
 	const struct bench_bytes *body = arg;
@@ -142,16 +114,6 @@ send_in_pieces(struct evhttp_request *req, void *arg)
 	}
 	evhttp_send_reply_end(req);
 	evbuffer_free(piece);
-}
-
-static size_t
-length_at_last_chunk(struct bench_bytes received)
-{
-	static const char last[] = "\r\n0\r\n\r\n";
-	size_t len = strlen(last);
-	return received.len > len && memcmp(received.data + received.len - len, last, len) == 0
-	               ? received.len
-	               : 0;
 }
 
 static void

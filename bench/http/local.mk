@@ -14,7 +14,8 @@ BENCHMARKS += %D%/floor
 
 if OPENSSL
 BENCHMARKS += %D%/event-https
-%C%_event_https_SOURCES = %D%/browser.c %D%/browser.h %D%/event_https.c $(BENCH_TLS_CLIENT)
+%C%_event_https_SOURCES = %D%/browser.c %D%/browser.h %D%/event_https.c %D%/https.h \
+	$(BENCH_TLS_CLIENT)
 %C%_event_https_CPPFLAGS = $(BENCH_TLS_CPPFLAGS)
 %C%_event_https_CFLAGS = $(BENCH_CFLAGS)
 %C%_event_https_LDFLAGS = $(PROGRAM_LINKING)

@@ -82,7 +82,8 @@ serve(const struct bench_workload *workload)
 	event_base_dispatch(base);
 }
 
-BENCH_WORKLOADS({ "relay/broadcast-5k", serve, 5000, TIMED },
+BENCH_WORKLOADS({ "relay/broadcast-100", serve, 100, TIMED },
+                { "relay/broadcast-5k", serve, 5000, TIMED },
                 { "relay/broadcast-16k", serve, 16000, TIMED },
                 { "relay/broadcast-40k", serve, LONGEST, TIMED },
                 { "relay/burst-memory", serve, LONGEST, WEIGHED })

@@ -44,7 +44,7 @@ static void
 on_accept(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *peer, int len,
           void *base)
 {
-	int upstream = bench_connect(SOCK_STREAM, bench_port(origin_listener));
+	int upstream = bench_connect_plainly(SOCK_STREAM, bench_port(origin_listener));
 	bench_check(evutil_make_socket_nonblocking(upstream) == 0);
 	struct bufferevent *ends[] = { bufferevent_socket_new(base, fd, 0),
 		                       bufferevent_socket_new(base, upstream, 0) };

@@ -36,3 +36,32 @@ bench_tls_transport(int version)
 	return (struct bench_transport){ open_session, send_records, receive_record,
 		                         close_session };
 }
+
+static SSL_SESSION *last_session;
+
+static void
+resume_session(struct bench_connection *connection)
+{
+	SSL *ssl = SSL_new(context);
+	bench_check(ssl != NULL && SSL_set_fd(ssl, connection->fd));
+	bench_check(SSL_set_session(ssl, last_session) && SSL_connect(ssl) == 1);
+	bench_check(last_session == NULL || SSL_session_reused(ssl));
+	connection->session = ssl;
+}
+
+static void
+save_and_close_session(struct bench_connection *connection)
+{
+	SSL_SESSION_free(last_session);
+	last_session = SSL_get1_session(connection->session);
+	close_session(connection);
+}
+
+struct bench_transport
+bench_resuming_tls_transport(int version)
+{
+	struct bench_transport transport = bench_tls_transport(version);
+	transport.open = resume_session;
+	transport.close = save_and_close_session;
+	return transport;
+}

@@ -8,4 +8,7 @@
 /* It speaks `version` (0 for the newest) to a server made from tls_server_context. */
 struct bench_transport bench_tls_transport(int version);
 
+/* The same, but each connection resumes the session of the last that closed. */
+struct bench_transport bench_resuming_tls_transport(int version);
+
 #endif
