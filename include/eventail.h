@@ -271,6 +271,45 @@ EVENT2_EXPORT_SYMBOL int eventail_bufferevent_close(struct bufferevent *bev,
                                                     const struct timeval *timeout,
                                                     eventail_close_cb cb, void *arg);
 
+/** eventail_bufferevent_relay exists. */
+#define EVENTAIL_HAVE_RELAY 1
+
+/** How a relay went. */
+struct eventail_relay_result {
+	/** Bytes taken from `a` and given to `b`. After a failure, the last may not have left. */
+	ev_uint64_t a_to_b;
+	/** The same the other way. */
+	ev_uint64_t b_to_a;
+	/** 0 if both directions ended cleanly. Otherwise the first failure: ETIMEDOUT, ECANCELED,
+	 * EPROTO for a fault in TLS or a missing close_notify, or a socket's errno. */
+	int error;
+	/** Which of the two failed, timed out or was freed; NULL if `error` is 0. */
+	struct bufferevent *failed;
+};
+
+/** `result` lasts until the callback returns. */
+typedef void (*eventail_relay_cb)(struct bufferevent *a, struct bufferevent *b,
+                                  const struct eventail_relay_result *result, void *arg);
+
+/**
+ * Passes the input of each bufferevent to the other, what is buffered first, until both directions
+ * have ended. They may be of any kind, and still connecting, but must share a base. Reading pauses
+ * while the other side is behind, and an EOF is passed on as by eventail_bufferevent_close. Rate
+ * limits and timeouts bind; traffic in either direction restarts both read timeouts.
+ *
+ * The relay replaces their callbacks and read low marks. Until it ends, do not read, write, enable,
+ * disable or close them, or set their callbacks.
+ *
+ * `cb`, unless NULL, runs exactly once: from the loop, or with ECANCELED inside a bufferevent_free
+ * of either that comes first. By then both have no callbacks and are not reading. They stay the
+ * program's, and `cb` may free both in either case.
+ *
+ * Returns 0, or -1 with errno (EALREADY during another relay or a close), and then nothing has
+ * changed and `cb` is not called.
+ */
+EVENT2_EXPORT_SYMBOL int eventail_bufferevent_relay(struct bufferevent *a, struct bufferevent *b,
+                                                    eventail_relay_cb cb, void *arg);
+
 #ifdef __cplusplus
 }
 #endif

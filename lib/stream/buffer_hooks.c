@@ -1,6 +1,6 @@
 /* What a stream's two buffers tell it: of drains, appends and moves, and of their own lifetime. */
 #include "stream/high_mark.h"
-#include "stream/relay.h"
+#include "stream/pace_target.h"
 
 static void
 input_drained(struct evbuffer *input, size_t added, size_t deleted)
@@ -16,7 +16,7 @@ static void
 output_grew(struct evbuffer *output, size_t added, size_t deleted)
 {
 	struct et_stream *stream = ET_CONTAINER_OF(output, struct et_stream, output);
-	et_relay_note_output(stream, false);
+	et_pace_note_output(stream, false);
 	if (stream->lower->appended != NULL)
 		stream->lower->appended(stream);
 	else if (!stream->flow[ET_WRITE].watching)
@@ -55,7 +55,7 @@ static void
 input_moving(struct evbuffer *input, struct evbuffer *to)
 {
 	if (et_buffer_owner(to) == &et_stream_output_owner)
-		et_relay_note_move(owner_of(input), owner_of(to));
+		et_pace_note_move(owner_of(input), owner_of(to));
 }
 
 const struct et_buffer_owner et_stream_input_owner = { input_drained, pin, unpin, got_lock,

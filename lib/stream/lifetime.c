@@ -9,7 +9,8 @@
 #include "stream/close.h"
 #include "stream/high_mark.h"
 #include "stream/layer/layer.h"
-#include "stream/relay.h"
+#include "stream/pace_target.h"
+#include "stream/relay/relay.h"
 #include "stream/socket/descriptor.h"
 #include "sys/alloc.h"
 #include "sys/assert.h"
@@ -98,7 +99,7 @@ et_stream_discard(struct et_stream *stream)
 {
 	et_buffer_release(&stream->input);
 	et_buffer_release(&stream->output);
-	et_relay_reset(stream);
+	et_pace_reset(stream);
 	et_high_mark_free(&stream->high_mark);
 	if (stream->lower->discard != NULL)
 		stream->lower->discard(stream);
@@ -151,10 +152,19 @@ et_stream_leave_last(struct et_stream *stream)
 		tear_down(stream, false);
 }
 
+/* The program lets go. Ends a relay or a close, whose callback may free the stream again: false
+ * tells that second call to do nothing. */
+static bool
+cancel_operations(struct et_stream *stream)
+{
+	return (stream->relay == NULL || et_relay_cancel(stream)) &&
+	       (stream->closing == NULL || et_close_cancel(stream));
+}
+
 void
 et_stream_unref(struct et_stream *stream)
 {
-	if (stream->closing != NULL && stream->references == 1 && !et_close_cancel(stream))
+	if (stream->references == 1 && !cancel_operations(stream))
 		return;
 	if (--stream->references > 0)
 		return;
@@ -173,7 +183,7 @@ void
 bufferevent_free(struct bufferevent *bev)
 {
 	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
-	if (stream->closing != NULL && !et_close_cancel(stream)) {
+	if (!cancel_operations(stream)) {
 		et_stream_leave(stream);
 		return;
 	}

@@ -18,10 +18,11 @@ noinst_LTLIBRARIES += %D%/libstream.la
 	%D%/lock.h \
 	%D%/pace.c \
 	%D%/pace.h \
-	%D%/relay.h \
+	%D%/pace_target.h \
 	%D%/stream.c \
 	%D%/stream.h
 include %D%/layer/local.mk
 include %D%/ratelimit/local.mk
+include %D%/relay/local.mk
 include %D%/socket/local.mk
 include %D%/tls/local.mk

@@ -9,7 +9,7 @@
  * - The library is the reader, and knows how much is to come. */
 #include "stream/pace.h"
 
-#include "stream/relay.h"
+#include "stream/pace_target.h"
 #include "stream/socket/descriptor.h"
 #include "sys/alloc.h"
 
@@ -50,7 +50,7 @@ et_pace_extra(const struct et_stream *stream)
 /* Relays */
 
 static void
-unref(struct et_relay_target *target)
+unref(struct et_pace_target *target)
 {
 	if (target != NULL && atomic_fetch_sub(&target->references, 1) == 1)
 		et_free(target);
@@ -58,7 +58,7 @@ unref(struct et_relay_target *target)
 
 /* NULL for what cannot be a target. Small traffic never needs one, and without memory for it reads
  * just stay small. */
-static struct et_relay_target *
+static struct et_pace_target *
 as_target(struct et_stream *stream, size_t moving)
 {
 	struct et_pace *pace = &stream->pace;
@@ -74,14 +74,14 @@ as_target(struct et_stream *stream, size_t moving)
 }
 
 void
-et_relay_note_move(struct et_stream *from, struct et_stream *to)
+et_pace_note_move(struct et_stream *from, struct et_stream *to)
 {
 	struct et_pace *pace = &from->pace;
 	bool is_whole = pace->untouched && !et_buffer_is(&from->input, ET_BUFFER_EXAMINED);
 	et_buffer_set(&from->input, ET_BUFFER_EXAMINED, false);
 	if (!is_whole)
 		return;
-	struct et_relay_target *target = as_target(to, et_buffer_length(&from->input));
+	struct et_pace_target *target = as_target(to, et_buffer_length(&from->input));
 	if (target == NULL)
 		return;
 	if (pace->target != target) {
@@ -93,9 +93,9 @@ et_relay_note_move(struct et_stream *from, struct et_stream *to)
 }
 
 void
-et_relay_reset(struct et_stream *stream)
+et_pace_reset(struct et_stream *stream)
 {
-	et_relay_note_output(stream, false);
+	et_pace_note_output(stream, false);
 	unref(stream->pace.as_target);
 	unref(stream->pace.target);
 	stream->pace.as_target = stream->pace.target = NULL;

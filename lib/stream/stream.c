@@ -9,7 +9,8 @@
 #include "stream/close.h"
 #include "stream/high_mark.h"
 #include "stream/layer/layer.h"
-#include "stream/relay.h"
+#include "stream/pace_target.h"
+#include "stream/relay/relay.h"
 #include "stream/socket/descriptor.h"
 #include "sys/assert.h"
 
@@ -179,7 +180,9 @@ et_stream_sent(struct et_stream *stream)
 	if (et_unlikely(stream->has_had_layer))
 		et_layer_note_sent(stream);
 	et_close_prompt(stream);
-	et_relay_note_output(stream, et_buffer_length(&stream->output) == 0);
+	if (stream->relay != NULL)
+		et_relay_note_sent(stream);
+	et_pace_note_output(stream, et_buffer_length(&stream->output) == 0);
 	if (stream->lower->moved != NULL)
 		stream->lower->moved(stream, ET_WRITE);
 	else

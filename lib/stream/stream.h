@@ -43,6 +43,7 @@ enum et_pause {
 	ET_PAUSE_ABOVE = 1 << 4, /* The layer on top is not reading. */
 	ET_PAUSE_RETIRED = 1 << 5,
 	ET_PAUSE_ENDED = 1 << 6, /* An end was reported. Enabling the direction lifts this. */
+	ET_PAUSE_RELAY = 1 << 7, /* Too much waits for the other stream of a relay. */
 };
 
 enum et_watch { ET_WATCH_STOP, ET_WATCH_START, ET_WATCH_RESTART_TIMEOUT };
@@ -152,8 +153,8 @@ struct et_flow {
 /* See pace.c. */
 struct et_pace {
 	bufferevent_data_cb relayed_by;    /* The callback that passed on the last read, or NULL. */
-	struct et_relay_target *target;    /* Where it passed it to. */
-	struct et_relay_target *as_target; /* This stream's own, once a relay feeds it. */
+	struct et_pace_target *target;    /* Where it passed it to. */
+	struct et_pace_target *as_target; /* This stream's own, once a relay feeds it. */
 	uint32_t expected;
 	bool untouched; /* The read callback is running, and has taken nothing so far. */
 };
@@ -191,6 +192,7 @@ struct et_stream {
 	struct et_stream *below;          /* What a layer rides on. */
 	struct et_rate_limit *rate_limit; /* NULL until a rate limit or group is set. */
 	struct et_closing *closing;       /* NULL unless a graceful close is under way. */
+	struct et_relay_side *relay; /* NULL unless it is part of a relay, or beneath one. */
 	struct et_callbacks callbacks;
 	struct et_high_mark high_mark;
 	struct evbuffer input, output;

@@ -44,6 +44,8 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/signal.h \
 	%D%/sigpipe.h \
 	%D%/socket.h \
+	%D%/splice.c \
+	%D%/splice.h \
 	%D%/symbol.h \
 	%D%/text.h \
 	%D%/thread.h \

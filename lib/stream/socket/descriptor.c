@@ -1,7 +1,7 @@
 /* A descriptor as a stream's lower layer: its two events, and its replacement and closing. Bytes
  * move only from the loop, in read.c and write.c. */
 #include "stream/layer/layer.h"
-#include "stream/relay.h"
+#include "stream/pace_target.h"
 #include "stream/socket/io.h"
 
 void
@@ -113,7 +113,7 @@ et_descriptor_attach(struct et_stream *stream, evutil_socket_t fd)
 	if (fd != et_descriptor_fd(stream))
 		et_read_drop_message(stream);
 	bev->ev_read.ev_fd = bev->ev_write.ev_fd = fd;
-	et_relay_reset(stream);
+	et_pace_reset(stream);
 	stream->descriptor.kind = ET_KIND_UNKNOWN;
 	stream->descriptor.batch_result = 0;
 	et_buffer_set(&stream->input, ET_BUFFER_END_FROZEN, false);

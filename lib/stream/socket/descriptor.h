@@ -53,6 +53,16 @@ et_descriptor_is_stream(struct et_stream *stream)
 ssize_t et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t limit);
 ssize_t et_descriptor_write(struct et_stream *stream, struct evbuffer *buf);
 
+/* Whether the descriptor's bytes are the buffers' own, with no TLS between. */
+bool et_stream_is_plain_socket(const struct et_stream *stream);
+
+/* Whether bytes have been taken from the kernel that the next read will give. */
+static inline bool
+et_descriptor_has_read_ahead(const struct et_stream *stream)
+{
+	return stream->descriptor.message != NULL;
+}
+
 /* Whether the running write event was not prompted by the kernel, and so is no sign of room. */
 static inline bool
 et_descriptor_write_is_unpolled(const struct et_stream *stream)

@@ -1,6 +1,7 @@
 /* The plain transport: bytes go between the buffers and a socket, pipe, terminal or file. */
 #include <event2/bufferevent_compat.h>
 
+#include "stream/relay/relay.h"
 #include "stream/socket/batch.h"
 #include "stream/socket/io.h"
 
@@ -36,6 +37,8 @@ receive(struct et_stream *stream)
 static void
 read_input(struct et_stream *stream)
 {
+	if (stream->relay != NULL && et_relay_splice(stream))
+		return;
 	ssize_t count = receive(stream);
 	if (count <= 0)
 		fail(stream, ET_READ, count);
@@ -90,6 +93,12 @@ static const struct bufferevent_ops socket_transport = {
 	.finish = et_descriptor_finish,
 	.destroy = et_descriptor_destroy,
 };
+
+bool
+et_stream_is_plain_socket(const struct et_stream *stream)
+{
+	return stream->bev.be_ops == &socket_transport;
+}
 
 struct bufferevent *
 bufferevent_socket_new(struct event_base *base, evutil_socket_t fd, int options)
