@@ -29,7 +29,7 @@ et_uring_open(void)
 	}
 	struct et_uring *uring = et_malloc(sizeof *uring);
 	/* Without SINGLE_ISSUER, since a loop may move to another thread. */
-	int err = uring ? io_uring_queue_init(ET_URING_SENDS, &uring->ring, 0) : -ENOMEM;
+	int err = uring ? io_uring_queue_init(ET_URING_BATCH, &uring->ring, 0) : -ENOMEM;
 	if (err) {
 		et_free(uring);
 		errno = -err;
@@ -73,13 +73,13 @@ prepare(struct io_uring_sqe *entry, struct et_send *send)
 			                         .msg_iovlen = send->vector_count };
 		io_uring_prep_sendmsg(entry, send->fd, &send->message, FLAGS);
 	}
-	io_uring_sqe_set_data(entry, send);
+	io_uring_sqe_set_data(entry, &send->result);
 	send->result = 0;
 }
 
 /* Takes one completion. False if the ring has turned out to be of no use. */
 static bool
-reap(struct io_uring *ring)
+reap(struct io_uring *ring, int untried)
 {
 	struct io_uring_cqe *completion;
 	int err;
@@ -88,11 +88,21 @@ reap(struct io_uring *ring)
 	if (err)
 		return false;
 
-	struct et_send *send = io_uring_cqe_get_data(completion);
+	int *result = io_uring_cqe_get_data(completion);
 	bool supported = completion->res != -EINVAL && completion->res != -EOPNOTSUPP;
-	send->result = supported ? completion->res : 0;
+	*result = supported ? completion->res : untried;
 	io_uring_cqe_seen(ring, completion);
 	return supported;
+}
+
+/* Entries that the kernel did not take stay in the ring, which then must not be used again. */
+static bool
+reap_all(struct io_uring *ring, int submitted, int count, int untried)
+{
+	bool usable = submitted == count;
+	for (int i = 0; i < submitted; i++)
+		usable &= reap(ring, untried);
+	return usable;
 }
 
 bool
@@ -100,15 +110,24 @@ et_uring_send(struct et_uring *uring, struct et_send *sends, int count)
 {
 	for (int i = 0; i < count; i++)
 		prepare(io_uring_get_sqe(&uring->ring), &sends[i]);
-
-	/* Those that the kernel did not take stay in the ring, so it is spent. */
 	int submitted = io_uring_submit(&uring->ring);
-	bool usable = submitted == count;
 	for (int i = 0; i < submitted; i++)
 		sends[i].result = -EIO; /* If no completion says more, it must not be sent again. */
-	for (int i = 0; i < submitted; i++)
-		usable &= reap(&uring->ring);
-	return usable;
+	return reap_all(&uring->ring, submitted, count, 0);
+}
+
+bool
+et_uring_receive(struct et_uring *uring, struct et_receive *receives, int count)
+{
+	for (struct et_receive *each = receives; each < receives + count; each++) {
+		struct io_uring_sqe *entry = io_uring_get_sqe(&uring->ring);
+		io_uring_prep_recv(entry, each->fd, each->room, each->len, MSG_DONTWAIT);
+		io_uring_sqe_set_data(entry, &each->result);
+	}
+	int submitted = io_uring_submit(&uring->ring);
+	for (int i = 0; i < count; i++) /* If no completion says more, bytes may have been lost. */
+		receives[i].result = i < submitted ? -EIO : -EAGAIN;
+	return reap_all(&uring->ring, submitted, count, -EAGAIN);
 }
 #else
 bool
@@ -131,6 +150,12 @@ et_uring_close(struct et_uring *uring)
 
 bool
 et_uring_send(struct et_uring *uring, struct et_send *sends, int count)
+{
+	return false;
+}
+
+bool
+et_uring_receive(struct et_uring *uring, struct et_receive *receives, int count)
 {
 	return false;
 }

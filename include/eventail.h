@@ -235,6 +235,15 @@ EVENT2_EXPORT_SYMBOL int eventail_http_has_own_timeout(const struct evhttp_conne
  * -1 with ENOSYS if Eventail was built without liburing. */
 EVENT2_EXPORT_SYMBOL int eventail_base_use_io_uring(struct event_base *base, int on);
 
+/** eventail_base_use_io_uring_receives exists. */
+#define EVENTAIL_HAVE_IO_URING_RECEIVES 1
+
+/** Batches a turn's receives as well as its sends, as EVENTAIL_IO_URING_RECEIVES=1 does. Bytes may
+ * then leave a socket before an earlier callback disables its bufferevent. They are delivered when
+ * it is enabled again, and go to its input if it is given another descriptor; so do not just take
+ * its descriptor away. Returns as eventail_base_use_io_uring does. */
+EVENT2_EXPORT_SYMBOL int eventail_base_use_io_uring_receives(struct event_base *base, int on);
+
 struct bufferevent;
 
 /** eventail_bufferevent_close exists. */

@@ -12,6 +12,7 @@
 #include "event/defer.h"
 #include "event/early_write.h"
 #include "event/free_hook.h"
+#include "event/stream_state.h"
 #include "loop/loop.h"
 
 enum {
@@ -78,9 +79,7 @@ struct event_base {
 	bool writes_lead;                  /* early_writes has grown since the last report. */
 	TAILQ_HEAD(, et_leftover) leftovers;
 
-	/* Early writes through io_uring (stream/socket/batch.c) */
-	atomic_bool batch_writes;
-	struct et_write_batch *write_batch;
+	struct et_stream_state streams;
 
 	LIST_HEAD(, et_free_hook) free_hooks;
 

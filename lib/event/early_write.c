@@ -102,43 +102,6 @@ et_early_writes_hand_to_poller(struct event_base *base)
 	}
 }
 
-/* Batches */
-
-int
-et_early_writes_ahead(struct event_base *base, void **args, int most)
-{
-	int count = 0;
-	et_base_lock(base);
-	int priority = ET_MIN(base->running_priority, base->npriorities - 1);
-	struct event_callback *queued = TAILQ_FIRST(&base->active_queues[priority]);
-	for (; queued != NULL && most-- > 0; queued = TAILQ_NEXT(queued, evcb_active_next)) {
-		if (queued->evcb_closure == ET_EARLY_WRITE &&
-		    !(queued->evcb_flags & ET_FOLLOWS_READ) &&
-		    et_event_of(queued)->ev_res & EV_WRITE)
-			args[count++] = queued->evcb_arg;
-	}
-	et_base_unlock(base);
-	return count;
-}
-
-bool
-et_base_batches_writes(const struct event_base *base)
-{
-	return atomic_load_explicit(&base->batch_writes, memory_order_relaxed);
-}
-
-void
-et_base_batch_writes(struct event_base *base, bool on)
-{
-	base->batch_writes = on;
-}
-
-struct et_write_batch **
-et_base_write_batch(struct event_base *base)
-{
-	return &base->write_batch;
-}
-
 /* Leftover input */
 
 void

@@ -27,18 +27,6 @@ enum et_write_hold {
 /* An event that waits for the kernel only changes its place, for ET_FOLLOWS_READ. */
 void et_event_hold_write(struct event *ev, enum et_write_hold hold);
 
-/* For a callback that would make several of these writes at once. Looks at the next `most`
- * callbacks of the running level, and lists the argument of each early write among them that need
- * not follow a read. Returns how many. */
-int et_early_writes_ahead(struct event_base *base, void **args, int most);
-
-/* Whether the program or the environment has asked for that. */
-bool et_base_batches_writes(const struct event_base *base);
-void et_base_batch_writes(struct event_base *base, bool on);
-
-/* Where the streams keep their batch. It is theirs to fill and to free, on the loop's thread. */
-struct et_write_batch **et_base_write_batch(struct event_base *base);
-
 /* Input that is no longer in the kernel, but must be served at the same pace. Zeroed at first. */
 struct et_leftover {
 	TAILQ_ENTRY(et_leftover) link;

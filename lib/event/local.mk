@@ -33,6 +33,8 @@ noinst_LTLIBRARIES += %D%/libdispatch.la
 	%D%/run.h \
 	%D%/signal.c \
 	%D%/signal.h \
+	%D%/stream_state.c \
+	%D%/stream_state.h \
 	%D%/time.c \
 	%D%/timeout.c \
 	%D%/timeout.h \

@@ -122,7 +122,9 @@ apply_trace(struct event_base *base)
 int
 et_tune_from_environment(struct event_base *base)
 {
-	base->batch_writes = et_env_switch("EVENTAIL_IO_URING");
+	base->streams.batch_receives = et_env_switch("EVENTAIL_IO_URING_RECEIVES");
+	base->streams.batch_sends =
+		base->streams.batch_receives || et_env_switch("EVENTAIL_IO_URING");
 	bool failed = apply_policy(base) || apply_stats(base) || apply_slow_log(base) ||
 	              apply_trace(base);
 	return failed ? -ENOMEM : 0;

@@ -152,7 +152,7 @@ struct et_flow {
 
 /* See pace.c. */
 struct et_pace {
-	bufferevent_data_cb relayed_by;    /* The callback that passed on the last read, or NULL. */
+	bufferevent_data_cb relayed_by;   /* The callback that passed on the last read, or NULL. */
 	struct et_pace_target *target;    /* Where it passed it to. */
 	struct et_pace_target *as_target; /* This stream's own, once a relay feeds it. */
 	uint32_t expected;
@@ -192,7 +192,7 @@ struct et_stream {
 	struct et_stream *below;          /* What a layer rides on. */
 	struct et_rate_limit *rate_limit; /* NULL until a rate limit or group is set. */
 	struct et_closing *closing;       /* NULL unless a graceful close is under way. */
-	struct et_relay_side *relay; /* NULL unless it is part of a relay, or beneath one. */
+	struct et_relay_side *relay;      /* NULL unless it is part of a relay, or beneath one. */
 	struct et_callbacks callbacks;
 	struct et_high_mark high_mark;
 	struct evbuffer input, output;

@@ -185,7 +185,10 @@ try_splice(struct et_relay_side *side)
 	if (side->state != FORWARDING || !et_splicer_may_move(from, to))
 		return false;
 	if (side->splice_support == SPLICE_UNTRIED)
-		side->splice_support = et_socket_is_blocking(et_descriptor_fd(from)) || et_socket_is_blocking(et_descriptor_fd(to)) ? SPLICE_FAILS : SPLICE_WORKS;
+		side->splice_support = et_socket_is_blocking(et_descriptor_fd(from)) ||
+		                                       et_socket_is_blocking(et_descriptor_fd(to))
+		                               ? SPLICE_FAILS
+		                               : SPLICE_WORKS;
 
 	ssize_t count = side->splice_support == SPLICE_WORKS ? et_splicer_move(from, to) : -ENOSYS;
 	if (count == -ENOSYS)
@@ -201,7 +204,8 @@ bool
 et_relay_splice(struct et_stream *stream)
 {
 	struct et_relay_side *side = stream->relay;
-	if (side->splices_left == 0 || side->splice_support == SPLICE_FAILS || side->stream != stream)
+	if (side->splices_left == 0 || side->splice_support == SPLICE_FAILS ||
+	    side->stream != stream)
 		return false;
 	bool spliced = enter(side) && try_splice(side);
 	leave(side);
@@ -246,7 +250,8 @@ pass_on_eof(struct et_relay_side *side)
 	if (side->state != FORWARDING)
 		return;
 	set_state(side, CLOSING);
-	if (eventail_bufferevent_close(&side->other->stream->bev, EVENTAIL_CLOSE_SENDING, &no_deadline, on_closed, side) < 0)
+	if (eventail_bufferevent_close(&side->other->stream->bev, EVENTAIL_CLOSE_SENDING,
+	                               &no_deadline, on_closed, side) < 0)
 		fail(side->other, et_socket_error());
 }
 
@@ -333,7 +338,9 @@ let_go(struct relay *relay, struct et_relay_side *freed, bool tell_program)
 		.failed = freed != NULL ? &freed->stream->bev : relay->failed,
 	};
 	if (tell_program && relay->callback != NULL)
-		ET_CALL_PROGRAM(relay->callback, -1, relay->callback(&a->stream->bev, &b->stream->bev, &result, relay->arg));
+		ET_CALL_PROGRAM(
+			relay->callback, -1,
+			relay->callback(&a->stream->bev, &b->stream->bev, &result, relay->arg));
 	if (freed != NULL)
 		mark_layers(freed->stream, NULL);
 	et_defer_finalizer(base, &relay->teardown, tear_down);
@@ -378,7 +385,8 @@ static void
 start(struct et_relay_side *side)
 {
 	/* Enabling the layers beneath has them repeat an end that they have reported before. */
-	for (struct et_stream *layer = side->stream; layer != NULL && side->state == FORWARDING; layer = layer->below) {
+	for (struct et_stream *layer = side->stream; layer != NULL && side->state == FORWARDING;
+	     layer = layer->below) {
 		short directions = layer->bev.enabled & EV_WRITE ? EV_READ : EV_READ | EV_WRITE;
 		if (bufferevent_enable(&layer->bev, directions) < 0)
 			fail(side, et_socket_error() != 0 ? et_socket_error() : EIO);
@@ -390,7 +398,8 @@ start(struct et_relay_side *side)
 static int
 check_is_available(const struct et_stream *stream, const struct et_stream *other)
 {
-	if (stream->references == 0 || et_stream_base(stream) == NULL || et_stream_base(stream) != et_stream_base(other))
+	if (stream->references == 0 || et_stream_base(stream) == NULL ||
+	    et_stream_base(stream) != et_stream_base(other))
 		return -EINVAL;
 	for (const struct et_stream *layer = stream; layer != NULL; layer = layer->below) {
 		if (layer == other)
@@ -427,7 +436,8 @@ begin(struct et_stream *a, struct et_stream *b, eventail_relay_cb callback, void
 }
 
 int
-eventail_bufferevent_relay(struct bufferevent *a, struct bufferevent *b, eventail_relay_cb cb, void *arg)
+eventail_bufferevent_relay(struct bufferevent *a, struct bufferevent *b, eventail_relay_cb cb,
+                           void *arg)
 {
 	if (a == NULL || b == NULL)
 		return (int)et_public_result(-EINVAL);

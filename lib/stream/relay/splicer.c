@@ -5,6 +5,7 @@
  * The pipe is closed once it has been unused for a second. */
 #include "stream/relay/splicer.h"
 
+#include "event/stream_state.h"
 #include "stream/socket/descriptor.h"
 #include "sys/alloc.h"
 #include "sys/fork.h"

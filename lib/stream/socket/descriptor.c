@@ -2,6 +2,7 @@
  * move only from the loop, in read.c and write.c. */
 #include "stream/layer/layer.h"
 #include "stream/pace_target.h"
+#include "stream/socket/batch.h"
 #include "stream/socket/io.h"
 
 void
@@ -109,6 +110,8 @@ int
 et_descriptor_attach(struct et_stream *stream, evutil_socket_t fd)
 {
 	struct bufferevent *bev = &stream->bev;
+	if (stream->descriptor.received != NULL && fd != et_descriptor_fd(stream))
+		et_batch_hand_over_received(stream);
 	et_stream_halt(stream);
 	if (fd != et_descriptor_fd(stream))
 		et_read_drop_message(stream);
@@ -228,7 +231,7 @@ static const struct et_lower_layer descriptor_layer = {
 	.set_base = set_base,
 	.set_priority = set_priority,
 	.read_again = et_read_again,
-	.discard = et_read_drop_message,
+	.discard = et_read_discard,
 };
 
 void

@@ -60,7 +60,7 @@ bool et_stream_is_plain_socket(const struct et_stream *stream);
 static inline bool
 et_descriptor_has_read_ahead(const struct et_stream *stream)
 {
-	return stream->descriptor.message != NULL;
+	return stream->descriptor.message != NULL || stream->descriptor.received != NULL;
 }
 
 /* Whether the running write event was not prompted by the kernel, and so is no sign of room. */

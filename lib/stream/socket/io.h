@@ -31,6 +31,9 @@ void et_read_again(struct et_stream *stream);
 /* Discards the rest of a message that exceeded a read. */
 void et_read_drop_message(struct et_stream *stream);
 
+/* Frees all that is left over. */
+void et_read_discard(struct et_stream *stream);
+
 /* write.c */
 
 /* Adds the write event, to be tried or polled. 0 or -1. */

@@ -1,9 +1,12 @@
 /* Reading from a descriptor, once a turn.
  *
- * Input can be *left over* outside the kernel: the rest of a long datagram, TLS records that were
- * read ahead, or requests that the library's reader has put off. The poll knows nothing of it, so
- * the read event is booked for the next turn as if the poll had reported it. */
+ * Input can be *left over* outside the kernel: the rest of a long datagram, what a batch has
+ * received, TLS records that were read ahead, or requests that the library's reader has put off.
+ * The poll knows nothing of it, so the read event is booked for the next turn as if the poll had
+ * reported it. */
+#include "stream/socket/batch.h"
 #include "stream/socket/io.h"
+#include "sys/alloc.h"
 
 void
 et_read_drop_message(struct et_stream *stream)
@@ -11,6 +14,13 @@ et_read_drop_message(struct et_stream *stream)
 	if (stream->descriptor.message != NULL)
 		evbuffer_free(stream->descriptor.message);
 	stream->descriptor.message = NULL;
+}
+
+void
+et_read_discard(struct et_stream *stream)
+{
+	et_read_drop_message(stream);
+	et_free(stream->descriptor.received);
 }
 
 /* The kernel discards what does not fit a read, so a long message is taken whole, to one side. */
@@ -38,21 +48,26 @@ read_message(struct et_stream *stream, struct evbuffer *buf, size_t limit)
 	return count;
 }
 
+static inline ssize_t
+read_from_source(struct et_stream *stream, struct evbuffer *buf, size_t limit)
+{
+	if (stream->descriptor.received != NULL)
+		return et_batch_take_received(stream, buf, limit);
+	et_buffer_set(buf, ET_BUFFER_COLLECTING,
+	              et_buffer_length(buf) + limit <= stream->bev.wm_read.low);
+	if (et_unlikely(et_descriptor_kind(stream) == ET_KIND_MESSAGES ||
+	                stream->descriptor.message != NULL))
+		return read_message(stream, buf, limit);
+	return et_buffer_read(buf, et_descriptor_fd(stream), limit, et_descriptor_calls(stream));
+}
+
 ssize_t
 et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t limit)
 {
-	const struct et_descriptor *descriptor = &stream->descriptor;
 	limit = et_stream_allowance(stream, ET_READ, ET_MIN(limit, ET_BUFFER_LARGEST_READ));
 	if (limit == 0)
 		return -EAGAIN;
-	bool by_message =
-		et_descriptor_kind(stream) == ET_KIND_MESSAGES || descriptor->message != NULL;
-	size_t length = et_buffer_length(buf);
-	et_buffer_set(buf, ET_BUFFER_COLLECTING, length + limit <= stream->bev.wm_read.low);
-	ssize_t count = et_unlikely(by_message)
-	                        ? read_message(stream, buf, limit)
-	                        : et_buffer_read(buf, et_descriptor_fd(stream), limit,
-	                                         et_descriptor_calls(stream));
+	ssize_t count = read_from_source(stream, buf, limit);
 	/* That is news of a datagram sent earlier. The socket is as good as before. */
 	if (et_unlikely(count == -ECONNREFUSED) && et_descriptor_is_datagram(stream))
 		return -EAGAIN;
@@ -81,7 +96,7 @@ void
 et_read_check_leftover(struct et_stream *stream)
 {
 	struct et_descriptor *descriptor = &stream->descriptor;
-	if (stream->flow[ET_READ].backlog || descriptor->message != NULL ||
+	if (stream->flow[ET_READ].backlog || et_descriptor_has_read_ahead(stream) ||
 	    is_read_again_due(stream)) {
 		descriptor->has_leftover = true;
 		et_leftover_add(&descriptor->leftover, &stream->bev.ev_read);

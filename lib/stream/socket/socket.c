@@ -1,9 +1,16 @@
 /* The plain transport: bytes go between the buffers and a socket, pipe, terminal or file. */
 #include <event2/bufferevent_compat.h>
 
+#include "event/stream_state.h"
 #include "stream/relay/relay.h"
 #include "stream/socket/batch.h"
 #include "stream/socket/io.h"
+
+static inline struct et_stream_state *
+base_state(const struct et_stream *stream)
+{
+	return et_base_stream_state(et_stream_base(stream));
+}
 
 static void
 fail(struct et_stream *stream, enum et_direction direction, ssize_t result)
@@ -39,6 +46,9 @@ read_input(struct et_stream *stream)
 {
 	if (stream->relay != NULL && et_relay_splice(stream))
 		return;
+	if (et_unlikely(atomic_load_explicit(&base_state(stream)->batch_receives,
+	                                     memory_order_relaxed)))
+		et_batch_receive(stream);
 	ssize_t count = receive(stream);
 	if (count <= 0)
 		fail(stream, ET_READ, count);
@@ -68,7 +78,8 @@ static void
 write_output(struct et_stream *stream)
 {
 	if (et_descriptor_write_is_unpolled(stream) &&
-	    et_unlikely(et_base_batches_writes(et_stream_base(stream))))
+	    et_unlikely(
+		    atomic_load_explicit(&base_state(stream)->batch_sends, memory_order_relaxed)))
 		et_batch_send(stream);
 	int batch_result = stream->descriptor.batch_result;
 	stream->descriptor.batch_result = 0;

@@ -33,7 +33,8 @@ struct et_descriptor {
 	bool read_again;   /* The next turn runs the read callback in place of a read. */
 	bool has_leftover; /* `leftover` may be listed. */
 	struct et_leftover leftover;
-	struct evbuffer *message; /* The rest of one that exceeded a read. Usually NULL. */
+	struct evbuffer *message;     /* The rest of one that exceeded a read. Usually NULL. */
+	struct et_received *received; /* What a batch has received for the next read, or NULL. */
 
 	struct et_connect connect;
 };
