@@ -292,4 +292,18 @@ INTERPOSE_WEAKLY(ssize_t, sendfile64, int fd, int file, off64_t *offset, size_t 
 }
 #endif
 
+#ifdef SPLICE_F_NONBLOCK
+/* One end is a pipe of the library's own, and the faults are the socket's. */
+INTERPOSE_WEAKLY(ssize_t, splice, int in, off64_t *in_offset, int out, off64_t *out_offset,
+                 size_t len, unsigned flags)
+{
+	bool reads = fcntl(out, F_GETPIPE_SZ) > 0;
+	int fault = FAULT_FROM(reads ? faults_of_read(in, 0) : faults_of_write(out, 0));
+	if (fails(reads ? in : out, fault))
+		return -1;
+	return LIBC(splice)(in, in_offset, out, out_offset,
+	                    reads ? to_read(len, fault) : to_write(len, fault), flags);
+}
+#endif
+
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
