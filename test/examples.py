@@ -213,6 +213,48 @@ class Https(unittest.TestCase):
     def assert_fails(self, result, message):
         self.assertEqual((result.returncode, result.stderr), (1, f"https_client: {message}\n"))
 
+    def through_proxy(self, talk, *identity):
+        """An origin answers 1 MB with 3 MB, and hangs up. Gives what the proxy printed."""
+        question, answer = (random.Random(n).randbytes(n * 1000000) for n in (1, 3))
+        heard = []
+
+        def serve():
+            with listener.accept()[0] as connection, connection.makefile("rb") as stream:
+                heard.append(stream.read(len(question)))
+                connection.sendall(answer)
+
+        with socket.create_server((LOOPBACK, 0)) as listener, meanwhile(serve):
+            with serving("proxy", "%s:%d" % listener.getsockname(), *identity) as proxy:
+                with socket.create_connection((LOOPBACK, proxy.port)) as client:
+                    self.assertTrue(talk(client, question) == answer)
+        self.assertTrue(heard == [question])
+        return proxy.output
+
+    def test_the_proxy_passes_a_half_close_on(self):
+        def talk(client, question):
+            client.sendall(question)
+            client.shutdown(socket.SHUT_WR)
+            return read_to_end(client)
+
+        self.assertEqual(self.through_proxy(talk), "1000000 bytes up, 3000000 down\n")
+
+    def test_the_proxy_ends_tls_with_close_notify_and_tells_of_a_client_that_does_not(self):
+        context = ssl.create_default_context(cafile=self.chain)
+        for is_clean in True, False:
+            def talk(plain, question):
+                with context.wrap_socket(plain, server_hostname="shop.test",
+                                         suppress_ragged_eofs=False) as client:
+                    client.sendall(question)
+                    answer = read_to_end(client)
+                    if is_clean:
+                        client.unwrap()
+                    return answer
+
+            self.assertEqual(
+                self.through_proxy(talk, self.chain, self.key),
+                "1000000 bytes up, 3000000 down%s\n"
+                % ("" if is_clean else "; the client: Protocol error"))
+
     def test_the_server_satisfies_a_client_that_verifies(self):
         context = ssl.create_default_context(cafile=self.chain)
         with serving("https_server", self.chain, self.key) as server:

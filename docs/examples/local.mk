@@ -75,6 +75,12 @@ EXAMPLE_TOOLS += %D%/base_per_core
 endif
 
 if OPENSSL
+EXAMPLE_TOOLS += %D%/proxy
+%C%_proxy_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_proxy_CFLAGS = $(PROGRAM_CFLAGS) $(OPENSSL_CFLAGS)
+%C%_proxy_LDFLAGS = $(PROGRAM_LINKING)
+%C%_proxy_LDADD = libevent_openssl.la libevent_core.la $(OPENSSL_LIBS)
+
 EXAMPLE_TOOLS += %D%/https_server
 %C%_https_server_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 %C%_https_server_CFLAGS = $(PROGRAM_CFLAGS) $(OPENSSL_CFLAGS)
