@@ -167,6 +167,9 @@ et_tls_report_write_error(struct et_tls *tls, bool reading_had_ended)
 	int err = tls->connection.write_error;
 	if (tls->connection.read_end.what & BEV_EVENT_WRITING)
 		et_tls_report_read_end(tls);
+	else if (reading_had_ended && tls->connection.read_end.what & BEV_EVENT_EOF &&
+	         !et_tls_is_filter(tls) && (err == EPIPE || err == ECONNRESET))
+		report(tls, BEV_EVENT_EOF | BEV_EVENT_WRITING, err); /* As in libevent. */
 	else if (reading_had_ended)
 		report(tls, WRITE_ERROR, err);
 	else

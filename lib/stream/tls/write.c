@@ -116,16 +116,20 @@ write_and_report(struct et_tls *tls)
 	if (!et_tls_may_go_on(tls))
 		return;
 
-	/* As in libevent, the write callback is always deferred. */
+	/* As in libevent, the write callback is always deferred. So is all else that a filter has
+	 * to say, since it gets here inside the program's write. */
 	bool was_held = et_notify_hold(stream);
 	if (sent_any)
 		et_stream_sent(stream);
+	if (!et_tls_is_filter(tls))
+		et_notify_unhold(stream, was_held);
 	if (connection->writing == ET_TLS_WRITE_FAILED &&
 	    (was_stalled || et_buffer_length(&stream->output) > 0))
 		report_failure(tls);
 	else
 		et_tls_update(tls);
-	et_notify_unhold(stream, was_held);
+	if (et_tls_is_filter(tls))
+		et_notify_unhold(stream, was_held);
 }
 
 void

@@ -142,6 +142,12 @@ TEST_EACH(a_reset_is_an_error_unless_dirty_shutdown_is_allowed, 2)
 }
 END_TEST
 
+static void
+note_timer(evutil_socket_t fd, short what, void *unused)
+{
+	note("timer");
+}
+
 /* On Eventail these tests do not ignore SIGPIPE. */
 TEST_EACH(writing_to_a_peer_that_has_left_is_an_error, FORMS)
 {
@@ -150,6 +156,30 @@ TEST_EACH(writing_to_a_peer_that_has_left_is_an_error, FORMS)
 	close(peer);
 	write_text(bev, "anyone?");
 	assert_next("WRITING|ERROR");
+}
+END_TEST
+
+TEST(a_socket_reports_that_without_waiting_for_a_timer)
+{
+	establish(0);
+	bufferevent_disable(bev, EV_READ);
+	close(peer);
+	write_text(bev, "anyone?");
+	struct event *timer = evtimer_new(base, note_timer, NULL);
+	evtimer_add(timer, MS(0));
+	assert_next("WRITING|ERROR timer");
+	event_free(timer);
+}
+END_TEST
+
+TEST(after_close_notify_that_is_eof)
+{
+	establish(0);
+	SSL_shutdown(far);
+	assert_next("READING|EOF");
+	close(peer);
+	write_text(bev, "anyone?");
+	assert_next("WRITING|EOF");
 }
 END_TEST
 

@@ -149,6 +149,8 @@ peer_half_close(struct peer *peer)
 	if (peer->codec != NULL)
 		peer->codec->end(peer);
 	peer->has_ended = true;
+	if (peer->ends_codec_only)
+		return;
 	if (peer->pair != NULL)
 		bufferevent_flush(peer->pair, EV_WRITE, BEV_FINISHED);
 	else

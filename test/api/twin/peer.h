@@ -42,6 +42,7 @@ struct peer {
 	struct tally received;
 	size_t sent, filler;
 	bool has_ended, saw_end;
+	bool ends_codec_only; /* Its half-close leaves the socket or pair open. */
 };
 
 /* Each returns the other end. */

@@ -68,11 +68,44 @@ static void on_read(struct bufferevent *bev, void *argument);
 static void on_write(struct bufferevent *bev, void *stream);
 static void on_event(struct bufferevent *bev, short what, void *argument);
 
+/* Whether this is a TLS stream that has to steer around that. */
+static bool
+tls_avoids(const struct stream *stream, enum difference difference)
+{
+	return (stream->traits & ENCRYPTED) && allowed(difference);
+}
+
+static bool
+peer_has_left(const struct stream *stream)
+{
+	return stream->peer.has_ended || stream->peer.state == PEER_CLOSED;
+}
+
+static bool
+may_append(const struct stream *stream)
+{
+	if (stream->handshaking && unread_length(stream) > 0 && allowed(TLS_HANDSHAKE_TURNS))
+		return false;
+	if (!(bufferevent_get_enabled(stream->bev) & EV_WRITE) &&
+	    tls_avoids(stream, TLS_DISABLED_APPEND))
+		return false;
+	return !(peer_has_left(stream) && !stream->heard_end &&
+	         (bufferevent_get_enabled(stream->bev) & EV_READ) &&
+	         tls_avoids(stream, TLS_OUTPUT_AFTER_END));
+}
+
+/* libevent starts to read again, and so repeats the end. */
+static bool
+would_repeat_end(const struct stream *stream)
+{
+	return peer_has_left(stream) && tls_avoids(stream, TLS_END_COMES_ONCE);
+}
+
 static void
 write_some(struct stream *stream)
 {
 	size_t length = random_size(stream, uses(BULK_OUTPUT));
-	if (output_length(stream) + length > MOST_UNSENT)
+	if (output_length(stream) + length > MOST_UNSENT || !may_append(stream))
 		return;
 	const char *bytes = noise_from(stream->written);
 	stream->written += length;
@@ -117,6 +150,15 @@ holds_data(struct stream *stream, short directions)
 	                            evbuffer_get_length(bufferevent_get_input(beneath)) > 0));
 }
 
+static bool
+may_enable_tls_reading(const struct stream *stream)
+{
+	if ((stream->traits & LAYERED) && (unread_length(stream) > 0 || peer_has_left(stream)) &&
+	    tls_avoids(stream, TLS_FILTER_READS_LATER))
+		return false;
+	return !(peer_has_left(stream) && uses(OUTPUT) && tls_avoids(stream, TLS_OUTPUT_AFTER_END));
+}
+
 static void
 switch_directions(struct stream *stream)
 {
@@ -125,6 +167,11 @@ switch_directions(struct stream *stream)
 	bool enable = !one_in(stream->actor, 3);
 	short directions = (short)((which + 1) * EV_READ);
 	if (enable && holds_data(stream, directions) && allowed(ENABLED_FILTER_MOVES_DATA))
+		return;
+	if (!enable && (directions & EV_WRITE) && (stream->traits & LAYERED) &&
+	    tls_avoids(stream, TLS_FILTER_STAYS_PAUSED))
+		return;
+	if (enable && (directions & EV_READ) && !may_enable_tls_reading(stream))
 		return;
 	/* libevent polls for a write that has nothing to do. */
 	if (enable && (directions & EV_WRITE) && stream->bev->writecb == NULL &&
@@ -145,6 +192,9 @@ switch_write_callback(struct stream *stream)
 static void
 set_read_marks(struct stream *stream)
 {
+	if (would_repeat_end(stream) ||
+	    (holds_data(stream, EV_READ) && tls_avoids(stream, TLS_FILTER_READS_LATER)))
+		return;
 	size_t low = one_in(stream->actor, 2) ? 0 : random_size(stream, !allowed(LOW_MARK_READS));
 	size_t high = one_in(stream->actor, 2) ? 0 : low + random_size(stream, uses(BULK_INPUT));
 	if ((stream->traits & LAYERED) && allowed(FILTER_REFILLS_AT_MARK))
@@ -172,6 +222,8 @@ set_write_mark(struct stream *stream)
 static void
 set_cap(struct stream *stream)
 {
+	if (!(stream->traits & LAYERED) && tls_avoids(stream, TLS_CAPS))
+		return;
 	bool reading = one_in(stream->actor, 2);
 	size_t cap = 500 + roll(stream->actor, 12000);
 	record(stream->actor, "max_single_%s(%zu)", reading ? "read" : "write", cap);
@@ -183,6 +235,8 @@ set_cap(struct stream *stream)
 static void
 set_timeouts(struct stream *stream)
 {
+	if (would_repeat_end(stream))
+		return;
 	int read_ms = roll(stream->actor, 3) * PAUSE_MS + 100;
 	int write_ms = roll(stream->actor, 3) * PAUSE_MS + 1;
 	if (!allowed(CLEARED_TIMEOUT) && one_in(stream->actor, 3))
@@ -226,8 +280,10 @@ free_now(struct stream *stream)
 static bool
 may_free(const struct stream *stream)
 {
-	bool could_show = stream->traits != ON_SOCKET && !(stream->traits & LAYERED) &&
+	bool could_show = !(stream->traits & ON_SOCKET) && stream->traits != LAYERED &&
 	                  uses(DISPATCH_LIMITS | ACTIVATIONS);
+	could_show |=
+		(stream->traits & ENCRYPTED) && uses(ACTIVATIONS) && output_length(stream) > 0;
 	return uses(FREES) && !(could_show && allowed(FREE_STOPS_AT_ONCE));
 }
 
@@ -323,7 +379,7 @@ on_read(struct bufferevent *bev, void *argument)
 	int choice = roll(stream->actor, 6);
 	if (choice < 3 || stream->records == RECORDS_INTO_EMPTY_INPUT)
 		consume(stream, input_length(stream));
-	else if (choice == 3 && stream->may_relay &&
+	else if (choice == 3 && stream->may_relay && may_append(stream) &&
 	         output_length(stream) + input_length(stream) < MOST_UNSENT)
 		relay(stream);
 	else if (choice == 4)
@@ -350,6 +406,7 @@ on_event(struct bufferevent *bev, short what, void *argument)
 	         what & BEV_EVENT_ERROR ? "ERROR" : "", what & BEV_EVENT_TIMEOUT ? "TIMEOUT" : "",
 	         what & BEV_EVENT_READING ? "_R" : "", what & BEV_EVENT_WRITING ? "_W" : "");
 	observe(stream, occasion);
+	stream->heard_end |= (what & (BEV_EVENT_EOF | BEV_EVENT_ERROR)) != 0;
 	stream->handshaking &= !(what & BEV_EVENT_CONNECTED);
 	record(stream->actor, "enabled=%d,ms=%d", bufferevent_get_enabled(bev),
 	       (int)(fake_time_elapsed_us() / 1000));
@@ -370,14 +427,16 @@ on_helper(evutil_socket_t fd, short what, void *stream)
 static bool
 must_keep_data_from_events(const struct stream *stream)
 {
-	return (stream->traits & ENCRYPTED) && (stream->traits & LAYERED) &&
-	       allowed(TLS_FILTER_KEEPS_ORDER);
+	return ((stream->traits & LAYERED) || stream->records == ONE_RECORD_IN_FLIGHT) &&
+	       tls_avoids(stream, TLS_KEEPS_ORDER);
 }
 
 static void
 let_peer_send(struct stream *stream)
 {
-	if (stream->handshaking && must_keep_data_from_events(stream))
+	if (stream->handshaking && output_length(stream) > 0 && allowed(TLS_HANDSHAKE_TURNS))
+		return;
+	if (stream->handshaking && (stream->traits & LAYERED) && must_keep_data_from_events(stream))
 		return;
 	size_t length = random_size(stream, uses(BULK_INPUT));
 	if (stream->peer.has_ended || stream->peer_is_silent ||
@@ -391,6 +450,18 @@ let_peer_send(struct stream *stream)
 }
 
 static bool
+may_leave(const struct stream *stream)
+{
+	if (output_length(stream) > 0 && tls_avoids(stream, TLS_OUTPUT_AFTER_END))
+		return false;
+	if (stream->handshaking && tls_avoids(stream, TLS_HANDSHAKE_TURNS))
+		return false;
+	if ((stream->traits & LAYERED) && uses(TIMEOUTS) && tls_avoids(stream, TLS_END_COMES_ONCE))
+		return false;
+	return unread_length(stream) == 0 || !must_keep_data_from_events(stream);
+}
+
+static bool
 may_half_close(const struct stream *stream)
 {
 	size_t high;
@@ -398,12 +469,18 @@ may_half_close(const struct stream *stream)
 	if (stream->peer.pair != NULL && high > 0 && unread_length(stream) > 0 &&
 	    allowed(PAIR_FINISHES_DATA))
 		return false;
-	if (unread_length(stream) > 0 && must_keep_data_from_events(stream))
-		return false;
 	if (stream->peer.pair != NULL && uses(TIMEOUTS) &&
 	    !(bufferevent_get_enabled(stream->bev) & EV_READ) && allowed(FLUSH_STARTS_NO_TIMEOUT))
 		return false;
-	return uses(HALF_CLOSES) && !stream->peer.has_ended;
+	return uses(HALF_CLOSES) && may_leave(stream) && !stream->peer.has_ended;
+}
+
+static bool
+may_close(const struct stream *stream)
+{
+	if (stream->peer.has_ended && stream->peer.ends_codec_only)
+		return false;
+	return uses(CLOSES) && may_leave(stream) && (!uses(OUTPUT) || may_break_writing(stream));
 }
 
 static void
@@ -424,7 +501,7 @@ let_peer_move(struct stream *stream)
 	} else if (choice > 37 && may_half_close(stream)) {
 		record(stream->actor, "peer_half_closes");
 		peer_half_close(peer);
-	} else if (choice == 37 && uses(CLOSES) && (!uses(OUTPUT) || may_break_writing(stream))) {
+	} else if (choice == 37 && may_close(stream)) {
 		record(stream->actor, "peer_closes");
 		peer_close(peer);
 	}
@@ -498,7 +575,8 @@ start(struct actor *actor)
 	ck_assert_ptr_nonnull(stream->bev);
 	if (deferred)
 		record(actor, "deferred");
-	if (uses(PRIORITIES) && (stream->traits & (ON_SOCKET | LAYERED)) == ON_SOCKET) {
+	if (uses(PRIORITIES) && (stream->traits & (ON_SOCKET | LAYERED)) == ON_SOCKET &&
+	    !(stream->handshaking && allowed(TLS_KEEPS_PRIORITY))) {
 		int level = roll(actor, event_base_get_npriorities(base));
 		record(actor, "level(%d)=%d", level, bufferevent_priority_set(stream->bev, level));
 		event_priority_set(stream->helper, level);

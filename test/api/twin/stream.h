@@ -22,7 +22,7 @@ struct stream {
 	int moves;
 	/* libevent reads a second TLS record if it has begun to fill an extent of the input. */
 	enum { ANY_RECORDS, RECORDS_INTO_EMPTY_INPUT, ONE_RECORD_IN_FLIGHT } records;
-	bool handshaking, may_relay, peer_is_silent;
+	bool handshaking, may_relay, peer_is_silent, heard_end;
 };
 
 /* Sets `traits`, opens the peer and returns the bufferevent. */

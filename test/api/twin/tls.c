@@ -121,40 +121,30 @@ open_tls_filter(struct stream *stream, int options)
 	struct bufferevent *beneath =
 		(one_in(stream->actor, 3) ? open_pair : open_socket)(stream, BEV_OPT_CLOSE_ON_FREE);
 	stream->traits |= LAYERED;
+	stream->peer.ends_codec_only = allowed(TLS_FILTER_ENDS_ONCE);
 	SSL *ssl = start_session(stream, &state);
 	return bufferevent_openssl_filter_new(base, beneath, ssl, state, options);
 }
 
-/* The features that these leave out still differ, mostly in the turn in which something happens. */
-
 TEST(tls_sockets_see_the_same)
 {
-	compare_streams(open_tls_socket,
-	                EVERY_FEATURE & ~(HANDSHAKES | SWITCHES | CAPS | HALF_CLOSES | CLOSES),
-	                200);
-}
-END_TEST
-
-TEST(tls_sockets_take_a_half_close_alike)
-{
-	compare_streams(open_tls_socket,
-	                HALF_CLOSES | BULK_INPUT | OUTPUT | FREES | LOOP_FLAGS | BUSY_BYSTANDER,
-	                100);
-}
-END_TEST
-
-TEST(tls_handshakes_end_alike)
-{
-	compare_streams(open_tls_socket, HANDSHAKES | BULK_INPUT | OUTPUT | BULK_OUTPUT | CROWDS,
-	                50);
+	compare_streams(open_tls_socket, EVERY_FEATURE & ~HANDSHAKES, 400);
 }
 END_TEST
 
 TEST(tls_filters_see_the_same)
 {
-	compare_streams(open_tls_filter,
-	                EVERY_FEATURE & ~(HANDSHAKES | SWITCHES | MARKS | ACTIVATIONS |
-	                                  HALF_CLOSES | CLOSES),
-	                200);
+	unsigned hidden = allowed(TLS_HANDSHAKE_TURNS) ? HANDSHAKES : 0;
+	compare_streams(open_tls_filter, EVERY_FEATURE & ~hidden, 400);
+}
+END_TEST
+
+/* These show the turn of each step, and the write with which libevent ends a handshake. */
+enum { SHOW_TURNS = DISPATCH_LIMITS | LOOP_FLAGS | LOOP_BREAKS | SWITCHES | CLOSES };
+
+TEST(tls_sockets_shake_hands_alike)
+{
+	unsigned hidden = allowed(TLS_HANDSHAKE_TURNS) ? SHOW_TURNS : 0;
+	compare_streams(open_tls_socket, EVERY_FEATURE & ~hidden, 150);
 }
 END_TEST
