@@ -84,8 +84,6 @@ peer_has_left(const struct stream *stream)
 static bool
 may_append(const struct stream *stream)
 {
-	if (stream->handshaking && unread_length(stream) > 0 && allowed(TLS_HANDSHAKE_TURNS))
-		return false;
 	if (!(bufferevent_get_enabled(stream->bev) & EV_WRITE) &&
 	    tls_avoids(stream, TLS_DISABLED_APPEND))
 		return false;
@@ -434,7 +432,7 @@ must_keep_data_from_events(const struct stream *stream)
 static void
 let_peer_send(struct stream *stream)
 {
-	if (stream->handshaking && output_length(stream) > 0 && allowed(TLS_HANDSHAKE_TURNS))
+	if (stream->handshaking && uses(OUTPUT) && allowed(TLS_HANDSHAKE_TURNS))
 		return;
 	if (stream->handshaking && (stream->traits & LAYERED) && must_keep_data_from_events(stream))
 		return;
