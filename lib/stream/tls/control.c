@@ -25,6 +25,22 @@ et_tls_take_error_code(struct bufferevent *bev, const struct et_tls_engine *engi
 	return code;
 }
 
+struct et_tls_failure
+et_tls_get_failure(struct bufferevent *bev)
+{
+	struct et_tls_failure failure = { ET_TLS_NO_FAILURE, NULL };
+	for (; bev != NULL && failure.kind == ET_TLS_NO_FAILURE;
+	     bev = bufferevent_get_underlying(bev)) {
+		struct et_tls *tls = et_tls_from_bufferevent(bev);
+		if (tls == NULL)
+			continue;
+		et_stream_enter(&tls->stream);
+		failure = tls->session.failure;
+		et_stream_leave(&tls->stream);
+	}
+	return failure;
+}
+
 uint64_t
 et_tls_change_flags(struct bufferevent *bev, unsigned set, unsigned clear)
 {

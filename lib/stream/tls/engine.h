@@ -12,7 +12,7 @@
 #include <event2/bufferevent_ssl.h>
 #include <event2/event.h>
 
-#include "sys/compiler.h"
+#include "stream/tls/failure.h"
 
 enum { ET_TLS_MAX_ERROR_CODES = 3 };
 
@@ -39,6 +39,7 @@ struct et_tls_session {
 	/* The library's codes for the last failure, oldest first, which the program may ask for. */
 	unsigned long error_codes[ET_TLS_MAX_ERROR_CODES];
 	uint8_t error_code_count;
+	struct et_tls_failure failure; /* The engine sets this with ET_TLS_PROTOCOL_ERROR. */
 
 	bool classic_io; /* The engine may make no system call that libevent would not. */
 	int io_error;    /* The errno value for ET_TLS_IO_ERROR. */

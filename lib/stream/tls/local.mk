@@ -4,6 +4,7 @@ lib_stream_libstream_la_SOURCES += \
 	%D%/encrypt.c \
 	%D%/endings.c \
 	%D%/engine.h \
+	%D%/failure.h \
 	%D%/handshake.c \
 	%D%/io.c \
 	%D%/io.h \

@@ -54,6 +54,7 @@ static void
 watch_new_connection(struct et_tls *tls)
 {
 	tls->session.io->shows_eof = false;
+	tls->session.failure = (struct et_tls_failure){ ET_TLS_NO_FAILURE, NULL };
 	et_stream_set_pause(&tls->stream, ET_READ, ET_PAUSE_ENDED, false);
 	et_stream_set_pause(&tls->stream, ET_WRITE, ET_PAUSE_ENDED, false);
 	et_tls_update(tls);

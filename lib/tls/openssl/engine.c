@@ -19,6 +19,18 @@ prepare(const struct et_tls_session *session)
 	return session->handle;
 }
 
+static struct et_tls_failure
+describe(const SSL *ssl, unsigned long code)
+{
+	long verdict = SSL_get_verify_result(ssl);
+	if (verdict != X509_V_OK && ERR_GET_LIB(code) == ERR_LIB_SSL &&
+	    ERR_GET_REASON(code) == SSL_R_CERTIFICATE_VERIFY_FAILED)
+		return (struct et_tls_failure){ ET_TLS_BAD_CERTIFICATE,
+			                        X509_verify_cert_error_string(verdict) };
+	const char *text = ERR_reason_error_string(code);
+	return (struct et_tls_failure){ ET_TLS_OTHER_FAILURE, text != NULL ? text : "TLS failed" };
+}
+
 /* libevent gives the class of the error as the oldest code. */
 static ET_COLD enum et_tls_result
 save_errors(struct et_tls_session *session, int class)
@@ -27,6 +39,7 @@ save_errors(struct et_tls_session *session, int class)
 	enum et_tls_result result =
 		class == SSL_ERROR_SYSCALL ? ET_TLS_IO_ERROR : ET_TLS_PROTOCOL_ERROR;
 
+	unsigned long newest = ERR_peek_last_error();
 	session->error_codes[0] = class;
 	session->error_code_count = 1;
 	for (unsigned long code; (code = ERR_get_error()) != 0;) {
@@ -36,6 +49,8 @@ save_errors(struct et_tls_session *session, int class)
 		if (session->error_code_count < ET_TLS_MAX_ERROR_CODES)
 			session->error_codes[session->error_code_count++] = (uint32_t)code;
 	}
+	if (result == ET_TLS_PROTOCOL_ERROR)
+		session->failure = describe(session->handle, newest);
 	return result;
 }
 

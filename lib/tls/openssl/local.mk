@@ -4,6 +4,7 @@ noinst_LTLIBRARIES += %D%/libopenssl.la
 	%D%/api.c \
 	%D%/bio.c \
 	%D%/bio.h \
+	%D%/client.c \
 	%D%/engine.c \
 	%D%/engine.h \
 	%D%/own_io.c \
