@@ -102,6 +102,8 @@ et_dns_unpack_records(const struct et_dns_answer *answer)
 {
 	struct eventail_dns_record discarded, *records;
 	struct room needed = { 0 }, room = { 0 };
+	if (answer->count == 0)
+		return NULL;
 	for (unsigned i = 0; i < answer->count; i++)
 		unpack(answer, i, &needed, &discarded);
 

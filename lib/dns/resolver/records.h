@@ -6,8 +6,8 @@
 
 #include "wire/dns_answer.h"
 
-/* One et_malloc block that begins with `answer->count` records, or NULL. Their raw data is still
- * the answer's. */
+/* One et_malloc block that begins with `answer->count` records, or NULL if there are none or no
+ * memory. Their raw data is still the answer's. */
 struct eventail_dns_record *et_dns_unpack_records(const struct et_dns_answer *answer);
 
 #endif
