@@ -69,6 +69,7 @@ dnl The tests and benchmarks also run on the system's own libraries, where there
 dnl statically linked program cannot be moved onto them.
 AS_IF([test "$enable_shared" = yes], [PKG_CHECK_VAR([SYSTEM_LIBDIR], [libevent_core], [libdir])])
 PKG_CHECK_MODULES([LIBUV], [libuv], [have_libuv=yes], [have_libuv=no])
+PKG_CHECK_MODULES([CARES], [libcares], [have_cares=yes], [have_cares=no])
 AC_CHECK_LIB([ev], [ev_run], [have_system_libev=yes], [have_system_libev=no])
 
 dnl Only to run event_rpcgen.py for its tests and benchmarks.
@@ -125,6 +126,7 @@ AM_CONDITIONAL([THREADS], [test "$enable_thread_support" != no])
 AM_CONDITIONAL([SAMPLES], [test "$enable_samples" != no])
 AM_CONDITIONAL([TESTING], [test "$have_check" = yes])
 AM_CONDITIONAL([LIBUV], [test "$have_libuv" = yes])
+AM_CONDITIONAL([CARES], [test "$have_cares" = yes])
 AM_CONDITIONAL([PYTHON], [test -n "$PYTHON3"])
 AM_CONDITIONAL([SHARED], [test "$enable_shared" = yes])
 AM_CONDITIONAL([SYSTEM_LIBEV], [test "$have_system_libev" = yes])
