@@ -47,6 +47,12 @@ LOADS = (
          partial(loads.transmission, connections=10, torrents=1)),
     Load("transmission-daemon", "RPC, 10 connections, 100 torrents", "call",
          partial(loads.transmission, connections=10, torrents=100)),
+    Load("transmission-daemon", "a download from one seed", "block", loads.transmission_download),
+    Load("sslsplit", "TCP, 1 connection, 64 KiB replies", "reply",
+         partial(loads.sslsplit, connections=1, size=65536)),
+    Load("sslsplit", "TCP, 20 connections, 200 B replies", "reply",
+         partial(loads.sslsplit, connections=20, size=200)),
+    Load("unbound", "TCP, 20 connections", "query", partial(loads.unbound, connections=20)),
 )
 
 
@@ -75,7 +81,8 @@ def compare() -> bool:
     for load in LOADS:
         if arguments.programs and load.program not in arguments.programs:
             continue
-        name, path = f"{load.program}: {load.title}", shutil.which(load.program)
+        name = f"{load.program}: {load.title}"
+        path = shutil.which(load.program) or shutil.which(load.program, path="/usr/sbin")
         print(name if path else f"{name}: skipped, not installed", file=sys.stderr, flush=True)
         if path is None:
             continue
@@ -84,7 +91,7 @@ def compare() -> bool:
         for library, reason in result.failed.items():
             print(f"{name} FAILED on {library}: {reason}", file=sys.stderr)
             all_ran = False
-        rows.append([name, load.operation,
+        rows.append([name + " (unsure)" * result.is_unsure, load.operation,
                      *(format_cost(result.cost(on), "ns") or "FAILED" for on in programs),
                      *(format_ratio(result.ratio(on)) for on in (EVENTAIL, CONTROL))])
     head = ["program", "operation", EVENTAIL, LIBEVENT, "ratio", CONTROL]

@@ -5,12 +5,13 @@ import fcntl
 import itertools
 import os
 import re
+import signal
 import socket
 import struct
 import subprocess
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from .programs import Failed, Program
@@ -18,7 +19,7 @@ from .programs import Failed, Program
 HOST = "127.0.0.1"
 PATIENCE_SECONDS = 20
 CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
-SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+SIOCSIFFLAGS, SIOCSIFADDR, IFF_UP = 0x8914, 0x8916, 1
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _ports = itertools.count(10000)
@@ -35,6 +36,9 @@ def leave_network() -> None:
         Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
     with socket.socket() as sock:
         fcntl.ioctl(sock, SIOCSIFFLAGS, struct.pack("16sh22x", b"lo", IFF_UP))
+        # With 127.0.0.1 alone, AI_ADDRCONFIG lets no IPv4 address resolve, which stops sslsplit.
+        fcntl.ioctl(sock, SIOCSIFADDR, struct.pack("16sH2x4s16x", b"lo:1", socket.AF_INET,
+                                                   socket.inet_aton("127.0.0.2")))
 
 
 def share_one_cpu() -> None:
@@ -48,8 +52,27 @@ def free_port() -> int:
     return next(_ports)
 
 
+def _end_group(leader: int) -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def _cpu_clocks(leader: int) -> list[int]:
+    """One for each process in its group, as sslsplit does its work in a child."""
+    clocks = []
+    for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+        clock = ctypes.c_int()
+        with suppress(ProcessLookupError):
+            if (os.getpgid(pid) == leader
+                    and _libc.clock_getcpuclockid(pid, ctypes.byref(clock)) == 0):
+                clocks.append(clock.value)
+    if not clocks:
+        raise Failed("it has no CPU clock")
+    return clocks
+
+
 class Sandbox:
-    """One run. The first process started is the one measured; `cleanup` ends them all."""
+    """One run. The first program started is the one measured; `cleanup` ends them all."""
 
     def __init__(self, program: Program, folder: Path, cleanup: ExitStack) -> None:
         self.program, self.folder, self.cleanup = program, folder, cleanup
@@ -63,10 +86,10 @@ class Sandbox:
             process = subprocess.Popen(
                 [self.program.path, *arguments], cwd=self.folder, env=self._environment,
                 stdin=subprocess.DEVNULL if terminal is None else terminal,
-                stdout=log if terminal is None else terminal, stderr=log)
+                stdout=log if terminal is None else terminal, stderr=log, start_new_session=True)
         self._processes.append(process)
         self.cleanup.callback(process.wait)
-        self.cleanup.callback(process.kill)
+        self.cleanup.callback(_end_group, process.pid)
 
     def ask(self, *arguments: str) -> bytes:
         """What another, short run of the program prints."""
@@ -101,12 +124,10 @@ class Sandbox:
 
     def measure(self, batch: Callable[[], int], seconds: float) -> float:
         """The CPU time of all its threads, in ns per operation. A batch returns how many it did."""
-        clock = ctypes.c_int()
-        if _libc.clock_getcpuclockid(self._processes[0].pid, ctypes.byref(clock)) != 0:
-            raise Failed("it has no CPU clock")
         batch()
         self.check_library()
-        start, operations = time.clock_gettime_ns(clock.value), 0
-        while (spent := time.clock_gettime_ns(clock.value) - start) < seconds * 1e9:
+        clocks = _cpu_clocks(self._processes[0].pid)
+        start, operations = sum(map(time.clock_gettime_ns, clocks)), 0
+        while (spent := sum(map(time.clock_gettime_ns, clocks)) - start) < seconds * 1e9:
             operations += batch()
         return spent / operations

@@ -12,8 +12,8 @@
 
 #include "harness/run.h"
 
-/* wrk shares the server's CPU, and starts with a handshake on each connection. */
-enum { WALL_TIME_FACTOR = 6, WALL_TIME_FACTOR_TLS = 20 };
+/* wrk reports only its total, so a run must be long beside the handshakes that it starts with. */
+enum { BUDGET_FACTOR = 3, BUDGET_FACTOR_TLS = 20, WALL_TIME_FACTOR = 3 };
 
 static char folder[] = "/tmp/eventail-bench-XXXXXX";
 
@@ -71,19 +71,22 @@ write_script(int depth)
 
 /* Its shortest run is a second, so it is interrupted instead. */
 static void
-run_wrk(const char *wrk, const char *url, int64_t wall_ns)
+run_wrk(const char *wrk, const char *url, int64_t budget_ns)
 {
 	pid_t child = fork();
 	bench_check(child >= 0);
 	if (child == 0) {
 		if (freopen("/dev/null", "w", stdout) != NULL)
-			execl(wrk, wrk, "-t1", "-c20", "-d60", "-s", "wrk.lua", url, NULL);
+			execl(wrk, wrk, "-t1", "-c10", "-d60", "-s", "wrk.lua", url, NULL);
 		_exit(EXIT_FAILURE);
 	}
 	/* It handles the signal only once it has started, which the server's CPU time shows. */
 	for (int64_t idle = bench_cpu_ns(); bench_cpu_ns() - idle < 1000000; usleep(1000))
 		bench_check(waitpid(child, NULL, WNOHANG) == 0);
-	usleep((useconds_t)(wall_ns / 1000));
+	int64_t end = bench_cpu_ns() + budget_ns;
+	for (int64_t ms = WALL_TIME_FACTOR * budget_ns / 1000000; ms > 0 && bench_cpu_ns() < end;
+	     ms -= 10)
+		usleep(10000);
 	int status;
 	bench_check(kill(child, SIGINT) == 0 && waitpid(child, &status, 0) == child && status == 0);
 }
@@ -137,7 +140,7 @@ start_wrk(const struct bench_workload *workload)
 	await_listening(site.port);
 	bench_await_idle_server(10);
 	int64_t start = bench_cpu_ns();
-	run_wrk(wrk, url, bench_budget_ns() * (secure ? WALL_TIME_FACTOR_TLS : WALL_TIME_FACTOR));
+	run_wrk(wrk, url, bench_budget_ns() * (secure ? BUDGET_FACTOR_TLS : BUDGET_FACTOR));
 	bench_report((double)(bench_cpu_ns() - start) / (double)checked_requests(site.page.len),
 	             "ns");
 	bench_finish();
