@@ -56,6 +56,14 @@ if LIBEV
 include %D%/api/libev/local.mk
 endif
 
+# The API tests, on the libraries that `make install` put in place
+installcheck-local:
+	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
+	@$(AM_TESTS_ENVIRONMENT) export TEST_INSTALLED='$(DESTDIR)$(libdir)' TEST_ON=installed; \
+		status=0; for program in $(check_PROGRAMS); do \
+			case $$program in */api/*) $(srcdir)/%D%/run ./$$program || status=1 ;; esac; \
+		done; exit $$status
+
 # Without the scripts
 check-programs:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$$(check_PROGRAMS) $$(EXAMPLES)' check_SCRIPTS=

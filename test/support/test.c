@@ -140,9 +140,9 @@ save_counts_on_abort(void)
 static int
 is_stray_library(struct dl_phdr_info *object, size_t size, void *unused)
 {
-	const char *path = object->dlpi_name;
-	if (strncmp(basename(path), "libev", 5) != 0 ||
-	    (strstr(path, ".libs/") == NULL) == on_reference())
+	const char *path = object->dlpi_name, *installed = getenv("TEST_INSTALLED");
+	bool is_ours = strstr(path, installed ? installed : ".libs/") != NULL;
+	if (strncmp(basename(path), "libev", 5) != 0 || is_ours != on_reference())
 		return 0;
 	fprintf(stderr, "the wrong library is loaded: %s\n", path);
 	return 1;
