@@ -102,5 +102,10 @@ include test/local.mk
 include bench/local.mk
 include docs/local.mk
 
+# Each file in the tarball has the date of the commit, or else that of the tarball that this came from.
+reproducible_tar = --format=ustar --sort=name --owner=0 --group=0 --numeric-owner --mode=u+w,go=rX \
+	--mtime="$$(git --git-dir='$(abs_srcdir)/.git' log -1 --format=@%ct 2>/dev/null || \
+		echo '$(abs_srcdir)/configure.ac')"
+
 # Unlike EXTRA_DIST, this ships even what was added under a condition that is false in this build.
 dist_check_DATA = $(EXTRA_DIST)

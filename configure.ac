@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Eventail], [0.1.0], [], [eventail])
+AC_INIT([Eventail], [0.2.0], [], [eventail])
 AC_CONFIG_SRCDIR([backends/poller.h])
 AC_CONFIG_AUX_DIR([.aux])
 AC_CONFIG_MACRO_DIRS([.aux])
@@ -7,6 +7,10 @@ AC_CONFIG_HEADERS([config.h],
 	[$SHELL "$srcdir/include/event-config.sh" config.h include/event2/event-config.h || exit])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects no-define -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
+
+dnl With GNU tar, one commit always gives the same tarball.
+AS_IF([${TAR-tar} --sort=name --version >/dev/null 2>&1],
+	[am__tar='$${TAR-tar} $(reproducible_tar) -chf - "$$tardir"'])
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS

@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/** Eventail's own version, such as "0.1.0". event_get_version() gives the libevent it replaces. */
+/** Eventail's own version, such as "0.2.0". event_get_version() gives the libevent it replaces. */
 EVENT2_EXPORT_SYMBOL const char *eventail_version(void);
 
 /** The calls for policies, statistics, the log of slow callbacks and the timeline exist. */

@@ -4,6 +4,14 @@
 EXAMPLES =
 EXAMPLE_TOOLS =
 
+EXTRA_DIST += %D%/cmake/CMakeLists.txt
+
+EXAMPLES += %D%/hello
+%C%_hello_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_hello_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_hello_LDFLAGS = $(PROGRAM_LINKING)
+%C%_hello_LDADD = libevent_core.la
+
 EXAMPLES += %D%/priorities
 %C%_priorities_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 %C%_priorities_CFLAGS = $(PROGRAM_CFLAGS)
