@@ -35,6 +35,7 @@ include %D%/stream/local.mk
 include %D%/rpc/local.mk
 include %D%/watchers/local.mk
 include %D%/http/local.mk
+include %D%/work/local.mk
 include %D%/ws/local.mk
 include %D%/tls/local.mk
 include %D%/relay/local.mk

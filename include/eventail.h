@@ -189,6 +189,65 @@ EVENT2_EXPORT_SYMBOL void eventail_dns_sort_srv(struct eventail_dns_record *reco
  * set by calls stays. Watching does not keep the loop running. Returns 0, or -1 if the resolver
  * has no event base. */
 EVENT2_EXPORT_SYMBOL int eventail_dns_watch_config(struct evdns_base *dns, int on);
+/** The calls that run work on a pool of threads exist. */
+#define EVENTAIL_HAVE_WORK 1
+
+/** A job. It exists from eventail_work_queue until its completion callback returns. */
+struct eventail_work;
+
+/** The slow part of a job, which runs on one of the pool's threads. */
+typedef void (*eventail_work_fn)(void *arg);
+
+/** A job's completion callback. `error` is 0 if the work ran to its end, or else ECANCELED. */
+typedef void (*eventail_work_done_cb)(int error, void *arg);
+
+/** In place of a priority: the one that a new event gets. */
+#define EVENTAIL_MIDDLE_PRIORITY (-1)
+
+/**
+ * Runs `fn` on the base's pool of threads, and then `done` (unless NULL) in the base's loop,
+ * exactly once. Until then the job keeps the loop running. `priority` is one of the base's: the
+ * pool starts the most urgent job first, and `done` runs at that priority. The base needs no locks
+ * for this, unless `fn` or another thread uses it.
+ *
+ * event_base_free waits for the jobs that are running, cancels the rest, and calls each `done`. In
+ * a forked child, a job that had not finished completes with ECANCELED; the parent's goes on.
+ *
+ * Returns the job, or NULL with errno, and then neither function is called: ENOBUFS at the limit on
+ * jobs, EAGAIN if the pool has no thread and cannot make one, EINVAL if there is no such priority,
+ * ECANCELED if the base is being freed, or a lack of memory or descriptors.
+ */
+EVENT2_EXPORT_SYMBOL struct eventail_work *eventail_work_queue(struct event_base *base,
+                                                               int priority, eventail_work_fn fn,
+                                                               eventail_work_done_cb done,
+                                                               void *arg);
+
+/**
+ * Takes back a job that has not started; its completion callback then gets ECANCELED, from the
+ * loop. Returns 0, or -1 with EBUSY if it is too late, which changes nothing.
+ */
+EVENT2_EXPORT_SYMBOL int eventail_work_cancel(struct eventail_work *work);
+
+/**
+ * Sets how many threads the base's pool may start (at most 512; 0 means one for each CPU), and how
+ * many jobs may be waiting or running (0 means 65536). Threads and jobs that exist already stay.
+ * Returns 0, or -1 with errno.
+ */
+EVENT2_EXPORT_SYMBOL int eventail_work_set_limits(struct event_base *base, unsigned threads,
+                                                  unsigned jobs);
+
+/** What a base's pool has done. A job counts once its completion callback is called. */
+struct eventail_work_stats {
+	ev_uint64_t jobs;            /**< How many have run. */
+	ev_uint64_t cancelled;       /**< How many have completed with ECANCELED instead. */
+	ev_uint64_t job_ns;          /**< The time spent in them. */
+	ev_uint64_t longest_job_ns;  /**< The longest that one ran. */
+	ev_uint64_t longest_wait_ns; /**< The longest that one waited for a thread. */
+};
+
+/** As eventail_base_get_stats, for the jobs that were queued while statistics were on. */
+EVENT2_EXPORT_SYMBOL int eventail_work_get_stats(struct event_base *base, int priority,
+                                                 struct eventail_work_stats *stats);
 
 struct evhttp_request;
 

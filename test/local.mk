@@ -40,6 +40,7 @@ include %D%/api/util/local.mk
 include %D%/api/event/local.mk
 include %D%/api/tuning/local.mk
 include %D%/api/trace/local.mk
+include %D%/api/work/local.mk
 include %D%/api/buffer/local.mk
 include %D%/api/stream/local.mk
 include %D%/api/dns/local.mk

@@ -44,6 +44,12 @@ EXAMPLES += %D%/http_gone
 %C%_http_gone_LDFLAGS = $(PROGRAM_LINKING)
 %C%_http_gone_LDADD = libevent_extra.la libevent_core.la
 
+EXAMPLES += %D%/http_hash
+%C%_http_hash_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_http_hash_CFLAGS = $(PROGRAM_CFLAGS)
+%C%_http_hash_LDFLAGS = $(PROGRAM_LINKING)
+%C%_http_hash_LDADD = libevent_extra.la libevent_core.la
+
 EXAMPLES += %D%/websocket_chat
 %C%_websocket_chat_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 %C%_websocket_chat_CFLAGS = $(PROGRAM_CFLAGS)

@@ -7,6 +7,7 @@
 #include "event/io.h"
 #include "event/observe/timeline.h"
 #include "event/tuning.h"
+#include "event/work.h"
 #include "sys/cache.h"
 #include "sys/env.h"
 #include "sys/log.h"
@@ -122,7 +123,9 @@ int
 et_base_after_fork(struct event_base *base)
 {
 	et_base_await_wakers(base);
-	return et_loop_after_fork(&base->loop);
+	int err = et_loop_after_fork(&base->loop);
+	et_work_after_fork(base);
+	return err;
 }
 
 int

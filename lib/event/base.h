@@ -55,6 +55,7 @@ struct event_base {
 	uint8_t leave_queue; /* ET_PREEMPTED, ET_END_OF_TURN */
 	bool got_break, got_exit;
 	bool looping;
+	bool being_freed;
 	bool wake_on_unlock;
 	bool tuned; /* There is a policy or an observer to consult. */
 	bool observed;
@@ -86,6 +87,7 @@ struct event_base {
 	struct et_watchers prepare_watchers, check_watchers;
 	struct evwatch *next_watcher;
 
+	struct et_workers *workers;             /* NULL until there is work for threads (work.c). */
 	struct et_signal_events *signal_events; /* NULL until one is added. */
 	struct et_common_timeout **common_timeouts;
 	int common_timeout_count, common_timeouts_room;

@@ -1,5 +1,5 @@
-/* Freeing a base. Its events are deleted first; then finalizers and free hooks run, which may add
- * more; then its own parts go. */
+/* Freeing a base. Its threads end and its events are deleted; then completions, finalizers and free
+ * hooks run, which may add more events; then its own parts go. */
 #include "event/cache_sweep.h"
 #include "event/io.h"
 #include "event/queues.h"
@@ -7,6 +7,7 @@
 #include "event/signal.h"
 #include "event/timeout.h"
 #include "event/watch.h"
+#include "event/work.h"
 #include "sys/log.h"
 
 void
@@ -127,6 +128,8 @@ free_base(struct event_base *base, bool finalize)
 	et_base_lock(base);
 	et_debug("base %p is freed with %d added and %d active", (void *)base, base->added.now,
 	         base->active.now);
+	base->being_freed = true;
+	et_work_shut_down(base);
 	discard_everything(base, finalize);
 	for (struct et_free_hook *hook; (hook = LIST_FIRST(&base->free_hooks)) != NULL;) {
 		LIST_REMOVE(hook, link);

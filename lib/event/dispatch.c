@@ -3,7 +3,7 @@
  *   1. If the loop would otherwise sleep, it runs the early writes (early_write.c).
  *   2. It works out how long it may wait, and polls with the base unlocked. The engine reports each
  *      ready descriptor to io.c, which activates its events.
- *   3. It activates the remaining early writes, then caught signals, then expired timers.
+ *   3. It activates the remaining early writes, caught signals, finished jobs and expired timers.
  *   4. process_active (queues.c) runs the most urgent queue.
  *
  * Activating only queues a callback. Apart from the prepare and check watchers, which come just
@@ -16,6 +16,7 @@
 #include "event/signal.h"
 #include "event/timeout.h"
 #include "event/watch.h"
+#include "event/work.h"
 #include "sys/log.h"
 
 /* Longer waits are taken in parts. */
@@ -119,6 +120,8 @@ poll_and_activate(struct event_base *base, int flags)
 		et_early_writes_activate_rest(base);
 	if (et_unlikely(et_signals_pending(base->loop.signals)))
 		et_activate(base, &base->signal_events->collector, EV_READ);
+	if (et_work_has_finished(base))
+		et_work_collect(base);
 	if (base->loop.timers.count > 0)
 		et_timers_expire(base, now);
 	return 0;

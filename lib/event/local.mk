@@ -27,6 +27,8 @@ noinst_LTLIBRARIES += %D%/libdispatch.la
 	%D%/pending.c \
 	%D%/policy.c \
 	%D%/policy.h \
+	%D%/pool.c \
+	%D%/pool.h \
 	%D%/queues.c \
 	%D%/queues.h \
 	%D%/run.c \
@@ -43,5 +45,7 @@ noinst_LTLIBRARIES += %D%/libdispatch.la
 	%D%/version.c \
 	%D%/wake.c \
 	%D%/watch.c \
-	%D%/watch.h
+	%D%/watch.h \
+	%D%/work.c \
+	%D%/work.h
 include %D%/observe/local.mk

@@ -24,6 +24,31 @@ void et_mutex_destroy(struct et_mutex *mutex);
 void et_mutex_lock(struct et_mutex *mutex);
 void et_mutex_unlock(struct et_mutex *mutex);
 
+/* A condition variable for an et_mutex. */
+struct et_cond {
+	pthread_cond_t native;
+};
+
+/* Also resets one that a forked child has inherited. False if it lacks resources. */
+bool et_cond_init(struct et_cond *cond);
+void et_cond_destroy(struct et_cond *cond);
+void et_cond_wait(struct et_cond *cond, struct et_mutex *mutex); /* May return early. */
+void et_cond_signal(struct et_cond *cond);
+void et_cond_broadcast(struct et_cond *cond);
+
+struct et_thread {
+	pthread_t native;
+	void (*run)(struct et_thread *thread);
+};
+
+/* Starts a thread that takes no signals but those of its own faults. `thread` must not move until
+ * it is joined. 0 or -errno. */
+int et_thread_start(struct et_thread *thread, void (*run)(struct et_thread *thread));
+void et_thread_join(struct et_thread *thread);
+
+/* How many the process may run on; at least 1. */
+int et_cpu_count(void);
+
 /* Never 0. */
 unsigned long et_thread_self(void);
 

@@ -193,6 +193,35 @@ et_observe_run_end(struct event_base *base, struct et_run *run)
 	et_lock(base->lock);
 }
 
+static void
+count_job(struct eventail_work_stats *stats, const struct et_job *job, int64_t waited)
+{
+	if (job->state != ET_JOB_FINISHED) {
+		stats->cancelled++;
+		return;
+	}
+	uint64_t took = job->ended_ns - job->began_ns;
+	stats->jobs++;
+	stats->job_ns += took;
+	stats->longest_job_ns = ET_MAX(stats->longest_job_ns, took);
+	stats->longest_wait_ns = ET_MAX(stats->longest_wait_ns, (uint64_t)waited);
+}
+
+/* It is called from the job's completion, so the pool's threads need not know the observer. */
+void
+et_observe_job(struct event_base *base, const struct et_job *job, int64_t queued_ns)
+{
+	int64_t waited = job->began_ns - queued_ns;
+	et_base_lock(base);
+	struct et_observer *observer = base->observer;
+	if (observer->counting)
+		count_job(&observer->jobs[job->priority], job, waited);
+	bool tracing = observer->tracing;
+	et_base_unlock(base);
+	if (tracing && job->state == ET_JOB_FINISHED)
+		et_timeline_job(observer, job, waited);
+}
+
 int64_t
 et_observe_poll_begin(struct event_base *base, bool may_sleep)
 {

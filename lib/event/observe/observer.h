@@ -10,6 +10,7 @@
 
 #include "event/base.h"
 #include "event/observe/symbol.h"
+#include "event/pool.h"
 
 /* One callback's run. Times are nanoseconds on the precise clock. */
 struct et_run {
@@ -49,13 +50,14 @@ struct et_observer {
 	struct et_map activated_at;
 	uint64_t polls, polling_ns;
 	struct eventail_stats levels[EVENT_MAX_PRIORITIES];
+	struct eventail_work_stats jobs[EVENT_MAX_PRIORITIES];
 
 	/* The loop's thread alone */
 	unsigned number; /* Bases are numbered from 1 as they come to be observed. */
 	struct et_symbols symbols;
 	struct et_log_budget slow_runs, slow_waits;
 	unsigned tracks_named_in; /* The trace file for which `named_tracks` holds. */
-	bool named_tracks[1 + EVENT_MAX_PRIORITIES];
+	bool named_tracks[1 + EVENT_MAX_PRIORITIES + ET_MOST_POOL_THREADS];
 };
 
 /* For a base with `observed` set. Those that end something release the lock for a while. */
@@ -85,6 +87,7 @@ struct et_ms {
 struct et_ms et_in_ms(uint64_t ns, int decimals);
 
 /* These run with the base unlocked. */
+void et_observe_job(struct event_base *base, const struct et_job *job, int64_t queued_ns);
 void et_log_if_slow(struct et_observer *observer, const struct et_run *run, int64_t slow_ns);
 void et_log_starved(struct et_observer *observer, const struct et_starved *starved);
 void et_log_stats(struct event_base *base);

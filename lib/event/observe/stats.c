@@ -38,6 +38,7 @@ eventail_base_reset_stats(struct event_base *base)
 	et_base_lock(base);
 	if (base->observer != NULL) {
 		memset(base->observer->levels, 0, sizeof base->observer->levels);
+		memset(base->observer->jobs, 0, sizeof base->observer->jobs);
 		base->observer->polls = base->observer->polling_ns = 0;
 	}
 	et_base_unlock(base);
@@ -72,13 +73,19 @@ count_unfinished_waits(struct event_base *base, int first, int last)
 	}
 }
 
+static bool
+is_counted(const struct event_base *base, int priority)
+{
+	return base->observer != NULL && base->observer->counting &&
+	       priority >= EVENTAIL_WHOLE_BASE && priority < base->npriorities;
+}
+
 int
 eventail_base_get_stats(struct event_base *base, int priority, struct eventail_stats *stats)
 {
 	et_base_lock(base);
 	const struct et_observer *observer = base->observer;
-	bool known = observer != NULL && observer->counting && priority >= EVENTAIL_WHOLE_BASE &&
-	             priority < base->npriorities;
+	bool known = is_counted(base, priority);
 	if (known && priority == EVENTAIL_WHOLE_BASE) {
 		count_unfinished_waits(base, 0, base->npriorities - 1);
 		*stats = sum_of_levels(observer);
@@ -92,6 +99,50 @@ eventail_base_get_stats(struct event_base *base, int priority, struct eventail_s
 	return known ? 0 : -1;
 }
 
+static struct eventail_work_stats
+sum_of_jobs(const struct et_observer *observer)
+{
+	struct eventail_work_stats sum = { 0 };
+	for (size_t i = 0; i < ET_COUNT(observer->jobs); i++) {
+		const struct eventail_work_stats *level = &observer->jobs[i];
+		sum.jobs += level->jobs;
+		sum.cancelled += level->cancelled;
+		sum.job_ns += level->job_ns;
+		sum.longest_job_ns = ET_MAX(sum.longest_job_ns, level->longest_job_ns);
+		sum.longest_wait_ns = ET_MAX(sum.longest_wait_ns, level->longest_wait_ns);
+	}
+	return sum;
+}
+
+int
+eventail_work_get_stats(struct event_base *base, int priority, struct eventail_work_stats *stats)
+{
+	et_base_lock(base);
+	bool known = is_counted(base, priority);
+	if (known)
+		*stats = priority == EVENTAIL_WHOLE_BASE ? sum_of_jobs(base->observer)
+		                                         : base->observer->jobs[priority];
+	et_base_unlock(base);
+	if (!known)
+		errno = EINVAL;
+	return known ? 0 : -1;
+}
+
+static void
+log_jobs(struct event_base *base)
+{
+	struct eventail_work_stats stats;
+	if (eventail_work_get_stats(base, EVENTAIL_WHOLE_BASE, &stats) < 0 ||
+	    stats.jobs + stats.cancelled == 0)
+		return;
+	et_log(ET_LOG_MSG, 0,
+	       "base %u: %" PRIu64 " jobs in %s ms, longest %s ms, longest wait %s ms, %" PRIu64
+	       " cancelled",
+	       base->observer->number, stats.jobs, et_in_ms(stats.job_ns, 3).text,
+	       et_in_ms(stats.longest_job_ns, 3).text, et_in_ms(stats.longest_wait_ns, 3).text,
+	       stats.cancelled);
+}
+
 void
 et_log_stats(struct event_base *base)
 {
@@ -102,6 +153,7 @@ et_log_stats(struct event_base *base)
 	et_log(ET_LOG_MSG, 0, "base %u: %" PRIu64 " polls in %s ms, %" PRIu64 " callbacks in %s ms",
 	       number, stats.polls, et_in_ms(stats.polling_ns, 3).text, stats.callbacks,
 	       et_in_ms(stats.callback_ns, 3).text);
+	log_jobs(base);
 
 	for (int priority = 0; eventail_base_get_stats(base, priority, &stats) == 0; priority++) {
 		if (stats.callbacks == 0 && stats.turns_passed_over == 0 &&

@@ -165,7 +165,9 @@ make_room(void)
 	return timeline.buffered + NEEDED > BUFFER ? write_buffer() : 0;
 }
 
-/* A base's track 0 has its polls, and the rest its priorities. */
+/* A base's track 0 has its polls, the next ones its priorities, and these its pool's threads. */
+enum { FIRST_WORKER_TRACK = 1 + EVENT_MAX_PRIORITIES };
+
 static void
 add_slice(struct et_observer *observer, int track, const char *name, int64_t began, int64_t ended,
           const char *details)
@@ -177,7 +179,9 @@ add_slice(struct et_observer *observer, int track, const char *name, int64_t beg
 	}
 	if (!observer->named_tracks[track]) {
 		char role[32] = "polls";
-		if (track > 0)
+		if (track >= FIRST_WORKER_TRACK)
+			snprintf(role, sizeof role, "worker %d", track - FIRST_WORKER_TRACK);
+		else if (track > 0)
 			snprintf(role, sizeof role, "priority %d", track - 1);
 		append(",\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%u,\"name\":\"thread_name\","
 		       "\"args\":{\"name\":\"base %u %s\"}}",
@@ -210,6 +214,17 @@ et_timeline_run(struct et_observer *observer, const struct et_run *run)
 	snprintf(details, sizeof details, ",\"args\":{\"fd\":%d,\"waited_us\":%" PRId64 "}",
 	         run->fd, run->waited / ET_NS_PER_US);
 	record(observer, 1 + run->priority, run->blamed->name, run->began, run->ended, details);
+}
+
+void
+et_timeline_job(struct et_observer *observer, const struct et_job *job, int64_t waited)
+{
+	char details[80];
+	snprintf(details, sizeof details, ",\"args\":{\"priority\":%d,\"waited_us\":%" PRId64 "}",
+	         job->priority, waited / ET_NS_PER_US);
+	const struct et_symbol *symbol = et_symbol_of(&observer->symbols, (et_any_fn *)job->run);
+	record(observer, FIRST_WORKER_TRACK + job->thread_number, symbol->name, job->began_ns,
+	       job->ended_ns, details);
 }
 
 void

@@ -7,6 +7,7 @@
 enum { ET_DEFAULT_TRACE_MIB = 64 };
 
 void et_timeline_run(struct et_observer *observer, const struct et_run *run);
+void et_timeline_job(struct et_observer *observer, const struct et_job *job, int64_t waited);
 void et_timeline_poll(struct et_observer *observer, int64_t began, int64_t ended);
 
 /* Brings the file up to date, as a loop does before it sleeps. */

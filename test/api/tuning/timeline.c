@@ -97,6 +97,25 @@ size_of(const char *file)
 	return status.st_size;
 }
 
+void traced_job(void *unused);
+
+void
+traced_job(void *unused)
+{
+}
+
+TEST_OURS(each_thread_of_the_pool_has_a_track)
+{
+	ck_assert_int_eq(eventail_base_trace(base, path, 0), 0);
+	ck_assert_int_eq(eventail_work_set_limits(base, 1, 0), 0);
+	for (int i = 0; i < 2; i++)
+		ck_assert_ptr_nonnull(eventail_work_queue(base, 0, traced_job, NULL, NULL));
+	event_base_dispatch(base);
+	ck_assert_int_eq(eventail_base_trace(base, NULL, 0), 0);
+	ck_assert_ptr_nonnull(strstr(summary_of(path), "worker 0/traced_job=2"));
+}
+END_TEST
+
 TEST_OURS(each_priority_and_the_polls_have_a_track)
 {
 	base_tear_down();
