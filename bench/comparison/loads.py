@@ -249,7 +249,7 @@ def transmission_download(box: Sandbox) -> Batch:
     peer_port = free_port()
     remote = _Remote(box.connect(_start_transmission(box, peer_port)))
     digest = remote.add(0, piece, pieces, paused=False)
-    box.wait_until(lambda: remote.of_first("status") == downloading, "starting the download")
+    box.wait_until(lambda: int(remote.of_first("status")) == downloading, "starting the download")
 
     seed = box.connect(peer_port)
     stream = box.cleanup.enter_context(seed.makefile("rb"))
@@ -261,7 +261,7 @@ def transmission_download(box: Sandbox) -> Batch:
     remote.add(1, paused=False)  # Starting a torrent makes it choose its peers at once.
 
     def batch() -> int:
-        before, served = remote.of_first("haveValid"), 0
+        before, served = int(remote.of_first("haveValid")), 0
         while served < blocks_per_batch:
             prefix = stream.read(4)
             _expect(len(prefix) == 4, "the connection to stay open")
@@ -270,7 +270,7 @@ def transmission_download(box: Sandbox) -> Batch:
                 _, start, size = struct.unpack("!III", message[1:])
                 seed.sendall(_peer_message(delivery, message[1:9] + piece[start:start + size]))
                 served += 1
-        box.wait_until(lambda: remote.of_first("haveValid") > before, "verifying a piece")
+        box.wait_until(lambda: int(remote.of_first("haveValid")) > before, "verifying a piece")
         return served
 
     return batch
