@@ -194,7 +194,9 @@ static inline void
 et_chain_free_own(struct et_chain *chain)
 {
 	unsigned list = chain->free_list;
-	if (et_unlikely(list == ET_FREE_LIST_NONE))
+	if (et_likely(list == ET_FREE_LIST_SMALLEST))
+		et_cache_give(list, chain, et_chain_block_size(ET_CHAIN_SMALLEST));
+	else if (et_unlikely(list == ET_FREE_LIST_NONE))
 		et_free(chain);
 	else
 		et_cache_give(list, chain, et_chain_block_size(et_chain_list_capacity(list)));

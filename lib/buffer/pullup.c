@@ -33,6 +33,26 @@ can_host(struct piece piece, size_t size)
 	       size - piece.before - piece.len <= et_chain_room(piece.chain);
 }
 
+/* Takes `len` bytes off the chains at *link and copies them to `out`. In a buffer that may hold
+ * unloaded file data, copy_if_fallible has copied them already. */
+static inline void
+cut_out(struct evbuffer *buf, struct et_chain **link, unsigned char *out, size_t len)
+{
+	et_queue_cut(buf, link, et_buffer_is(buf, ET_BUFFER_MAY_HAVE_UNLOADED) ? NULL : out, len);
+}
+
+/* Reading a file can fail, so it comes before any change. False, with errno set, if it does. */
+static inline bool
+copy_if_fallible(const struct evbuffer *buf, struct et_chain *from, unsigned char *out, size_t len)
+{
+	if (et_likely(!et_buffer_is(buf, ET_BUFFER_MAY_HAVE_UNLOADED)))
+		return true;
+	int err = et_cursor_copy(et_cursor_at_chain(from, 0), out, len);
+	if (err != 0)
+		errno = -err;
+	return err == 0;
+}
+
 /* Links a chain with the first `size` bytes in front, in place of them. False if memory ran out or
  * a file cannot be read. */
 static bool
@@ -47,13 +67,13 @@ join_in_new_chain(struct evbuffer *buf, struct piece largest, size_t size)
 	}
 	chain->start = largest.before > 0 ? slack / 2 : 0;
 	chain->end = chain->start + size;
-	int err = et_cursor_copy(et_cursor_at_chain(buf->first, 0), et_chain_data(chain), size);
-	if (err != 0) {
+	if (!copy_if_fallible(buf, buf->first, et_chain_data(chain), size)) {
+		int err = errno;
 		et_chain_free_own(chain);
-		errno = -err;
+		errno = err;
 		return false;
 	}
-	et_queue_cut(buf, &buf->first, NULL, size);
+	cut_out(buf, &buf->first, et_chain_data(chain), size);
 	if (buf->first == NULL)
 		buf->last = NULL;
 	et_queue_link_front(buf, chain, chain, 0);
@@ -66,17 +86,13 @@ join_around(struct evbuffer *buf, struct piece piece, size_t size)
 {
 	struct et_chain *host = piece.chain;
 	size_t after = size - piece.before - piece.len;
-	int err = et_cursor_copy(et_cursor_at_chain(buf->first, 0),
-	                         et_chain_data(host) - piece.before, piece.before);
-	if (err == 0)
-		err = et_cursor_copy(et_cursor_at_chain(host->next, 0), et_chain_tail(host), after);
-	if (err != 0) {
-		errno = -err;
+	unsigned char *front = et_chain_data(host) - piece.before;
+	if (!copy_if_fallible(buf, buf->first, front, piece.before) ||
+	    !copy_if_fallible(buf, host->next, et_chain_tail(host), after))
 		return false;
-	}
-	et_queue_cut(buf, &buf->first, NULL, piece.before);
+	cut_out(buf, &buf->first, front, piece.before);
 	host->start -= piece.before;
-	et_queue_cut(buf, &host->next, NULL, after);
+	cut_out(buf, &host->next, et_chain_tail(host), after);
 	host->end += after;
 	if (host->next == NULL)
 		buf->last = host;

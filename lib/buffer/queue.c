@@ -70,8 +70,20 @@ et_queue_make_new_room(struct evbuffer *buf, size_t size)
 	return buf->spare;
 }
 
-int
-et_queue_append_overflow(struct evbuffer *buf, const void *data, size_t len)
+static inline int
+append_to_empty(struct evbuffer *buf, const void *data, size_t len)
+{
+	struct et_chain *chain = et_chain_new(len);
+	if (et_unlikely(chain == NULL))
+		return -ENOMEM;
+	buf->first = buf->last = chain;
+	buf->length = chain->end = len;
+	et_copy(chain->bytes, data, len);
+	return 0;
+}
+
+static ET_NOINLINE int
+append_in_two_parts(struct evbuffer *buf, const void *data, size_t len)
 {
 	size_t room = et_chain_room(buf->last), rest = len - room;
 	struct et_chain *chain = buf->spare;
@@ -88,4 +100,11 @@ et_queue_append_overflow(struct evbuffer *buf, const void *data, size_t len)
 	et_copy(chain->bytes, (const char *)data + room, rest);
 	et_queue_link(buf, chain, chain, rest);
 	return 0;
+}
+
+int
+et_queue_append_overflow(struct evbuffer *buf, const void *data, size_t len)
+{
+	return buf->last == NULL && buf->spare == NULL ? append_to_empty(buf, data, len)
+	                                               : append_in_two_parts(buf, data, len);
 }

@@ -37,11 +37,31 @@ drain_slowly(struct evbuffer *buf, size_t len)
 	return take_slowly(buf, NULL, len) < 0 ? -1 : 0;
 }
 
+/* Whether draining it all only frees one chain, as after most small messages. */
+static inline bool
+is_one_private_chain(const struct evbuffer *buf)
+{
+	return buf->first != NULL && buf->first == buf->last && buf->spare == NULL &&
+	       et_chain_is_private(buf->first);
+}
+
+static ET_NOINLINE int
+drain_only_chain(struct evbuffer *buf)
+{
+	struct et_chain *only = buf->first;
+	buf->first = buf->last = NULL;
+	buf->length = buf->scanned.pos = 0;
+	et_chain_free_own(only);
+	return 0;
+}
+
 int
 evbuffer_drain(struct evbuffer *buf, size_t len)
 {
-	if (!et_buffer_has_fast_path(buf, SLOWS_A_DRAIN) || !et_queue_first_exceeds(buf, len))
+	if (!et_buffer_has_fast_path(buf, SLOWS_A_DRAIN))
 		return drain_slowly(buf, len);
+	if (!et_queue_first_exceeds(buf, len))
+		return is_one_private_chain(buf) ? drain_only_chain(buf) : drain_slowly(buf, len);
 	et_queue_drain_in_first(buf, len);
 	return 0;
 }
