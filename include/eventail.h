@@ -277,6 +277,33 @@ EVENT2_EXPORT_SYMBOL int
 eventail_http_set_gone_cb(struct evhttp_request *req,
                           void (*cb)(struct evhttp_request *req, void *arg), void *arg);
 
+struct evhttp;
+
+/** eventail_http_set_memory_limit exists. */
+#define EVENTAIL_HAVE_HTTP_MEMORY_LIMIT 1
+
+/** Sets how much memory a server may use, in all, for the requests and WebSocket messages that it
+ * is still receiving; negative for no limit. Over it, the largest gets a 503 or a close. The
+ * default is twice the body limit and at least 2 GiB, or none if bodies are unlimited. */
+EVENT2_EXPORT_SYMBOL void eventail_http_set_memory_limit(struct evhttp *http, ev_int64_t bytes);
+
+/** eventail_http_drain exists. */
+#define EVENTAIL_HAVE_HTTP_DRAIN 1
+
+/** Hears that a drain is over. `unfinished` is 0, or the number of connections and WebSocket
+ * sessions that are still open at the deadline. It may free the server, which closes those. */
+typedef void (*eventail_http_drain_cb)(struct evhttp *http, int unfinished, void *arg);
+
+/** Winds a server down, from the loop. It closes and frees its listeners, closes idle connections,
+ * lets requests in progress finish with `Connection: close`, and ends WebSockets with code 1001. It
+ * calls `cb`, which may be NULL, once the last has gone or after `timeout`; NULL waits for ever.
+ *
+ * Until then the loop keeps running, and the server must be freed before its base. Freeing it
+ * cancels the call. Handles of bound sockets stay valid, with no listener and descriptor -1.
+ * Returns 0, or -1 with errno EALREADY for a second drain, EINVAL for a virtual host, or ENOMEM. */
+EVENT2_EXPORT_SYMBOL int eventail_http_drain(struct evhttp *http, const struct timeval *timeout,
+                                             eventail_http_drain_cb cb, void *arg);
+
 struct evhttp_connection;
 
 /** eventail_http_has_own_timeout exists. */

@@ -5,6 +5,7 @@ EMULATOR names a command to run them under.
 """
 
 import http.client
+import json
 import os
 import random
 import shlex
@@ -167,6 +168,8 @@ class DnsLookup(unittest.TestCase):
 @unittest.skipUnless("libevent_openssl.la" in LIBRARIES, "TLS is left out")
 @unittest.skipUnless(shutil.which("openssl"), "there is no openssl to make certificates")
 class Https(unittest.TestCase):
+    DATA = random.Random(2).randbytes(300_000)
+
     @classmethod
     def new_identity(cls, stem):
         chain, key = cls.folder / f"{stem}.pem", cls.folder / f"{stem}.key"
@@ -184,6 +187,69 @@ class Https(unittest.TestCase):
         cls.folder = Path(tempfile.mkdtemp())
         cls.addClassCleanup(shutil.rmtree, cls.folder)
         cls.chain, cls.key = cls.new_identity("genuine")
+
+    @contextmanager
+    def service(self):
+        """Starts https_service on a folder with one file, beside a file that is not public."""
+        public = self.folder / "public"
+        public.mkdir(exist_ok=True)
+        (public / "data.txt").write_bytes(self.DATA)
+        (public / ".hidden").write_text("no")
+        with serving("https_service", self.chain, self.key, public) as server:
+            yield server
+
+    def connect(self, server):
+        context = ssl.create_default_context(cafile=self.chain)
+        context.check_hostname = False
+        return http.client.HTTPSConnection(LOOPBACK, server.port, context=context)
+
+    def test_the_service_serves_json_and_only_public_files(self):
+        with self.service() as server, closing(self.connect(server)) as client:
+
+            def get(path):
+                client.request("GET", path)
+                response = client.getresponse()
+                return response.status, response.read()
+
+            self.assertTrue(get("/data%2etxt") == (200, self.DATA))
+            self.assertEqual(json.loads(get("/api/status")[1]), {"served": 1, "connections": 1})
+            outside = f"/{self.key}", "/../genuine.key", "/%2e%2e/genuine.key"
+            for path in "/", "/.hidden", "/data.txt%00", *outside:
+                self.assertEqual(get(path)[0], 404, path)
+
+    def test_the_service_stops_under_load_and_fails_no_request(self):
+        answers, failures = [], []
+        under_way = threading.Barrier(9)
+
+        def load(path):
+            try:
+                with closing(self.connect(server)) as client:
+                    for count in range(1 << 30):
+                        client.request("GET", path)
+                        response = client.getresponse()
+                        body = response.read()
+                        answers.append(body == self.DATA or "served" in json.loads(body))
+                        if count == 0:
+                            under_way.wait(PATIENCE)
+                        if response.will_close:
+                            return
+            except (OSError, http.client.HTTPException) as failure:
+                failures.append(failure)
+
+        with self.service() as server:
+            paths = ["/data.txt", "/api/status"] * 4
+            clients = [threading.Thread(target=load, args=(path,)) for path in paths]
+            for client in clients:
+                client.start()
+            under_way.wait(PATIENCE)
+            while len(answers) < 200 and not failures:
+                clients[0].join(0.01)
+            server.terminate()
+            for client in clients:
+                client.join(PATIENCE)
+            server.wait(PATIENCE)
+        self.assertEqual((failures, set(answers)), ([], {True}))
+        self.assertEqual(server.output, f"served {len(answers)}, cut off 0\n")
 
     def fetch(self, url):
         return run("https_client", "-c", self.chain, "-a", LOOPBACK, url)

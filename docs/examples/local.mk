@@ -101,6 +101,12 @@ EXAMPLE_TOOLS += %D%/https_server
 %C%_https_server_LDFLAGS = $(PROGRAM_LINKING)
 %C%_https_server_LDADD = libevent_openssl.la libevent_extra.la libevent_core.la $(OPENSSL_LIBS)
 
+EXAMPLE_TOOLS += %D%/https_service
+%C%_https_service_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_https_service_CFLAGS = $(PROGRAM_CFLAGS) $(OPENSSL_CFLAGS)
+%C%_https_service_LDFLAGS = $(PROGRAM_LINKING)
+%C%_https_service_LDADD = libevent_openssl.la libevent_extra.la libevent_core.la $(OPENSSL_LIBS)
+
 EXAMPLE_TOOLS += %D%/https_client
 %C%_https_client_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 %C%_https_client_CFLAGS = $(PROGRAM_CFLAGS) $(OPENSSL_CFLAGS)

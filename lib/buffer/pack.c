@@ -71,13 +71,28 @@ take_some(struct evbuffer *from, struct evbuffer *to, size_t len)
 	return copy_some(from, to, ET_MIN(len, in_first));
 }
 
-int
+ssize_t
 et_buffer_pack(struct evbuffer *from, struct evbuffer *to, size_t len)
 {
 	et_buffer_enter_both(from, to);
-	ssize_t taken = 0;
-	while (len > 0 && (taken = take_some(from, to, len)) > 0)
+	ssize_t taken = 0, gained = 0;
+	for (const struct et_chain *last = to->last;
+	     len > 0 && (taken = take_some(from, to, len)) > 0; last = to->last) {
 		len -= (size_t)taken;
+		if (to->last != last && to->last != NULL)
+			gained += (ssize_t)(sizeof *last + to->last->capacity);
+	}
 	et_buffer_leave(from);
-	return et_buffer_leave_with(to, taken) < 0 ? -1 : 0;
+	return et_buffer_leave_with(to, taken) < 0 ? -1 : gained;
+}
+
+bool
+et_buffer_is_own_memory(struct evbuffer *buf)
+{
+	et_buffer_enter(buf);
+	const struct et_chain *chain = buf->first;
+	while (chain != NULL && chain->kind == ET_CHAIN_OWN)
+		chain = chain->next;
+	et_buffer_leave(buf);
+	return chain == NULL;
 }

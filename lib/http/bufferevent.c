@@ -76,6 +76,12 @@ et_http_bottom_of(struct bufferevent *bev)
 	return bev;
 }
 
+bool
+et_http_set_no_delay(struct event_base *base, evutil_socket_t fd)
+{
+	return !et_base_classic_io(base) && et_socket_set_option(fd, ET_OPTION_NO_DELAY, 1) == 0;
+}
+
 void
 et_http_apply_timeouts(struct evhttp_connection *conn)
 {

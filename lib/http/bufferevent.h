@@ -14,6 +14,10 @@ void et_http_set_callbacks(struct evhttp_connection *conn);
 /* Whether the program has replaced them, as for a tunnel. */
 bool et_http_was_taken_over(const struct evhttp_connection *conn);
 
+/* For a TCP socket. Otherwise the last part of a message that takes several writes would wait for
+ * an ACK, which the peer delays by 40 ms. False if it was not done. */
+bool et_http_set_no_delay(struct event_base *base, evutil_socket_t fd);
+
 void et_http_apply_timeouts(struct evhttp_connection *conn);
 
 /* Closes the socket and drops what is buffered, leaving the bufferevent ready for another. */

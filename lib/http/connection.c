@@ -160,6 +160,8 @@ evhttp_connection_get_base(struct evhttp_connection *evcon)
 struct bufferevent *
 evhttp_connection_get_bufferevent(struct evhttp_connection *evcon)
 {
+	if (evcon->role->lending != NULL)
+		evcon->role->lending(evcon);
 	return evcon->bev;
 }
 

@@ -33,6 +33,9 @@ struct et_http_role {
 	void (*event)(struct evhttp_connection *, short what);
 	void (*paused)(struct evhttp_connection *); /* Optional. */
 
+	/* Optional. The program is about to be given the bufferevent. */
+	void (*lending)(struct evhttp_connection *);
+
 	/* Gives up on the first request. */
 	void (*fail)(struct evhttp_connection *, enum evhttp_request_error error);
 

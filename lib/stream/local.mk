@@ -16,6 +16,8 @@ noinst_LTLIBRARIES += %D%/libstream.la
 	%D%/listener.h \
 	%D%/lock.c \
 	%D%/lock.h \
+	%D%/own_writes.c \
+	%D%/own_writes.h \
 	%D%/pace.c \
 	%D%/pace.h \
 	%D%/pace_target.h \

@@ -104,6 +104,9 @@ bool et_socket_is_blocking(et_socket_t fd);
 /* How many bytes could be read now. */
 int et_socket_bytes_waiting(et_socket_t fd);
 
+/* How many bytes the system has taken that the peer has not. -ENOTSUP where it does not say. */
+int et_socket_bytes_unsent(et_socket_t fd);
+
 /* About how many bytes could be sent now. -ENOSYS where the system does not say. */
 ssize_t et_socket_send_room(et_socket_t fd);
 

@@ -13,6 +13,7 @@
 
 enum {
 	HEADER_OVERHEAD = 96, /* About what a header's three blocks take beyond its text. */
+	HEADER_MEMORY = 112,  /* The same, with the least that an allocator gives. */
 	LONGEST_CHUNK_LINE = 8192,
 	CHUNKS_AHEAD = 16,
 	MOST_BYTES_AHEAD = 64 * 1024,
@@ -68,6 +69,8 @@ take_field(struct evhttp_connection *conn, struct evhttp_request *req, struct et
 
 	if (conn->reader.phase == ET_READ_TRAILERS)
 		return ET_STEP_GO_ON;
+	/* A folded value's room doubles. */
+	conn->reader.memory += field.name.len > 0 ? line.len + HEADER_MEMORY : 2 * line.len;
 	int err = et_header_add_field(req->input_headers, &field, &conn->reader.fold);
 	if (err)
 		return err == -ENOMEM ? ET_STEP_NO_MEMORY : ET_STEP_MALFORMED;
@@ -83,6 +86,7 @@ take_first_line(struct evhttp_connection *conn, struct evhttp_request *req, stru
 	}
 	count_head_line(conn, req, line.len);
 	conn->reader.phase = ET_READ_FIELDS;
+	conn->reader.memory += 2 * line.len; /* The target is kept whole, and in its parts. */
 	return conn->role->first_line(conn, req, line);
 }
 
@@ -179,12 +183,14 @@ collects_body(const struct et_http_reader *reader, const struct evhttp_request *
 }
 
 static bool
-take_piece(const struct et_http_reader *reader, struct evhttp_request *req, struct evbuffer *input,
+take_piece(struct et_http_reader *reader, struct evhttp_request *req, struct evbuffer *input,
            size_t len)
 {
-	if (collects_body(reader, req))
-		return et_buffer_pack(input, req->input_buffer, len) == 0;
-	return evbuffer_remove_buffer(input, req->input_buffer, len) == (int)len;
+	if (!collects_body(reader, req))
+		return evbuffer_remove_buffer(input, req->input_buffer, len) == (int)len;
+	ssize_t gained = et_buffer_pack(input, req->input_buffer, len);
+	reader->memory += (size_t)ET_MAX(gained, 0);
+	return gained >= 0;
 }
 
 static size_t
@@ -246,6 +252,7 @@ et_http_read(struct evhttp_connection *conn, struct evhttp_request *req)
 		else
 			step = read_body(conn, req, input);
 	}
+	conn->reader.needs_more = step == ET_STEP_NEED_MORE;
 	return step;
 }
 

@@ -39,11 +39,13 @@ enum et_read_step {
 
 struct et_http_reader {
 	enum et_read_phase phase;
+	bool needs_more;   /* That was its latest step. */
 	bool mid_line;     /* The input starts with a line whose end has not been seen. */
 	bool whole_chunks; /* A chunk callback gets no part of a chunk. */
 	bool chunk_has_cr; /* The latest size line ended in CRLF. */
 	struct et_header_summary summary; /* From ET_STEP_HEAD on. */
 	uint64_t head_cost, body_length, chunk_size;
+	size_t memory; /* About what the request has taken so far. */
 	struct et_header_fold fold;
 };
 

@@ -18,6 +18,7 @@ struct et_http_reply {
 	bool is_last;            /* The connection closes after it. */
 	bool is_early;           /* It ended before the request did. */
 	bool client_keeps_alive; /* As the request's head said. */
+	bool is_own_memory; /* It is whole, with no reference or file. Only set for a pipeline. */
 	bool told_gone;
 	void (*gone_cb)(struct evhttp_request *, void *);
 	void *gone_arg;

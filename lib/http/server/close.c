@@ -33,6 +33,7 @@ free_lingering(struct et_free_hook *free_hook)
 		ET_CONTAINER_OF(free_hook, struct et_http_lingering, free_hook);
 	TAILQ_REMOVE(&lingering->server->lingering, lingering, link);
 	lingering->server->lingering_count--;
+	et_http_drain_note_departure(lingering->server);
 	bufferevent_replacefd(lingering->bev, -1); /* Now, since the descriptor may be needed. */
 	bufferevent_free(lingering->bev);
 	et_free(lingering);

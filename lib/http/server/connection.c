@@ -2,17 +2,36 @@
 #include "http/server/server.h"
 
 #include "http/bufferevent.h"
+#include "http/input.h"
 #include "sys/name_service.h"
 #include "sys/text.h"
 #include "wire/address.h"
 
 enum { HOST_ROOM = 128 }; /* For an IPv6 address and its zone. */
 
+/* The replies of a run have gone, and the exchange behind them is not yet sending. */
+static void
+resume_after_run(struct evhttp_connection *conn)
+{
+	et_pipeline_note_drained(conn);
+	if (et_http_is_reading_head(&conn->reader))
+		et_http_become_idle(conn, false);
+	if (et_http_is_reading(&conn->reader) && et_http_input_has_ended(conn))
+		et_http_read_later(conn);
+}
+
 static void
 drained(struct evhttp_connection *conn)
 {
+	struct et_http_server_connection *side = et_server_side(conn);
+	if (side->broken)
+		return;
+	if (et_unlikely(side->progress.kind == ET_PROGRESS_OF_REPLY))
+		et_http_forget_progress(conn);
+	if (et_pipeline_has_unsent(conn) && et_exchange_state(conn) != ET_EXCHANGE_SENDING)
+		resume_after_run(conn);
 	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
-	if (et_server_side(conn)->broken || req == NULL)
+	if (req == NULL)
 		return;
 	struct et_http_reply *reply = et_reply_of(req);
 	if (et_exchange_state(conn) == ET_EXCHANGE_SENDING) {
@@ -30,10 +49,14 @@ leave_server(struct evhttp_connection *conn)
 {
 	struct et_http_server_connection *side = et_server_side(conn);
 	struct evhttp *http = side->server;
+	et_pipeline_write(conn);
 	et_http_not_idle(conn);
+	et_http_forget_progress(conn);
+	et_http_charge(http, &side->account, 0);
 	TAILQ_REMOVE(&http->connections, side, link);
 	http->open_count--;
 	http->over_limit_count -= side->over_limit;
+	et_http_drain_note_departure(http);
 }
 
 static void
@@ -41,6 +64,22 @@ clear_timers(struct evhttp_connection *conn)
 {
 	et_http_timer_clear(&et_server_side(conn)->head_deadline);
 	et_http_timer_clear(&et_server_side(conn)->disconnect_check);
+}
+
+static void
+paused(struct evhttp_connection *conn)
+{
+	et_http_forget_progress(conn);
+	et_http_check_disconnect_later(conn);
+}
+
+static void
+lending(struct evhttp_connection *conn)
+{
+	struct et_http_lock *lock = et_http_lock(conn->lock, ET_HTTP_ANY_THREAD);
+	if (!et_http_on_worker(lock))
+		et_pipeline_write(conn);
+	et_http_unlock(lock);
 }
 
 static const struct et_http_role server_role = {
@@ -52,7 +91,8 @@ static const struct et_http_role server_role = {
 	.readable = et_http_receive,
 	.drained = drained,
 	.event = et_http_client_event,
-	.paused = et_http_check_disconnect_later,
+	.paused = paused,
+	.lending = lending,
 	.fail = et_http_fail_request,
 	.stop = leave_server,
 	.destroy = clear_timers,
@@ -93,6 +133,8 @@ join_server(struct evhttp_connection *conn, struct evhttp *http)
 	struct et_http_server_connection *side = et_server_side(conn);
 	side->server = http;
 	side->head_deadline.conn = side->disconnect_check.conn = conn;
+	side->account.evict = et_http_evict_request;
+	side->is_draining = http->drain.state >= ET_DRAIN_WAITING;
 	side->over_limit = !make_room(http);
 	TAILQ_INSERT_TAIL(&http->connections, side, link);
 	http->open_count++;

@@ -4,6 +4,7 @@
 #define ET_HTTP_SERVER_CONNECTION_H
 
 #include "http/connection.h"
+#include "http/server/budget.h"
 #include "http/timer.h"
 
 /* exchange.c has the diagram, and is the only file that changes it. */
@@ -18,6 +19,33 @@ enum et_exchange_state {
 /* What the client may still send while its connection closes. */
 enum et_late_input { ET_LATE_INPUT_NONE, ET_LATE_INPUT_POSSIBLE, ET_LATE_INPUT_LIKELY };
 
+/* slow.c */
+enum et_progress_kind { ET_PROGRESS_NONE, ET_PROGRESS_OF_UPLOAD, ET_PROGRESS_OF_REPLY };
+
+struct et_http_progress {
+	enum et_progress_kind kind;
+	int64_t since_ms;        /* When the window began. */
+	int64_t moved, at_start; /* Bytes by now and by then, from any origin. */
+
+	/* Of a reply */
+	struct evbuffer *output; /* The bottom layer's. */
+	struct evbuffer_cb_entry *watch;
+	int64_t written, sampled_ms;
+};
+
+/* pipeline.c has the diagram, and is the only file that changes it. */
+struct et_http_pipeline {
+	enum {
+		ET_PIPELINE_APART,
+		ET_PIPELINE_POSSIBLE,
+		ET_PIPELINE_SHARING,
+		ET_PIPELINE_UNSENT
+	} state;
+	int active_at_start; /* Of the run: the base's active events. */
+	int64_t started_ns;
+	size_t input_at_start;
+};
+
 struct et_http_server_connection {
 	struct evhttp_connection shared;
 	struct evhttp *server;
@@ -27,9 +55,17 @@ struct et_http_server_connection {
 	bool broken;          /* Nothing more may be written, so the reply can only be abandoned. */
 	bool over_limit;      /* It came when the server was full, and only gets a 503. */
 	bool is_plain_socket; /* The program did not make the bufferevent. */
+	bool is_draining;     /* Its next reply is its last. */
+	struct et_http_account account;
+	struct et_http_progress progress;
+	struct et_http_pipeline pipeline;
 
 	/* idle.c */
-	struct et_connection_list *idle_queue; /* One of the server's two, or NULL. */
+	enum {
+		ET_BUSY,
+		ET_IDLE_WHEN_NEW,
+		ET_IDLE_AFTER_REPLY
+	} idleness; /* Unless busy, it is queued. */
 	TAILQ_ENTRY(et_http_server_connection) idle_link;
 	int64_t idle_since_ns;
 	struct et_http_timer head_deadline;
@@ -89,6 +125,9 @@ void et_exchange_end_reply(struct evhttp_connection *conn, struct evhttp_request
 /* The whole reply is written. */
 void et_exchange_finish(struct evhttp_connection *conn);
 
+/* The reply is only queued, but nobody awaits its writing. The caller reads on. */
+void et_exchange_finish_early(struct evhttp_connection *conn);
+
 /* The reply cannot be sent as it was meant. The reply call in progress, or the next, aborts it. */
 void et_exchange_mark_broken(struct evhttp_connection *conn);
 
@@ -109,6 +148,9 @@ void et_http_receive_head(struct evhttp_connection *conn, struct evhttp_request 
 void et_http_dispatch(struct evhttp_connection *conn, struct evhttp_request *req);
 void et_http_fail_request(struct evhttp_connection *conn, enum evhttp_request_error error);
 
+/* The account's `evict`. */
+void et_http_evict_request(struct et_http_account *account);
+
 /* Takes no more of a request that has been answered early. */
 void et_http_stop_receiving(struct evhttp_connection *conn, struct evhttp_request *req);
 
@@ -119,13 +161,45 @@ enum et_read_step et_http_take_request_line(struct evhttp_connection *conn,
 
 /* idle.c */
 
-/* From now, it is waiting for a request's head, or for more of its body. */
-void et_http_idle_before_head(struct evhttp_connection *conn);
-void et_http_idle_in_body(struct evhttp_connection *conn);
+/* From now, it is waiting for a request's head. */
+void et_http_become_idle(struct evhttp_connection *conn, bool is_new);
 void et_http_not_idle(struct evhttp_connection *conn);
 
 /* Unless it is running, or the program has chosen a read timeout. */
 void et_http_start_head_deadline(struct evhttp_connection *conn);
+
+/* For a drain: if it is waiting for a request, it closes unless one begins soon. */
+void et_http_close_when_idle(struct evhttp_connection *conn);
+
+/* slow.c */
+
+/* More of a body is awaited. */
+void et_http_note_upload(struct evhttp_connection *conn);
+
+/* It is not waiting on its peer any more. For the loop's thread. */
+void et_http_forget_progress(struct evhttp_connection *conn);
+
+/* pipeline.c */
+
+/* Whether replies of earlier exchanges may still be in the output. */
+static inline bool
+et_pipeline_has_unsent(const struct evhttp_connection *conn)
+{
+	return et_server_side(conn)->pipeline.state >= ET_PIPELINE_SHARING;
+}
+
+/* A handler is about to run. */
+void et_pipeline_note_handler(struct evhttp_connection *conn);
+
+/* After reading. True if the exchange has ended early, and the next request is to be read now. */
+bool et_pipeline_advance(struct evhttp_connection *conn);
+
+/* Writes the replies of a run that is under way, which ends it. */
+void et_pipeline_write(struct evhttp_connection *conn);
+void et_pipeline_note_drained(struct evhttp_connection *conn);
+
+/* Has the loop read the input that is waiting. */
+void et_pipeline_read_on(struct evhttp_connection *conn, bool after_run);
 
 /* disconnect.c */
 

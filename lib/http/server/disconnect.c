@@ -77,7 +77,11 @@ take_event(struct evhttp_connection *conn, short what)
 	bool half_closed = what == HALF_CLOSED;
 	enum et_exchange_state state = et_exchange_state(conn);
 
-	if (state == ET_EXCHANGE_HELD && et_reply_of(req)->gone_cb != NULL) {
+	if (state == ET_EXCHANGE_HELD && what & BEV_EVENT_WRITING && et_pipeline_has_unsent(conn) &&
+	    et_reply_of(req)->gone_cb == NULL) {
+		/* An earlier reply has failed. A held request hears of that at its own. */
+		et_exchange_mark_broken(conn);
+	} else if (state == ET_EXCHANGE_HELD && et_reply_of(req)->gone_cb != NULL) {
 		if (what == (BEV_EVENT_READING | BEV_EVENT_TIMEOUT))
 			et_http_enable_reading(conn);
 		else

@@ -1,5 +1,6 @@
 /* An exchange: one request and its reply. A connection has one at a time, and looks at the next
- * request only when the reply is written. That also sets its pace: one handler a turn.
+ * request only when the reply is written. That also sets its pace: one handler a turn. (pipeline.c
+ * has the exception.)
  *
  *   RECEIVING --whole request--> HELD --send_reply, send_error--> SENDING
  *                                HELD --send_reply_start--> STREAMING --send_reply_end--> SENDING
@@ -68,8 +69,9 @@ void
 et_exchange_begin(struct evhttp_connection *conn)
 {
 	struct evhttp *http = et_server_side(conn)->server;
+	bool is_new = et_exchange_state(conn) == ET_EXCHANGE_RECEIVING;
 	set_state(conn, ET_EXCHANGE_RECEIVING);
-	et_http_idle_before_head(conn);
+	et_http_become_idle(conn, is_new);
 	et_http_begin_message(&conn->reader);
 	et_http_set_callbacks(conn);
 	et_http_enable_reading(conn);
@@ -117,9 +119,21 @@ et_exchange_end_reply(struct evhttp_connection *conn, struct evhttp_request *req
 }
 
 void
+et_exchange_finish_early(struct evhttp_connection *conn)
+{
+	et_assert(et_exchange_state(conn) == ET_EXCHANGE_SENDING);
+	et_request_free(TAILQ_FIRST(&conn->requests));
+	et_http_timer_clear(&et_server_side(conn)->disconnect_check);
+	et_exchange_begin(conn);
+}
+
+void
 et_exchange_finish(struct evhttp_connection *conn)
 {
 	et_assert(et_exchange_state(conn) == ET_EXCHANGE_SENDING && !et_http_on_worker(conn->lock));
+	bool after_run = et_pipeline_has_unsent(conn);
+	if (after_run)
+		et_pipeline_note_drained(conn);
 	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
 	et_request_dequeue(req);
 	et_request_pin(req);
@@ -143,7 +157,7 @@ et_exchange_finish(struct evhttp_connection *conn)
 	/* As in libevent, the next handler waits behind the turn's other callbacks. */
 	if (!conn->freed &&
 	    (et_http_input_has_ended(conn) || evbuffer_get_length(conn->bev->input) > 0))
-		et_http_read_later(conn);
+		et_pipeline_read_on(conn, after_run && !et_http_input_has_ended(conn));
 }
 
 /* Failures */

@@ -7,17 +7,19 @@
 #include "stream/listener.h"
 #include "stream/socket/connector.h"
 #include "sys/alloc.h"
-#include "sys/error.h"
+#include "sys/socket.h"
 
 enum {
 	BACKLOG = 128,
+	MOST_LAST_ACCEPTS = 4096, /* A drain does not go on for as long as clients keep coming. */
 	OPTIONS = LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_CLOSE_ON_FREE,
 };
 
 struct evhttp_bound_socket {
 	TAILQ_ENTRY(evhttp_bound_socket) link;
 	struct evhttp *server;
-	struct evconnlistener *listener;
+	struct evconnlistener *listener; /* NULL after a drain. */
+	bool has_no_delay;               /* Its connections inherit that. */
 	struct et_http_bev_maker bev_maker;
 };
 
@@ -33,30 +35,74 @@ make_bufferevent(struct evhttp_bound_socket *bound)
 	return bev;
 }
 
-static void
-accepted(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *peer, int peer_len,
-         void *arg)
+/* False if the program has freed the server meanwhile. */
+static bool
+serve(struct evhttp_bound_socket *bound, evutil_socket_t fd, const struct sockaddr *peer,
+      socklen_t peer_len)
 {
-	struct evhttp_bound_socket *bound = arg;
 	struct evhttp *http = bound->server;
+	if (!bound->has_no_delay && (peer->sa_family == AF_INET || peer->sa_family == AF_INET6))
+		et_http_set_no_delay(et_base_or_current(http->base), fd);
 	bool freed = false;
 	http->freed_notice = &freed;
 	struct bufferevent *bev = make_bufferevent(bound);
-	if (freed) {
+	if (!freed) {
+		et_http_serve(http, bev, fd, peer, peer_len);
+	} else {
 		if (bev != NULL)
 			et_http_free_bufferevent(bev);
 		evutil_closesocket(fd);
-		return;
 	}
-	http->freed_notice = NULL;
-	et_http_serve(http, bev, fd, peer, (socklen_t)peer_len);
+	if (!freed)
+		http->freed_notice = NULL;
+	return !freed;
+}
+
+static void
+accepted(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *peer, int peer_len,
+         void *bound)
+{
+	serve(bound, fd, peer, (socklen_t)peer_len);
+}
+
+static struct evhttp_bound_socket *
+first_listening(struct evhttp *http)
+{
+	struct evhttp_bound_socket *bound = TAILQ_FIRST(&http->sockets);
+	while (bound != NULL && bound->listener == NULL)
+		bound = TAILQ_NEXT(bound, link);
+	return bound;
+}
+
+/* A client in the queue takes itself for connected, and closing the listener would reset it.
+ * Serving one calls the program, which may delete any socket. */
+bool
+et_http_stop_listening(struct evhttp *http)
+{
+	struct evhttp_bound_socket *bound;
+	for (int accepts = 0; (bound = first_listening(http)) != NULL; accepts++) {
+		struct sockaddr_storage peer;
+		socklen_t len = sizeof peer;
+		et_socket_t fd =
+			accepts >= MOST_LAST_ACCEPTS
+				? -EAGAIN
+				: et_socket_accept(evconnlistener_get_fd(bound->listener),
+		                                   (struct sockaddr *)&peer, &len, ET_SOCKET_OURS);
+		if (fd < 0) {
+			evconnlistener_free(bound->listener);
+			bound->listener = NULL;
+		} else if (!serve(bound, fd, (struct sockaddr *)&peer, len)) {
+			return false;
+		}
+	}
+	return true;
 }
 
 static void
 free_a_descriptor(void *http)
 {
-	if (!et_http_close_oldest_lingering(http))
-		et_http_close_idlest(http);
+	if (!et_http_close_oldest_lingering(http) && !et_http_close_idlest(http))
+		et_http_close_slowest(http);
 }
 
 /* Completes `bound`, or frees it if there is no listener. */
@@ -106,6 +152,10 @@ evhttp_bind_socket_with_handle(struct evhttp *http, const char *address, ev_uint
 			local->ai_addr, (int)local->ai_addrlen);
 		bound = adopt(http, bound, listener);
 	}
+	/* Once here, which spares each connection the call. */
+	if (bound != NULL)
+		bound->has_no_delay = et_http_set_no_delay(evconnlistener_get_base(bound->listener),
+		                                           evconnlistener_get_fd(bound->listener));
 	int err = et_socket_error();
 	evutil_freeaddrinfo(local);
 	et_set_socket_error(err);
@@ -128,7 +178,8 @@ void
 evhttp_del_accept_socket(struct evhttp *http, struct evhttp_bound_socket *bound)
 {
 	TAILQ_REMOVE(&http->sockets, bound, link);
-	evconnlistener_free(bound->listener);
+	if (bound->listener != NULL)
+		evconnlistener_free(bound->listener);
 	et_free(bound);
 }
 
@@ -156,5 +207,5 @@ evhttp_bound_socket_get_listener(struct evhttp_bound_socket *bound)
 evutil_socket_t
 evhttp_bound_socket_get_fd(struct evhttp_bound_socket *bound)
 {
-	return evconnlistener_get_fd(bound->listener);
+	return bound->listener != NULL ? evconnlistener_get_fd(bound->listener) : -1;
 }

@@ -47,6 +47,10 @@ should_skip_body(struct evhttp_connection *conn)
 void
 et_http_fail_request(struct evhttp_connection *conn, enum evhttp_request_error error)
 {
+	/* Earlier replies go first. The end of the input is met again when they have gone. */
+	if (error == EVREQ_HTTP_EOF && et_http_input_has_ended(conn) &&
+	    et_pipeline_has_unsent(conn) && conn->reader.needs_more)
+		return;
 	if (error == EVREQ_HTTP_INVALID_HEADER)
 		refuse(conn, error, HTTP_BADREQUEST);
 	else if (error != EVREQ_HTTP_DATA_TOO_LONG)
@@ -59,25 +63,65 @@ et_http_fail_request(struct evhttp_connection *conn, enum evhttp_request_error e
 
 /* Reading */
 
+/* A request is charged to the server's budget from the read that leaves it incomplete. */
+static void
+charge(struct evhttp_connection *conn, size_t bytes)
+{
+	struct et_http_server_connection *side = et_server_side(conn);
+	if (bytes == side->account.bytes)
+		return;
+	side->account.body_limit = conn->limits.body.bytes;
+	et_http_charge(side->server, &side->account, bytes);
+}
+
+void
+et_http_evict_request(struct et_http_account *account)
+{
+	struct et_http_server_connection *side =
+		ET_CONTAINER_OF(account, struct et_http_server_connection, account);
+	struct evhttp_connection *conn = &side->shared;
+	et_http_enter(conn);
+	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
+	if (et_http_is_reading(&conn->reader) && req != NULL) { /* Or a worker has answered it. */
+		/* Now, since the client need not read the refusal. */
+		evbuffer_drain(conn->bev->input, SIZE_MAX);
+		evbuffer_drain(req->input_buffer, SIZE_MAX);
+		if (side->server->new_request_cb == NULL) /* The program has not seen them. */
+			evhttp_clear_headers(req->input_headers);
+		refuse(conn, EVREQ_HTTP_BUFFER_ERROR, HTTP_SERVUNAVAIL);
+	}
+	et_http_leave(conn);
+}
+
+static void
+await_more(struct evhttp_connection *conn)
+{
+	const struct et_http_reader *reader = &conn->reader;
+	if (!et_http_is_reading_head(reader))
+		et_http_note_upload(conn);
+	else if (reader->head_cost > 0 || reader->mid_line)
+		et_http_start_head_deadline(conn);
+	charge(conn, reader->memory + evbuffer_get_length(conn->bev->input));
+}
+
 void
 et_http_receive(struct evhttp_connection *conn)
 {
-	const struct et_http_reader *reader = &conn->reader;
-	if (!et_http_is_reading(reader)) {
+	if (!et_http_is_reading(&conn->reader)) {
 		/* A call that was queued may find reading off, for a request that is held. */
 		if ((conn->bev->enabled & EV_READ) && et_http_throttle(conn))
 			et_http_check_disconnect_later(conn);
 		return;
 	}
-	if (TAILQ_EMPTY(&conn->requests) && et_exchange_add_request(conn) == NULL)
-		return;
-	et_http_read_message(conn);
-	if (!et_http_is_reading(reader))
-		return;
-	if (!et_http_is_reading_head(reader))
-		et_http_idle_in_body(conn);
-	else if (reader->head_cost > 0 || reader->mid_line)
-		et_http_start_head_deadline(conn);
+	do {
+		if (TAILQ_EMPTY(&conn->requests) && et_exchange_add_request(conn) == NULL)
+			return;
+		et_http_read_message(conn);
+	} while (!conn->freed && et_pipeline_advance(conn));
+	if (et_http_is_reading(&conn->reader))
+		await_more(conn);
+	else if (!conn->freed)
+		charge(conn, 0);
 }
 
 static void
@@ -137,6 +181,7 @@ call_handler(struct evhttp_connection *conn, struct evhttp_request *req,
 	struct bufferevent *bev = conn->bev;
 	req->userdone = false;
 	et_exchange_hold(conn);
+	et_pipeline_note_handler(conn);
 
 	/* Reading is off for a held request. Most handlers reply, which turns it on again. */
 	et_stream_disable_reading_lazily(bev);
@@ -151,6 +196,8 @@ void
 et_http_dispatch(struct evhttp_connection *conn, struct evhttp_request *req)
 {
 	struct et_http_handler handler;
+	charge(conn, 0);
+	et_http_forget_progress(conn);
 	int code = et_http_route(et_server_side(conn)->server, req, &handler);
 	bool program_ends_it = et_reply_of(req)->gone_cb != NULL ||
 	                       et_exchange_state(conn) == ET_EXCHANGE_STREAMING;

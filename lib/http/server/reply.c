@@ -5,10 +5,12 @@
 #include <errno.h>
 #include <event2/buffer.h>
 
+#include "buffer/pack.h"
 #include "http/input.h"
 #include "http/message/names.h"
 #include "http/message/writer.h"
 #include "http/output.h"
+#include "stream/own_writes.h"
 #include "sys/log.h"
 
 static int
@@ -31,6 +33,16 @@ write_start(struct evhttp_connection *conn, struct evhttp_request *req, bool str
 	return write_piece(conn, req, req->output_buffer);
 }
 
+/* Begins output, and says whether the write callback will have anything to tell the program. */
+static void
+begin_output(struct evhttp_connection *conn, const struct evhttp_request *req, bool has_drained_cb)
+{
+	et_http_begin_output(conn);
+	bool is_quiet = !has_drained_cb && req->on_complete_cb == NULL &&
+	                evbuffer_get_length(conn->bev->input) == 0;
+	et_stream_set_quiet_writes(conn->bev, is_quiet);
+}
+
 static void
 start(struct evhttp_connection *conn, struct evhttp_request *req, bool streamed)
 {
@@ -38,7 +50,11 @@ start(struct evhttp_connection *conn, struct evhttp_request *req, bool streamed)
 	if (!et_server_side(conn)->broken) {
 		/* First, so that the write goes ahead of an end of input that is waiting. */
 		et_http_enable_reading(conn);
-		et_http_begin_output(conn);
+		if (et_unlikely(et_server_side(conn)->pipeline.state != ET_PIPELINE_APART) &&
+		    !streamed)
+			et_reply_of(req)->is_own_memory =
+				et_buffer_is_own_memory(req->output_buffer);
+		begin_output(conn, req, false);
 		written = write_start(conn, req, streamed) == 0;
 		et_http_end_output(conn);
 	}
@@ -152,7 +168,7 @@ send_chunk_locked(struct evhttp_request *req, struct evbuffer *piece,
 		return;
 	et_reply_of(req)->drained_cb = cb;
 	et_reply_of(req)->drained_arg = arg;
-	et_http_begin_output(conn);
+	begin_output(conn, req, cb != NULL);
 	int err = write_piece(conn, req, piece);
 	et_http_end_output(conn);
 	if (err)
@@ -202,7 +218,7 @@ end_locked(struct evhttp_request *req)
 	bool is_chunked = et_reply_of(req)->framing == ET_FRAMING_CHUNKED;
 	bool written = !et_server_side(conn)->broken;
 	if (written) {
-		et_http_begin_output(conn);
+		begin_output(conn, req, false);
 		written = !is_chunked || et_http_write_text(conn, "0\r\n\r\n") == 0;
 		et_http_end_output(conn);
 	}

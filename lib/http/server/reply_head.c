@@ -60,6 +60,13 @@ remove_false_framing(struct evhttp_request *req, struct et_header_summary *given
 	}
 }
 
+static bool
+is_drained(const struct evhttp_connection *conn, const struct evhttp_request *req)
+{
+	return et_server_side(conn)->is_draining && req->response_code >= HTTP_OK &&
+	       !et_response_opens_tunnel(req);
+}
+
 static void
 choose_framing(struct evhttp_connection *conn, struct evhttp_request *req,
                const struct et_header_summary *given, bool streamed)
@@ -72,7 +79,8 @@ choose_framing(struct evhttp_connection *conn, struct evhttp_request *req,
 			et_reply_of(req)->is_last = true; /* Only the close shows where it ends. */
 	}
 	req->chunked = et_reply_of(req)->framing == ET_FRAMING_CHUNKED;
-	et_reply_of(req)->is_last |= !may_persist(req, &conn->reader.summary, given);
+	et_reply_of(req)->is_last |=
+		!may_persist(req, &conn->reader.summary, given) || is_drained(conn, req);
 }
 
 static int
@@ -110,7 +118,8 @@ add_automatic_headers(struct evhttp_connection *conn, struct evhttp_request *req
 
 	bool cut_short =
 		!streamed && et_exchange_state(conn) == ET_EXCHANGE_RECEIVING && !given->close;
-	if ((asks_to_close(req, asked) && req->response_code != HTTP_SWITCH_PROTOCOLS) || cut_short)
+	if ((asks_to_close(req, asked) && req->response_code != HTTP_SWITCH_PROTOCOLS) ||
+	    cut_short || is_drained(conn, req))
 		err |= add_connection_close(req);
 	return err;
 }

@@ -17,8 +17,7 @@ evhttp_new(struct event_base *base)
 		.base = base,
 		.sockets = TAILQ_HEAD_INITIALIZER(http->sockets),
 		.connections = TAILQ_HEAD_INITIALIZER(http->connections),
-		.idle_before_head = TAILQ_HEAD_INITIALIZER(http->idle_before_head),
-		.idle_in_body = TAILQ_HEAD_INITIALIZER(http->idle_in_body),
+		.idle = TAILQ_HEAD_INITIALIZER(http->idle),
 		.lingering = TAILQ_HEAD_INITIALIZER(http->lingering),
 		.vhosts = TAILQ_HEAD_INITIALIZER(http->vhosts),
 		.limits = et_http_default_limits(),
@@ -45,6 +44,7 @@ evhttp_free(struct evhttp *http)
 {
 	if (http->freed_notice != NULL)
 		*http->freed_notice = true;
+	et_http_cancel_drain(http);
 	while (!TAILQ_EMPTY(&http->sockets))
 		evhttp_del_accept_socket(http, TAILQ_FIRST(&http->sockets));
 	while (!TAILQ_EMPTY(&http->connections))

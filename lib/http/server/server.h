@@ -19,14 +19,24 @@ struct et_http_bev_maker {
 
 TAILQ_HEAD(et_connection_list, et_http_server_connection);
 
+/* drain.c has the diagram. The events are assigned from STARTING until DONE. */
+struct et_http_drain {
+	enum { ET_DRAIN_SERVING, ET_DRAIN_STARTING, ET_DRAIN_WAITING, ET_DRAIN_DONE } state;
+	struct event step, deadline;
+	void (*callback)(struct evhttp *, int, void *);
+	void *arg;
+};
+
 struct evhttp {
 	struct event_base *base;
 	TAILQ_HEAD(, evhttp_bound_socket) sockets;
 	struct et_connection_list connections;
-	struct et_connection_list idle_before_head, idle_in_body;
+	struct et_connection_list idle; /* Waiting for a head, longest first. */
 	LIST_HEAD(, et_http_session) sessions;
 	TAILQ_HEAD(, et_http_lingering) lingering; /* Oldest first. */
 	int open_count, over_limit_count, lingering_count, max_connections;
+	struct et_http_budget budget;
+	struct et_http_drain drain;
 
 	struct et_hash_table routes;
 	struct et_http_handler fallback;
@@ -45,18 +55,31 @@ struct evhttp {
 	const char *content_type;
 	evhttp_ext_method_cb ext_method_cb;
 	struct et_http_bev_maker bev_maker;
-	bool *freed_notice; /* While a maker runs, since there is no connection to hold yet. */
+	bool *freed_notice; /* While a socket is being accepted, which calls the program. */
 	int (*new_request_cb)(struct evhttp_request *, void *);
 	void *new_request_arg;
 	int (*error_page_cb)(struct evhttp_request *, struct evbuffer *, int, const char *, void *);
 	void *error_page_arg;
 };
 
-/* idle.c */
+/* listen.c */
 
-/* Closes the connection that has waited longest for a request or, failing that, for more of a body,
- * if it has waited long enough. */
-void et_http_close_idlest(struct evhttp *http);
+/* Serves the connections that are queued, and frees the listeners. False if the program has freed
+ * the server meanwhile. */
+bool et_http_stop_listening(struct evhttp *http);
+
+/* drain.c */
+
+/* A connection, session or lingering socket has gone; a session has come. */
+void et_http_drain_note_departure(struct evhttp *http);
+void et_http_drain_note_session(struct evhttp *http);
+
+void et_http_cancel_drain(struct evhttp *http);
+
+/* idle.c and slow.c. Each closes one connection, if any has kept the server waiting long enough. */
+
+bool et_http_close_idlest(struct evhttp *http);
+void et_http_close_slowest(struct evhttp *http);
 
 /* close.c */
 

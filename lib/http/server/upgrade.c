@@ -3,6 +3,19 @@
 #include "http/bufferevent.h"
 #include "http/server/server.h"
 
+static void
+evict_session(struct et_http_account *account)
+{
+	struct et_http_session *session = ET_CONTAINER_OF(account, struct et_http_session, account);
+	session->evict(session);
+}
+
+void
+et_http_charge_session(struct et_http_session *session, size_t bytes)
+{
+	et_http_charge(session->server, &session->account, bytes);
+}
+
 bool
 et_http_upgrade(struct evhttp_request *req, struct et_http_session *session)
 {
@@ -19,6 +32,8 @@ et_http_upgrade(struct evhttp_request *req, struct et_http_session *session)
 	session->server = et_server_side(conn)->server;
 	session->server->open_count++;
 	LIST_INSERT_HEAD(&session->server->sessions, session, link);
+	session->account = (struct et_http_account){ .evict = evict_session };
+	et_http_drain_note_session(session->server);
 	session->bev = et_http_take_bufferevent(conn);
 	bufferevent_set_timeouts(session->bev, NULL, NULL);
 	bufferevent_enable(session->bev, EV_READ);
@@ -34,6 +49,8 @@ et_http_leave_server(struct et_http_session *session)
 {
 	LIST_REMOVE(session, link);
 	session->server->open_count--;
+	et_http_charge_session(session, 0);
+	et_http_drain_note_departure(session->server);
 }
 
 void

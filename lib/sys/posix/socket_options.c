@@ -102,6 +102,20 @@ et_socket_bytes_waiting(et_socket_t fd)
 	return ioctl(fd, FIONREAD, &waiting) < 0 ? -errno : waiting;
 }
 
+int
+et_socket_bytes_unsent(et_socket_t fd)
+{
+	int count;
+#if defined(FIONWRITE)
+	return ioctl(fd, FIONWRITE, &count) < 0 ? -errno : count;
+#elif defined(SO_NWRITE)
+	socklen_t len = sizeof count;
+	return getsockopt(fd, SOL_SOCKET, SO_NWRITE, &count, &len) < 0 ? -errno : count;
+#else
+	return ioctl(fd, TIOCOUTQ, &count) < 0 ? -errno : count;
+#endif
+}
+
 ssize_t
 et_socket_send_room(et_socket_t fd)
 {

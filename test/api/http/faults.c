@@ -1,5 +1,7 @@
 /* Whole exchanges, with one allocation or system call failing. */
 #include <event2/dns.h>
+#include <eventail.h>
+#include <signal.h>
 #include <sys/socket.h>
 
 #include "scene.h"
@@ -183,9 +185,41 @@ serve_odd_requests(void)
 	return successes == 2;
 }
 
-TEST_OURS_EACH(a_refused_allocation_fails_a_request_and_never_alters_one, 2)
+static void
+count_drain(struct evhttp *server, int unfinished, void *unused)
 {
-	refuse_each_allocation(_i ? serve_odd_requests : exchange);
+	outcomes += unfinished == 0;
+}
+
+/* A pipeline, an upload that is charged to the budget, and a drain in the middle of it. */
+static bool
+serve_and_drain(void)
+{
+	bool served = false;
+	outcomes = 0;
+	if ((base = event_base_new()) != NULL && build_server()) {
+		signal(SIGPIPE, SIG_IGN);
+		evhttp_set_gencb(http, echo, NULL);
+		int fd = ask(GET GET "POST /last HTTP/1.1\r\nContent-Length: 2\r\n\r\na");
+		if (eventail_http_drain(http, NULL, count_drain, NULL) == 0) {
+			settle();
+			send_all(fd, "b", 1);
+			served = strstr(hear(fd, CLOSED), "Connection: close") != NULL;
+			close(fd);
+			RUN_UNTIL(outcomes == 1);
+		} else {
+			close(fd);
+		}
+		story();
+	}
+	scene_tear_down();
+	return served;
+}
+
+TEST_OURS_EACH(a_refused_allocation_fails_a_request_and_never_alters_one, 3)
+{
+	static bool (*const scenes[])(void) = { exchange, serve_odd_requests, serve_and_drain };
+	refuse_each_allocation(scenes[_i]);
 }
 #endif
 

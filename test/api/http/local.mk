@@ -8,6 +8,7 @@ check_PROGRAMS += %D%/check
 	%D%/faults.c
 %C%_check_SOURCES += %D%/client_sandbox.c %D%/private_calls.c
 %C%_check_SOURCES += %D%/pace.c %D%/workers.c
+%C%_check_SOURCES += %D%/drain.c %D%/pipeline.c %D%/shortage.c
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_check_CFLAGS = $(TEST_CFLAGS) $(OPENSSL_CFLAGS)
 %C%_check_LDFLAGS = $(TEST_LINKING)

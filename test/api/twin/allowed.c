@@ -33,6 +33,7 @@ static const char *const rows[DIFFERENCES] = {
 	[TLS_CAPS] = "Caps on a TLS socket",
 	[TLS_KEEPS_PRIORITY] = "A priority set before the handshake ends",
 	[PIPELINED_INPUT] = "Pipelined input",
+	[SHARED_WRITES] = "Each pipelined reply",
 	[HEADER_TIME_LIMIT] = "No size limit by default, and no timeout on a server",
 	[HALF_CLOSE_KEEPS_REPLIES] = "The read timeout or a half-close",
 	[BODY_READS] = "A body is read 4096 bytes at a time",

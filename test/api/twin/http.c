@@ -140,6 +140,8 @@ on_request(struct evhttp_request *request, void *argument)
 	tally_add(&tally, evbuffer_pullup(body, -1), evbuffer_get_length(body));
 	bool completes = one_in(server->actor, 2);
 	server->handled++;
+	/* A reply that has a completion callback shares its write with no later one. */
+	completes |= server->requests > server->handled && allowed(SHARED_WRITES);
 	observe(server, "HANDLER");
 	record(server->actor, "uri=%s,body=%zu:%x%s", evhttp_request_get_uri(request), tally.bytes,
 	       tally.hash, completes ? ",on_complete" : "");
