@@ -77,8 +77,11 @@ libevent_pthreads_la_LIBADD = lib/pthreads/libpthreads.la lib/sys/libsys.la libe
 libevent_pthreads_la_LDFLAGS = $(libevent_ldflags)
 endif
 
-if OPENSSL
+if TLS
 include lib/tls/local.mk
+endif
+
+if OPENSSL
 include lib/tls/openssl/local.mk
 lib_LTLIBRARIES += libevent_openssl.la
 pkgconfig_DATA += libevent_openssl.pc
@@ -86,6 +89,16 @@ libevent_openssl_la_SOURCES =
 libevent_openssl_la_LIBADD = lib/tls/openssl/libopenssl.la lib/tls/libtls.la lib/sys/libsys.la \
 	libevent_core.la $(OPENSSL_LIBS)
 libevent_openssl_la_LDFLAGS = $(libevent_ldflags)
+endif
+
+if MBEDTLS
+include lib/tls/mbedtls/local.mk
+lib_LTLIBRARIES += libevent_mbedtls.la
+pkgconfig_DATA += libevent_mbedtls.pc
+libevent_mbedtls_la_SOURCES =
+libevent_mbedtls_la_LIBADD = lib/tls/mbedtls/libengine.la lib/tls/libtls.la lib/sys/libsys.la \
+	libevent_core.la $(MBEDTLS_LIBS)
+libevent_mbedtls_la_LDFLAGS = $(libevent_ldflags)
 endif
 
 if LIBEV

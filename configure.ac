@@ -31,7 +31,7 @@ AC_DEFUN([ET_SWITCH], [AC_ARG_ENABLE([$1],
 	[AS_HELP_STRING([--]m4_if([$2], [no], [enable], [disable])[-$1], [$3])],
 	[], [AS_TR_SH([enable_$1])=$2])])
 
-ET_SWITCH([openssl], [auto], [leave out TLS bufferevents])
+ET_SWITCH([openssl], [auto], [leave out TLS bufferevents on OpenSSL])
 ET_SWITCH([libev], [yes], [leave out the libev library])
 ET_SWITCH([thread-support], [yes], [leave out locking and libevent_pthreads])
 ET_SWITCH([malloc-replacement], [yes], [leave out event_set_mem_functions])
@@ -51,12 +51,7 @@ AS_IF([test "$enable_assertions" = yes],
 AS_IF([test "$enable_debug_mode" = no],
 	[AC_DEFINE([DISABLE_DEBUG_MODE], [1], [Debug mode is left out.])])
 
-AS_IF([test "$enable_openssl" != no],
-	[PKG_CHECK_MODULES([OPENSSL], [libssl >= 3 libcrypto],
-		[enable_openssl=yes
-		 AC_DEFINE([HAVE_OPENSSL], [1], [libevent_openssl is built.])],
-		[AS_IF([test "$enable_openssl" = yes], [AC_MSG_ERROR([OpenSSL 3 was not found])])
-		 enable_openssl=no])])
+m4_include([lib/tls/libraries.m4])
 
 AC_ARG_WITH([liburing], [AS_HELP_STRING([--without-liburing], [leave out io_uring])], [],
 	[with_liburing=auto])

@@ -52,6 +52,9 @@ include %D%/api/twin/local.mk
 if OPENSSL
 include %D%/api/tls/local.mk
 include %D%/soak/local.mk
+if MBEDTLS
+include %D%/api/mbedtls/local.mk
+endif
 endif
 if LIBEV
 include %D%/api/libev/local.mk

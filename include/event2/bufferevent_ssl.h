@@ -1,6 +1,7 @@
 /**
  * @file event2/bufferevent_ssl.h
- * Bufferevents that speak TLS through OpenSSL. Link with libevent_openssl.
+ * Bufferevents that speak TLS through OpenSSL or mbedTLS. Link with libevent_openssl or
+ * libevent_mbedtls.
  *
  * The program makes and configures the SSL; nothing is verified unless it asks OpenSSL to.
  */
@@ -90,7 +91,7 @@ EVENT2_EXPORT_SYMBOL int bufferevent_openssl_get_allow_dirty_shutdown(struct buf
 EVENT2_EXPORT_SYMBOL void bufferevent_openssl_set_allow_dirty_shutdown(struct bufferevent *bev,
                                                                        int allow_dirty_shutdown);
 
-/** The SSL that `bufev` was made with, or NULL if it is not TLS. */
+/** The SSL that `bufev` was made with, or NULL if it does not use OpenSSL. */
 EVENT2_EXPORT_SYMBOL struct ssl_st *bufferevent_openssl_get_ssl(struct bufferevent *bufev);
 
 /**
@@ -104,6 +105,65 @@ EVENT2_EXPORT_SYMBOL int bufferevent_ssl_renegotiate(struct bufferevent *bev);
  * There are up to two for ERR_error_string(), and after them the result of SSL_get_error().
  */
 EVENT2_EXPORT_SYMBOL unsigned long bufferevent_get_openssl_error(struct bufferevent *bev);
+
+#endif
+
+#if defined(EVENT__HAVE_MBEDTLS) || defined(EVENT_IN_DOXYGEN_)
+
+/** libevent 2.2's calls for mbedTLS exist, in libevent_mbedtls. */
+#define EVENTAIL_HAVE_MBEDTLS 1
+
+/** mbedTLS's mbedtls_ssl_config. */
+struct mbedtls_ssl_config;
+
+/** An mbedtls_ssl_context. BEV_OPT_CLOSE_ON_FREE needs one from the next call. */
+typedef struct mbedtls_ssl_context mbedtls_dyncontext;
+
+/** A context on the heap, set up from `conf`, which must outlive it. NULL with errno on failure. */
+EVENT2_EXPORT_SYMBOL mbedtls_dyncontext *
+bufferevent_mbedtls_dyncontext_new(struct mbedtls_ssl_config *conf);
+
+/** Frees a context that bufferevent_mbedtls_dyncontext_new() made. NULL is allowed. */
+EVENT2_EXPORT_SYMBOL void bufferevent_mbedtls_dyncontext_free(mbedtls_dyncontext *ctx);
+
+/**
+ * As bufferevent_openssl_filter_new(). It replaces the I/O callbacks of `ssl`, whose configuration
+ * must agree with `state` on the role. If you keep `ssl` after freeing the bufferevent, give it to
+ * another or call mbedtls_ssl_set_bio() before it does any more I/O.
+ */
+EVENT2_EXPORT_SYMBOL struct bufferevent *
+bufferevent_mbedtls_filter_new(struct event_base *base, struct bufferevent *underlying,
+                               mbedtls_dyncontext *ssl, enum bufferevent_ssl_state state,
+                               int options);
+
+/**
+ * The same on a socket, as bufferevent_openssl_socket_new(). If `ssl` sends with mbedtls_net_send,
+ * `fd` must be -1 or the socket of that mbedtls_net_context.
+ */
+EVENT2_EXPORT_SYMBOL struct bufferevent *
+bufferevent_mbedtls_socket_new(struct event_base *base, evutil_socket_t fd, mbedtls_dyncontext *ssl,
+                               enum bufferevent_ssl_state state, int options);
+
+/** As bufferevent_openssl_get_allow_dirty_shutdown(). */
+EVENT2_EXPORT_SYMBOL int bufferevent_mbedtls_get_allow_dirty_shutdown(struct bufferevent *bev);
+
+/** As bufferevent_openssl_set_allow_dirty_shutdown(). */
+EVENT2_EXPORT_SYMBOL void bufferevent_mbedtls_set_allow_dirty_shutdown(struct bufferevent *bev,
+                                                                       int allow_dirty_shutdown);
+
+/** The context that `bufev` was made with, or NULL if it does not use mbedTLS. */
+EVENT2_EXPORT_SYMBOL struct mbedtls_ssl_context *
+bufferevent_mbedtls_get_ssl(struct bufferevent *bufev);
+
+/** As bufferevent_ssl_renegotiate(). */
+EVENT2_EXPORT_SYMBOL int bufferevent_mbedtls_renegotiate(struct bufferevent *bev);
+
+/** Takes mbedTLS's negative code for the last failure, or gives 0. Cast it to int. */
+EVENT2_EXPORT_SYMBOL unsigned long bufferevent_get_mbedtls_error(struct bufferevent *bev);
+
+#endif
+
+#if defined(EVENT__HAVE_OPENSSL) || defined(EVENT__HAVE_MBEDTLS) || defined(EVENT_IN_DOXYGEN_)
 
 /** The three calls for flags, from libevent 2.2, exist. */
 #define EVENTAIL_HAVE_SSL_FLAGS 1

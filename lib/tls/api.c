@@ -1,4 +1,4 @@
-/* The bufferevent_ssl_ calls, and the helpers of api.h. Each TLS library's shared object has them.
+/* The calls for flags, and the helpers of api.h. Each TLS library's shared object has them.
  */
 #include "tls/api.h"
 
@@ -54,12 +54,6 @@ et_tls_api_allow_dirty_shutdown(struct bufferevent *bev, bool allow)
 {
 	unsigned flag = BUFFEREVENT_SSL_DIRTY_SHUTDOWN;
 	et_tls_change_flags(bev, allow ? flag : 0, allow ? 0 : flag);
-}
-
-int
-bufferevent_ssl_renegotiate(struct bufferevent *bev)
-{
-	return (int)et_public_result(et_tls_renegotiate(bev));
 }
 
 ev_uint64_t

@@ -21,12 +21,24 @@ require(int success)
 	abort();
 }
 
+static EVP_PKEY *
+new_key(void)
+{
+	EVP_PKEY *made = NULL;
+	EVP_PKEY_CTX *maker = EVP_PKEY_CTX_new_id(EVP_PKEY_EC, NULL);
+	require(maker != NULL && EVP_PKEY_keygen_init(maker) > 0 &&
+	        EVP_PKEY_CTX_set_ec_paramgen_curve_nid(maker, NID_X9_62_prime256v1) > 0 &&
+	        EVP_PKEY_keygen(maker, &made) > 0);
+	EVP_PKEY_CTX_free(maker);
+	return made;
+}
+
 static void
 need_certificate(void)
 {
 	if (certificate != NULL)
 		return;
-	key = EVP_EC_gen("P-256");
+	key = new_key();
 	certificate = X509_new();
 	require(key != NULL && certificate != NULL);
 
@@ -36,7 +48,7 @@ need_certificate(void)
 	require(X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC,
 	                                   (const unsigned char *)"localhost", -1, -1, 0) &&
 	        X509_set_issuer_name(certificate, name) &&
-	        X509_set_version(certificate, X509_VERSION_3) &&
+	        X509_set_version(certificate, 2 /* X.509 v3 */) &&
 	        ASN1_INTEGER_set(X509_get_serialNumber(certificate), 1) &&
 	        X509_gmtime_adj(X509_getm_notBefore(certificate), -3600) != NULL &&
 	        X509_gmtime_adj(X509_getm_notAfter(certificate), 24L * 3600) != NULL &&
@@ -80,6 +92,14 @@ tls_client_context(int version)
 	require(X509_STORE_add_cert(SSL_CTX_get_cert_store(context), certificate));
 	SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
 	return context;
+}
+
+void
+tls_allow_renegotiation(SSL_CTX *context)
+{
+#ifdef SSL_OP_ALLOW_CLIENT_RENEGOTIATION /* Before OpenSSL 3 it always could. */
+	SSL_CTX_set_options(context, SSL_OP_ALLOW_CLIENT_RENEGOTIATION);
+#endif
 }
 
 static void

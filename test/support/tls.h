@@ -12,6 +12,9 @@ SSL_CTX *tls_server_context(int version);
 /* It verifies the server, and trusts that certificate alone. */
 SSL_CTX *tls_client_context(int version);
 
+/* Lets a client begin a second handshake. */
+void tls_allow_renegotiation(SSL_CTX *context);
+
 /* Frees the certificate, for a program that counts what is left. */
 void tls_forget_certificate(void);
 

@@ -61,7 +61,7 @@ renegotiate_locked(struct et_tls *tls)
 	if (connection->phase < ET_TLS_OPEN || !et_tls_may_go_on(tls) ||
 	    connection->reading == ET_TLS_READ_ENDED || connection->writing == ET_TLS_WRITE_FAILED)
 		return -ENOTCONN;
-	int err = tls->engine->renegotiate(tls->session.handle);
+	int err = tls->engine->renegotiate(&tls->session);
 	if (err != 0)
 		return err;
 	et_tls_note_renegotiation(tls);

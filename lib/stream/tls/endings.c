@@ -85,6 +85,7 @@ apply_result(struct et_tls *tls, enum et_tls_result result, enum et_direction di
 	switch (result) {
 	case ET_TLS_DONE:
 	case ET_TLS_WANT_READ:
+	case ET_TLS_CALL_AGAIN:
 	case ET_TLS_DATA_FIRST:
 		break;
 	case ET_TLS_WANT_WRITE:

@@ -14,12 +14,16 @@
 
 #include "stream/tls/failure.h"
 
-enum { ET_TLS_MAX_ERROR_CODES = 3 };
+enum {
+	ET_TLS_MAX_ERROR_CODES = 3,
+	ET_TLS_MAX_EMPTY_RECORDS = 8, /* That one read passes over. */
+};
 
 enum et_tls_result {
 	ET_TLS_DONE,
 	ET_TLS_WANT_READ,
 	ET_TLS_WANT_WRITE,
+	ET_TLS_CALL_AGAIN,   /* A read has no data yet, but the library holds more input. */
 	ET_TLS_DATA_FIRST,   /* A later handshake cannot go on until the program has read. */
 	ET_TLS_CLOSE_NOTIFY, /* The peer has sent it. */
 	ET_TLS_EOF,          /* The input ended without close_notify. Writes can go on. */
@@ -71,7 +75,7 @@ struct et_tls_engine {
 	enum et_tls_result (*handshake)(struct et_tls_session *session);
 
 	/* Asks for a later handshake, which continue_handshake carries out. */
-	int (*renegotiate)(void *handle);
+	int (*renegotiate)(struct et_tls_session *session);
 
 	/* A quick test. False means that no later handshake or key update is under way. */
 	bool (*may_be_in_handshake)(void *handle);
@@ -111,9 +115,13 @@ struct et_tls_engine {
 	void (*set_error_codes)(struct et_tls_session *session, enum et_tls_result result);
 };
 
-/* An et_tls_io lasts as long as its stream, or a library that has acquired it. While no library
- * has, the stream assumes own I/O. If `old` is not NULL, its bytes move to `io` and it is released.
- */
+/* An engine that uses the et_tls_io says so in one of two ways. Otherwise it does its own I/O. */
+
+/* The library uses `io` only while the stream lives. */
+ET_PRIVATE_EXPORT void et_tls_io_borrow(struct et_tls_io *io);
+
+/* The library keeps `io` until it releases it, which may be after the stream is freed. If `old` is
+ * not NULL, its bytes move to `io` and it is released. */
 ET_PRIVATE_EXPORT void et_tls_io_acquire(struct et_tls_io *io, struct et_tls_io *old);
 ET_PRIVATE_EXPORT void et_tls_io_release(struct et_tls_io *io);
 

@@ -33,6 +33,12 @@ et_tls_io_unref(struct et_tls_io *io)
 }
 
 void
+et_tls_io_borrow(struct et_tls_io *io)
+{
+	io->library_references++;
+}
+
+void
 et_tls_io_acquire(struct et_tls_io *io, struct et_tls_io *old)
 {
 	io->references++;

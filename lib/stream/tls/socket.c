@@ -103,6 +103,8 @@ et_tls_compact_unsent(struct et_tls *tls)
 size_t
 et_tls_socket_room(const struct et_tls *tls)
 {
+	if (tls->session.classic_io)
+		return ET_TLS_RECORD;
 	ssize_t room = et_socket_send_room(et_descriptor_fd(&tls->stream));
 	return room < 0 ? SIZE_MAX : ET_MAX((size_t)room / ET_TLS_RECORD, 1) * ET_TLS_RECORD;
 }

@@ -1,6 +1,7 @@
 /* The bufferevent_openssl_ calls. */
 #include "tls/api.h"
 
+#include "sys/error.h"
 #include "tls/openssl/engine.h"
 
 struct bufferevent *
@@ -23,6 +24,12 @@ SSL *
 bufferevent_openssl_get_ssl(struct bufferevent *bufev)
 {
 	return et_tls_handle(bufev, &et_openssl_engine);
+}
+
+int
+bufferevent_ssl_renegotiate(struct bufferevent *bev)
+{
+	return (int)et_public_result(et_tls_renegotiate(bev));
 }
 
 unsigned long

@@ -1,6 +1,7 @@
 #include "tls/openssl/bio.h"
 
 #include "sys/error.h"
+#include "tls/openssl/versions.h"
 
 /* An SSL may be freed at any time up to exit, so the method stays. */
 static BIO_METHOD *method;
@@ -59,8 +60,7 @@ control_other(BIO *bio, int command, void *pointer)
 static long
 control(BIO *bio, int command, long number, void *pointer)
 {
-	bool is_about_ktls = command == BIO_CTRL_GET_KTLS_SEND || command == BIO_CTRL_GET_KTLS_RECV;
-	return is_about_ktls ? 0 : control_other(bio, command, pointer);
+	return ET_OPENSSL_ASKS_ABOUT_KTLS(command) ? 0 : control_other(bio, command, pointer);
 }
 
 static int

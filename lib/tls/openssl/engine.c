@@ -3,11 +3,10 @@
 #define OPENSSL_SUPPRESS_DEPRECATED /* Programs still use BIO_set_callback. */
 #include "tls/openssl/engine.h"
 
-#include <openssl/err.h>
-
 #include "sys/error.h"
 #include "tls/openssl/bio.h"
 #include "tls/openssl/own_io.h"
+#include "tls/openssl/versions.h"
 
 /* SSL_get_error needs an empty queue, and looking costs far less than clearing. */
 static SSL *
@@ -44,11 +43,13 @@ save_errors(struct et_tls_session *session, int class)
 	session->error_code_count = 1;
 	for (unsigned long code; (code = ERR_get_error()) != 0;) {
 		if (ERR_GET_LIB(code) == ERR_LIB_SSL &&
-		    ERR_GET_REASON(code) == SSL_R_UNEXPECTED_EOF_WHILE_READING)
+		    ERR_GET_REASON(code) == ET_OPENSSL_EOF_REASON)
 			result = ET_TLS_FATAL_EOF;
 		if (session->error_code_count < ET_TLS_MAX_ERROR_CODES)
 			session->error_codes[session->error_code_count++] = (uint32_t)code;
 	}
+	if (!ET_OPENSSL_EOF_IS_FATAL && result == ET_TLS_IO_ERROR && session->io_error == 0)
+		result = ET_TLS_EOF;
 	if (result == ET_TLS_PROTOCOL_ERROR)
 		session->failure = describe(session->handle, newest);
 	return result;
@@ -109,7 +110,7 @@ call_shutdown(SSL *ssl, void *data, size_t *len)
 static bool
 ignores_eof(void *ssl)
 {
-	return (SSL_get_options(ssl) & SSL_OP_IGNORE_UNEXPECTED_EOF) != 0;
+	return (SSL_get_options(ssl) & ET_OPENSSL_IGNORE_EOF) != 0;
 }
 
 /* A socket is at its end only once a read has found nothing; another BIO may be so sooner. */
@@ -117,7 +118,8 @@ static bool
 can_detect_eof(SSL *ssl)
 {
 	BIO *bio = SSL_get_rbio(ssl);
-	return bio != NULL && BIO_method_type(bio) == BIO_TYPE_SOCKET && !ignores_eof(ssl);
+	return ET_OPENSSL_EOF_IS_FATAL && bio != NULL && BIO_method_type(bio) == BIO_TYPE_SOCKET &&
+	       !ignores_eof(ssl);
 }
 
 /* An EOF with no close_notify would make OpenSSL refuse to write as well. So it is told to take
@@ -127,9 +129,9 @@ read_without_fatal_eof(struct et_tls_session *session, void *data, size_t *len)
 {
 	SSL *ssl = session->handle;
 	BIO_clear_flags(SSL_get_rbio(ssl), BIO_FLAGS_IN_EOF); /* From an earlier connection. */
-	SSL_set_options(ssl, SSL_OP_IGNORE_UNEXPECTED_EOF);
+	SSL_set_options(ssl, ET_OPENSSL_IGNORE_EOF);
 	enum et_tls_result result = to_result(session, call_read(prepare(session), data, len));
-	SSL_clear_options(ssl, SSL_OP_IGNORE_UNEXPECTED_EOF);
+	SSL_clear_options(ssl, ET_OPENSSL_IGNORE_EOF);
 	if (result != ET_TLS_CLOSE_NOTIFY || BIO_eof(SSL_get_rbio(ssl)) <= 0)
 		return result;
 	SSL_set_shutdown(ssl, SSL_get_shutdown(ssl) & ~SSL_RECEIVED_SHUTDOWN);
@@ -200,12 +202,12 @@ continue_handshake(struct et_tls_session *session)
 static enum et_tls_result
 read_record(struct et_tls_session *session, void *data, size_t *len)
 {
-	enum { MAX_EMPTY_RECORDS = 8 };
 	SSL *ssl = session->handle;
 	long retries = SSL_get_mode(ssl) & SSL_MODE_AUTO_RETRY;
 	SSL_clear_mode(ssl, retries);
 	enum et_tls_result result = ET_TLS_WANT_READ;
-	for (size_t room = *len, i = 0; i < MAX_EMPTY_RECORDS && result == ET_TLS_WANT_READ; i++) {
+	for (size_t room = *len, i = 0; i < ET_TLS_MAX_EMPTY_RECORDS && result == ET_TLS_WANT_READ;
+	     i++) {
 		uint64_t before = BIO_number_read(SSL_get_rbio(ssl));
 		*len = room;
 		result = perform(session, call_read, data, len);
@@ -245,9 +247,9 @@ send_close_notify(struct et_tls_session *session)
 static void
 set_error_codes(struct et_tls_session *session, enum et_tls_result result)
 {
-	bool is_eof = result == ET_TLS_FATAL_EOF;
+	bool is_eof = ET_OPENSSL_EOF_IS_FATAL && result == ET_TLS_FATAL_EOF;
 	session->error_codes[0] = is_eof ? SSL_ERROR_SSL : SSL_ERROR_SYSCALL;
-	session->error_codes[1] = ERR_PACK(ERR_LIB_SSL, 0, SSL_R_UNEXPECTED_EOF_WHILE_READING);
+	session->error_codes[1] = ERR_PACK(ERR_LIB_SSL, 0, ET_OPENSSL_EOF_REASON);
 	session->error_code_count = is_eof ? 2 : 1;
 }
 
@@ -292,7 +294,7 @@ has_callback(const BIO *bio)
 static bool
 is_replaceable(SSL *ssl, BIO *bio)
 {
-	if (SSL_is_dtls(ssl) || SSL_get_options(ssl) & SSL_OP_ENABLE_KTLS)
+	if (SSL_is_dtls(ssl) || SSL_get_options(ssl) & ET_OPENSSL_KTLS)
 		return false;
 	return bio == NULL || (BIO_method_type(bio) == BIO_TYPE_SOCKET &&
 	                       bio == SSL_get_rbio(ssl) && !has_callback(bio));
@@ -326,9 +328,9 @@ restart(void *ssl, enum bufferevent_ssl_state role)
 
 /* This fails on TLS 1.3. */
 static int
-renegotiate(void *ssl)
+renegotiate(struct et_tls_session *session)
 {
-	return SSL_renegotiate(ssl) ? 0 : refuse(EPROTO);
+	return SSL_renegotiate(session->handle) ? 0 : refuse(EPROTO);
 }
 
 static void

@@ -8,4 +8,5 @@ noinst_LTLIBRARIES += %D%/libopenssl.la
 	%D%/engine.c \
 	%D%/engine.h \
 	%D%/own_io.c \
-	%D%/own_io.h
+	%D%/own_io.h \
+	%D%/versions.h

@@ -1,5 +1,5 @@
 /* Each thing that a program may do to a TLS bufferevent, from inside each kind of callback. */
-#include "link.h"
+#include "openssl_engine.h"
 
 enum place {
 	ON_CONNECTED,

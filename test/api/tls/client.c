@@ -2,7 +2,7 @@
  */
 #include <eventail.h>
 
-#include "link.h"
+#include "openssl_engine.h"
 
 TEST_FIXTURE(link_set_up, link_tear_down)
 

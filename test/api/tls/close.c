@@ -41,7 +41,7 @@ END_TEST
 TEST_OURS_EACH(it_waits_for_a_renegotiation, FORMS)
 {
 	establish(_i | OLD | CLIENT);
-	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	ck_assert_int_eq(renegotiate(bev), 0);
 	bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
 	start_closing(EVENTAIL_CLOSE_SENDING, NULL);
 	RUN_UNTIL(strcmp(far_text(), "<close_notify>") == 0);
@@ -92,18 +92,6 @@ TEST_OURS_EACH(it_answers_a_close_notify_that_came_earlier, FORMS_AND_VERSIONS)
 	SSL_shutdown(far);
 	assert_next("READING|EOF");
 	start_closing(EVENTAIL_CLOSE_BOTH, NULL);
-	assert_next("closed");
-	ck_assert_str_eq(far_text(), "<close_notify>");
-}
-END_TEST
-
-TEST_OURS_EACH(a_close_notify_that_the_program_sent_is_not_repeated, FORMS)
-{
-	establish(_i);
-	bufferevent_disable(bev, EV_READ);
-	SSL_shutdown(near);
-	far_send("unread");
-	start_closing(EVENTAIL_CLOSE_SENDING, NULL);
 	assert_next("closed");
 	ck_assert_str_eq(far_text(), "<close_notify>");
 }

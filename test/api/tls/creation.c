@@ -1,5 +1,5 @@
 /* Making TLS bufferevents, what they own, and their settings. */
-#include "link.h"
+#include "openssl_engine.h"
 
 TEST_FIXTURE(link_set_up, link_tear_down)
 

@@ -9,8 +9,17 @@ TEST_EACH(close_notify_is_eof_and_leaves_the_rest_as_it_was, FORMS_AND_VERSIONS)
 	SSL_shutdown(far);
 	assert_next("READING|EOF");
 	ck_assert_int_eq(bufferevent_get_enabled(bev), EV_READ | EV_WRITE);
-	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), 0);
+	ck_assert_uint_eq(take_error(bev), 0);
 	ck_assert(loop_is_empty() || on_reference());
+}
+END_TEST
+
+TEST_EACH(the_program_may_send_close_notify_itself, FORMS)
+{
+	establish(_i);
+	near_send_close_notify();
+	settle();
+	ck_assert_str_eq(far_text(), "<close_notify>");
 }
 END_TEST
 
@@ -39,11 +48,9 @@ TEST_EACH(a_missing_close_notify_is_an_error, FORMS)
 	establish(_i);
 	shutdown(peer, SHUT_WR);
 	assert_next(_i & FILTER ? "ERROR" : "READING|ERROR");
-	if (!(_i & FILTER)) {
-		ck_assert_int_eq(next_reason(), SSL_R_UNEXPECTED_EOF_WHILE_READING);
-		ck_assert_uint_eq(bufferevent_get_openssl_error(bev), SSL_ERROR_SSL);
-	}
-	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), 0);
+	if (!(_i & FILTER))
+		assert_error_codes(CUT);
+	ck_assert_uint_eq(take_error(bev), 0);
 }
 END_TEST
 
@@ -63,22 +70,13 @@ END_TEST
 TEST_OURS_EACH(if_that_is_allowed_it_is_eof_and_a_reply_can_follow, FORMS_AND_VERSIONS)
 {
 	establish(_i);
-	bufferevent_openssl_set_allow_dirty_shutdown(bev, 1);
+	allow_dirty_shutdown(bev, 1);
 	far_send("last");
 	shutdown(peer, SHUT_WR);
 	assert_next(_i & FILTER ? "read:4 EOF" : "read:4 READING|EOF");
 	write_text(bev, "reply");
 	assert_next("");
 	ck_assert_str_eq(far_text(), "reply");
-}
-END_TEST
-
-TEST_OURS_EACH(openssl_can_be_told_to_allow_it_too, FORMS)
-{
-	establish(_i);
-	SSL_set_options(near, SSL_OP_IGNORE_UNEXPECTED_EOF);
-	shutdown(peer, SHUT_WR);
-	assert_next("READING|EOF");
 }
 END_TEST
 
@@ -119,10 +117,7 @@ TEST_OURS_EACH(a_damaged_record_is_an_error_after_the_good_ones, FORMS_AND_VERSI
 	ck_assert_int_eq(write(peer, record, sizeof record), sizeof record);
 	assert_next("read:4 READING|ERROR");
 	ck_assert_int_eq(event_errno, EPROTO);
-	int reason = next_reason();
-	while (reason != 0 && reason != SSL_R_DECRYPTION_FAILED_OR_BAD_RECORD_MAC)
-		reason = next_reason(); /* OpenSSL 3.5 puts a general one on top. */
-	ck_assert_int_ne(reason, 0);
+	assert_error_codes(DAMAGED_RECORD);
 
 	write_text(bev, "too late");
 	assert_next("WRITING|ERROR");
@@ -133,12 +128,12 @@ END_TEST
 TEST_EACH(a_reset_is_an_error_unless_dirty_shutdown_is_allowed, 2)
 {
 	establish(0);
-	bufferevent_openssl_set_allow_dirty_shutdown(bev, _i);
+	allow_dirty_shutdown(bev, _i);
 	write_text(bev, "never read");
 	settle();
 	close(peer);
 	assert_next(_i ? "READING|EOF" : "READING|ERROR");
-	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), SSL_ERROR_SYSCALL);
+	assert_error_codes(RESET);
 }
 END_TEST
 

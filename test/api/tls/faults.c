@@ -121,7 +121,7 @@ choose(enum kind chosen)
 	int version = kind == RENEGOTIATING ? TLS1_2_VERSION : TLS1_3_VERSION;
 	contexts[0] = tls_server_context(version);
 	contexts[1] = tls_client_context(version);
-	SSL_CTX_set_options(contexts[0], SSL_OP_ALLOW_CLIENT_RENEGOTIATION);
+	tls_allow_renegotiation(contexts[0]);
 	SSL_CTX_set_num_tickets(contexts[0], 0);
 	SSL_CTX_set_verify(contexts[1], SSL_VERIFY_NONE, NULL);
 }

@@ -176,6 +176,7 @@ END_TEST
 
 TEST_EACH(rate_limits_count_encrypted_bytes, FORMS)
 {
+	NEEDS_TLS_1_3(); /* For its fixed overhead. */
 	struct ev_token_bucket_cfg *rates = ev_token_bucket_cfg_new(1e6, 1e6, 1e6, 1e6, NULL);
 	struct bufferevent_rate_limit_group *group = bufferevent_rate_limit_group_new(base, rates);
 	open_link(_i);

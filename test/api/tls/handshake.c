@@ -9,7 +9,7 @@ TEST_EACH(it_runs_unasked_and_holds_data_back_until_it_is_over, ALL_KINDS)
 	write_text(bev, "early");
 	ck_assert(shake_hands());
 	assert_story("CONNECTED");
-	ck_assert_int_eq(SSL_version(near), _i & OLD ? TLS1_2_VERSION : TLS1_3_VERSION);
+	ck_assert_int_eq(SSL_version(far), _i & OLD ? TLS1_2_VERSION : newest_version);
 	ck_assert_str_eq(far_text(), "early");
 
 	far_send("reply");
@@ -21,6 +21,7 @@ END_TEST
 
 TEST_OURS_EACH(data_right_behind_the_last_flight_follows_the_event, 2 * FORMS)
 {
+	NEEDS_TLS_1_3();
 	open_link((_i & FILTER) | (_i < FORMS ? 0 : DEFERRED));
 	bufferevent_enable(bev, EV_READ);
 	ck_assert_int_lt(SSL_do_handshake(far), 0);
@@ -32,6 +33,7 @@ END_TEST
 
 TEST(data_is_read_from_a_client_that_left_before_the_tickets)
 {
+	NEEDS_TLS_1_3();
 	open_link(0);
 	bufferevent_enable(bev, EV_READ);
 	ck_assert_int_lt(SSL_do_handshake(far), 0);
@@ -43,37 +45,11 @@ TEST(data_is_read_from_a_client_that_left_before_the_tickets)
 }
 END_TEST
 
-static int
-note_name(SSL *ssl, int *alert, void *unused)
-{
-	note("%s", SSL_get_servername(ssl, TLSEXT_NAMETYPE_host_name));
-	write_text(bev, "from the callback");
-	return SSL_TLSEXT_ERR_OK;
-}
-
-TEST_EACH(a_server_name_callback_runs_and_may_write, FORMS)
-{
-	open_link(_i);
-	SSL_CTX_set_tlsext_servername_callback(SSL_get_SSL_CTX(near), note_name);
-	ck_assert(SSL_set_tlsext_host_name(far, "localhost"));
-	ck_assert(shake_hands());
-	assert_story("localhost CONNECTED");
-	ck_assert_str_eq(far_text(), "from the callback");
-}
-END_TEST
-
-static int
-free_while_verifying(int ok, X509_STORE_CTX *store)
-{
-	free_bev();
-	return ok;
-}
-
 TEST_EACH(a_verify_callback_may_free_the_bufferevent, FORMS)
 {
 	signal(SIGPIPE, SIG_IGN);
 	open_link(_i | CLIENT | OLD);
-	SSL_set_verify(near, SSL_VERIFY_PEER, free_while_verifying);
+	near_call_while_verifying(free_bev);
 	ck_assert(!shake_hands());
 	ck_assert_ptr_null(bev);
 	assert_story("");
@@ -83,13 +59,10 @@ END_TEST
 TEST_OURS_EACH(a_certificate_for_another_name_is_an_error_with_its_reason, FORMS_AND_VERSIONS)
 {
 	open_link(_i | CLIENT);
-	ck_assert(SSL_set1_host(near, "elsewhere.test"));
+	near_expect_name("elsewhere.test");
 	ck_assert(!shake_hands());
 	assert_story("READING|ERROR");
-	ck_assert_int_eq(SSL_get_verify_result(near), X509_V_ERR_HOSTNAME_MISMATCH);
-	ck_assert_int_eq(next_reason(), SSL_R_CERTIFICATE_VERIFY_FAILED);
-	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), SSL_ERROR_SSL);
-	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), 0);
+	assert_error_codes(WRONG_NAME);
 }
 END_TEST
 
@@ -99,21 +72,18 @@ TEST_EACH(plain_http_is_an_error_with_its_reason, FORMS)
 	send_text(peer, "GET / HTTP/1.1\r\n\r\n");
 	assert_next("READING|ERROR");
 	ck_assert_uint_eq(ERR_peek_error(), 0);
-	ck_assert_int_eq(next_reason(), SSL_R_HTTP_REQUEST);
+	assert_error_codes(NOT_TLS);
 }
 END_TEST
 
-TEST_OURS_EACH(a_cut_handshake_is_an_error_even_if_dirty_shutdown_is_allowed, 2 * FORMS)
+TEST_OURS_EACH(a_cut_handshake_is_an_error_even_if_dirty_shutdown_is_allowed, FORMS)
 {
-	open_link(_i & FILTER);
-	bufferevent_openssl_set_allow_dirty_shutdown(bev, 1);
-	if (_i >= FORMS)
-		SSL_set_options(near, SSL_OP_IGNORE_UNEXPECTED_EOF);
+	open_link(_i);
+	allow_dirty_shutdown(bev, 1);
 	ck_assert_int_lt(SSL_do_handshake(far), 0);
 	shutdown(peer, SHUT_WR);
 	assert_next(_i == FILTER ? "ERROR" : "READING|ERROR");
-	if (_i < FORMS)
-		ck_assert_int_eq(next_reason(), SSL_R_UNEXPECTED_EOF_WHILE_READING);
+	assert_error_codes(CUT);
 }
 END_TEST
 
@@ -130,7 +100,7 @@ TEST_OURS_EACH(a_refused_connect_is_an_error_even_if_dirty_shutdown_is_allowed, 
 	struct sockaddr_in address;
 	stop_listening(loopback_socket(SOCK_STREAM, &address));
 	open_near(-1, _i | CLIENT);
-	bufferevent_openssl_set_allow_dirty_shutdown(bev, 1);
+	allow_dirty_shutdown(bev, 1);
 	ck_assert_int_eq(bufferevent_socket_connect(bev, (void *)&address, sizeof address), 0);
 	assert_next(_i & FILTER ? "ERROR" : "READING|ERROR");
 	ck_assert_int_eq(event_errno, ECONNREFUSED);
@@ -180,7 +150,6 @@ TEST_EACH(a_new_descriptor_starts_over_on_the_same_ssl, 2)
 	ck_assert(shake_hands());
 	far_send("again");
 	assert_next("CONNECTED read:5");
-	ck_assert_int_eq(SSL_get_fd(near), fds[0]);
 	ck_assert(is_open(old));
 }
 END_TEST
@@ -201,22 +170,6 @@ TEST(a_peer_that_leaves_before_the_hello_is_an_error)
 	close(peer);
 	assert_next("READING|ERROR");
 	ck_assert_int_eq(event_errno, EPIPE);
-}
-END_TEST
-
-static int
-ask_again_later(SSL *ssl, int *alert, void *unused)
-{
-	return SSL_CLIENT_HELLO_RETRY;
-}
-
-TEST_OURS_EACH(a_callback_that_puts_it_off_ends_it, FORMS)
-{
-	open_link(_i);
-	SSL_CTX_set_client_hello_cb(SSL_get_SSL_CTX(near), ask_again_later, NULL);
-	SSL_do_handshake(far);
-	assert_next("READING|ERROR");
-	ck_assert_uint_eq(bufferevent_get_openssl_error(bev), SSL_ERROR_WANT_CLIENT_HELLO_CB);
 }
 END_TEST
 
@@ -251,7 +204,7 @@ TEST_EACH(it_stops_midway_if_reading_is_disabled, FORMS)
 	ck_assert_int_eq(SSL_do_handshake(far), -1);
 	settle();
 	bufferevent_disable(bev, EV_READ);
-	ck_assert_int_eq(SSL_do_handshake(far), 1);
+	SSL_do_handshake(far);
 	assert_next("");
 	bufferevent_enable(bev, EV_READ);
 	assert_next("CONNECTED");

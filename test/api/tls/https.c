@@ -13,7 +13,7 @@ static struct bufferevent *
 new_transport(struct event_base *unused, void *arg)
 {
 	open_near(-1, form);
-	bufferevent_openssl_set_allow_dirty_shutdown(bev, allows_dirty_shutdown);
+	allow_dirty_shutdown(bev, allows_dirty_shutdown);
 	struct bufferevent *transport = bev;
 	bev = NULL;
 	return transport;

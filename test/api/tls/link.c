@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-SSL *near, *far;
+SSL *far;
 struct bufferevent *below;
 
 void
@@ -23,10 +23,10 @@ link_tear_down(void)
 SSL *
 new_ssl(int traits)
 {
-	int version = traits & OLD ? TLS1_2_VERSION : TLS1_3_VERSION;
+	int version = traits & OLD ? TLS1_2_VERSION : newest_version;
 	SSL_CTX *context =
 		traits & CLIENT ? tls_client_context(version) : tls_server_context(version);
-	SSL_CTX_set_options(context, SSL_OP_ALLOW_CLIENT_RENEGOTIATION);
+	tls_allow_renegotiation(context);
 	SSL *ssl = SSL_new(context);
 	ck_assert_ptr_nonnull(ssl);
 	SSL_CTX_free(context);
@@ -44,13 +44,9 @@ open_near(int fd, int traits)
 {
 	int options = (traits & BORROWED ? 0 : BEV_OPT_CLOSE_ON_FREE) |
 	              (traits & DEFERRED ? BEV_OPT_DEFER_CALLBACKS : 0);
-	near = new_ssl(traits);
-	if (traits & FILTER) {
+	if (traits & FILTER)
 		below = bufferevent_socket_new(base, fd, BEV_OPT_CLOSE_ON_FREE);
-		bev = bufferevent_openssl_filter_new(base, below, near, role_of(traits), options);
-	} else {
-		bev = bufferevent_openssl_socket_new(base, fd, near, role_of(traits), options);
-	}
+	bev = new_tls(fd, traits & FILTER ? below : NULL, traits, options);
 	ck_assert_ptr_nonnull(bev);
 	bufferevent_setcb(bev, note_read, NULL, note_event, "");
 }
@@ -148,8 +144,14 @@ far_read_all(void)
 	return total;
 }
 
-int
-next_reason(void)
+const char *
+run_both_ends(void)
 {
-	return ERR_GET_REASON(bufferevent_get_openssl_error(bev));
+	static char text[256];
+	text[0] = '\0';
+	for (int flight = 0; flight < 6; flight++) {
+		settle();
+		strncat(text, far_text(), sizeof text - strlen(text) - 1);
+	}
+	return text;
 }

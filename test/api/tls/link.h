@@ -3,18 +3,20 @@
 #define TEST_API_TLS_LINK_H
 
 #include <signal.h>
+#include <stdio.h>
 
 #include <event2/bufferevent_ssl.h>
 #include <openssl/err.h>
 
 #include "api/stream/rig.h"
+#include "api/tls/engine.h"
 #include "support/tls.h"
 
 /* Traits of a link. The first few are the bits of a test's _i. */
 enum trait {
 	FILTER = 1 << 0,
 	FORMS = 1 << 1,
-	OLD = 1 << 1, /* TLS 1.2, not 1.3. */
+	OLD = 1 << 1, /* TLS 1.2, not the newest. */
 	FORMS_AND_VERSIONS = 1 << 2,
 	CLIENT = 1 << 2, /* That is what `bev` is. */
 	ALL_KINDS = 1 << 3,
@@ -22,8 +24,17 @@ enum trait {
 	DEFERRED = 1 << 4,
 };
 
-extern SSL *near, *far;
+extern SSL *far;
 extern struct bufferevent *below; /* Of a filter. */
+
+/* Ends a test that the library is too old for. */
+#define NEEDS_TLS_1_3()                                                                            \
+	do {                                                                                       \
+		if (newest_version < TLS1_3_VERSION) {                                             \
+			puts("skipped: the library has no TLS 1.3");                               \
+			return;                                                                    \
+		}                                                                                  \
+	} while (0)
 
 void link_set_up(void);
 void link_tear_down(void);
@@ -31,7 +42,7 @@ void link_tear_down(void);
 SSL *new_ssl(int traits);
 enum bufferevent_ssl_state role_of(int traits);
 
-/* Makes `near`, `below` and `bev`, which notes its reads and events but not its writes. */
+/* Makes `below` and `bev`, which notes its reads and events but not its writes. */
 void open_near(int fd, int traits);
 
 /* Makes `far` on `fd`, which becomes `peer`, to suit a `bev` with these traits. */
@@ -56,7 +67,7 @@ const char *far_text(void);
 /* Runs the loop and reads until nothing more comes. Returns the count. */
 size_t far_read_all(void);
 
-/* ERR_GET_REASON of the next code that `bev` has kept. */
-int next_reason(void);
+/* Runs a few flights, and gives what `far` read meanwhile. */
+const char *run_both_ends(void);
 
 #endif

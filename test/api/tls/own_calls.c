@@ -1,5 +1,5 @@
 /* Programs that use the SSL themselves, which the buffering must not get in the way of. */
-#include "link.h"
+#include "openssl_engine.h"
 
 TEST_FIXTURE(link_set_up, link_tear_down)
 

@@ -1,6 +1,6 @@
 /* The socket form when OpenSSL reads and writes for itself. */
 #define OPENSSL_SUPPRESS_DEPRECATED
-#include "link.h"
+#include "openssl_engine.h"
 
 TEST_FIXTURE(link_set_up, link_tear_down)
 

@@ -8,12 +8,20 @@ TEST_FIXTURE(link_set_up, link_tear_down)
 
 static const int socket_kinds[] = { 0, OLD, BORROWED, DEFERRED, OWN_IO };
 
+/* Only OpenSSL can be made to. */
+static void
+do_own_io(void)
+{
+	SSL *ssl = bufferevent_openssl_get_ssl(bev);
+	ck_assert(ssl == NULL || SSL_set_fd(ssl, bufferevent_getfd(bev)));
+}
+
 static void
 establish_kind(int index)
 {
 	establish(socket_kinds[index]);
 	if (socket_kinds[index] & OWN_IO)
-		ck_assert(SSL_set_fd(near, bufferevent_getfd(bev)));
+		do_own_io();
 	bufferevent_setcb(bev, note_and_drain, NULL, note_event, "");
 }
 
@@ -23,7 +31,7 @@ release_kind(int index)
 	free_bev();
 	settle();
 	if (socket_kinds[index] & BORROWED)
-		SSL_free(near);
+		free_near();
 }
 
 static const char *
@@ -84,39 +92,11 @@ TEST_OURS_EACH(a_program_may_ask_for_more_in_a_turn, COUNT(socket_kinds))
 }
 END_TEST
 
-static int key_updates;
-
-static void
-count_key_update(int is_sent, int version, int type, const void *data, size_t len, SSL *ssl,
-                 void *unused)
-{
-	key_updates += !is_sent && type == SSL3_RT_HANDSHAKE;
-}
-
-TEST_OURS_EACH(a_turn_takes_only_a_few_records_that_hold_no_data, COUNT(socket_kinds))
-{
-	if (socket_kinds[_i] & OLD)
-		return;
-	establish_kind(_i);
-	SSL_set_msg_callback(near, count_key_update);
-	for (int i = 0; i < 50; i++)
-		ck_assert(SSL_key_update(far, SSL_KEY_UPDATE_NOT_REQUESTED) &&
-		          SSL_do_handshake(far) == 1);
-	far_send("data");
-	ck_assert_str_eq(next_turn(), "");
-	ck_assert(key_updates > 0 && key_updates <= 8);
-	RUN_UNTIL(key_updates == 50);
-	assert_next("read:4");
-	ck_assert(SSL_get_mode(near) & SSL_MODE_AUTO_RETRY);
-	release_kind(_i);
-}
-END_TEST
-
 TEST_EACH(data_behind_tickets_comes_in_the_same_turn, 2)
 {
 	open_link(CLIENT);
 	if (_i)
-		ck_assert(SSL_set_fd(near, bufferevent_getfd(bev)));
+		do_own_io();
 	ck_assert(shake_hands());
 	assert_story("CONNECTED");
 	far_send("data");

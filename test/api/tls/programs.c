@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "link.h"
+#include "openssl_engine.h"
 #include "support/process.h"
 
 static struct process openssl;

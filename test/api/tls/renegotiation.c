@@ -3,19 +3,6 @@
 
 TEST_FIXTURE(link_set_up, link_tear_down)
 
-/* Gives what `far` read meanwhile. */
-static const char *
-run_both_ends(void)
-{
-	static char text[256];
-	text[0] = '\0';
-	for (int flight = 0; flight < 6; flight++) {
-		settle();
-		strncat(text, far_text(), sizeof text - strlen(text) - 1);
-	}
-	return text;
-}
-
 static long
 handshakes_of_far(void)
 {
@@ -45,7 +32,7 @@ END_TEST
 TEST_OURS_EACH(ours_starts_at_once_and_ends_in_an_event, 2 * FORMS)
 {
 	establish(traits_for(_i));
-	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	ck_assert_int_eq(renegotiate(bev), 0);
 	assert_story("");
 	run_both_ends();
 	assert_story("CONNECTED");
@@ -57,7 +44,7 @@ TEST_OURS_EACH(output_waits_for_it_and_it_needs_no_reading, FORMS)
 {
 	establish(_i | OLD | CLIENT);
 	bufferevent_disable(bev, EV_READ);
-	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	ck_assert_int_eq(renegotiate(bev), 0);
 	write_text(bev, "after");
 	ck_assert_str_eq(run_both_ends(), "after");
 	assert_story("CONNECTED");
@@ -69,7 +56,7 @@ TEST_OURS_EACH(data_in_its_way_is_kept_until_the_program_reads, FORMS)
 	establish(_i | OLD | CLIENT);
 	bufferevent_disable(bev, EV_READ);
 	far_send("first");
-	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	ck_assert_int_eq(renegotiate(bev), 0);
 	run_both_ends();
 	assert_story("");
 	bufferevent_enable(bev, EV_READ);
@@ -82,7 +69,7 @@ TEST_OURS_EACH(a_peer_that_leaves_in_the_middle_is_an_error, FORMS)
 {
 	establish(_i | OLD | CLIENT);
 	bufferevent_disable(bev, EV_READ);
-	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	ck_assert_int_eq(renegotiate(bev), 0);
 	settle();
 	shutdown(peer, SHUT_WR);
 	assert_next(_i & FILTER ? "ERROR" : "READING|ERROR");
@@ -92,7 +79,7 @@ END_TEST
 TEST_OURS_EACH(so_is_a_close_notify_that_strands_output, 2 * FORMS)
 {
 	establish((_i & FILTER) | OLD | CLIENT);
-	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	ck_assert_int_eq(renegotiate(bev), 0);
 	if (_i < FORMS)
 		write_text(bev, "stranded");
 	SSL_shutdown(far);
@@ -103,7 +90,7 @@ END_TEST
 TEST_OURS_EACH(a_client_that_ignores_the_invitation_and_closes_gets_its_reply, FORMS)
 {
 	establish(_i | OLD);
-	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
+	ck_assert_int_eq(renegotiate(bev), 0);
 	assert_next("CONNECTED");
 	SSL_shutdown(far); /* From now on it skips handshake records. */
 	assert_next("READING|EOF");
@@ -113,68 +100,14 @@ TEST_OURS_EACH(a_client_that_ignores_the_invitation_and_closes_gets_its_reply, F
 }
 END_TEST
 
-TEST_OURS_EACH(refusals_that_the_peer_never_reads_do_not_pile_up_for_ever, FORMS)
-{
-	establish(_i | OLD | CLIENT);
-	SSL_set_options(near, SSL_OP_NO_RENEGOTIATION);
-	const char *told = "";
-	for (int round = 0; round < 1000 && *told == '\0'; round++) {
-		for (int i = 0; i < 100; i++)
-			if (!SSL_renegotiate(far) || SSL_do_handshake(far) != 1)
-				ck_abort_msg("the server cannot send its invitation");
-		settle();
-		told = story();
-	}
-	ck_assert_str_eq(told, "READING|ERROR");
-	ck_assert_int_eq(event_errno, ENOBUFS);
-}
-END_TEST
-
 TEST_OURS_EACH(tls_1_3_has_none, FORMS)
 {
+	NEEDS_TLS_1_3();
 	establish(_i);
-	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), -1);
+	ck_assert_int_eq(renegotiate(bev), -1);
 	ck_assert_uint_eq(ERR_peek_error(), 0);
 	write_text(bev, "still open");
 	ck_assert_str_eq(run_both_ends(), "still open");
 	assert_story("");
-}
-END_TEST
-
-TEST_EACH(tls_1_3_keys_can_be_updated_from_either_end, FORMS)
-{
-	establish(_i);
-	ck_assert(SSL_key_update(far, SSL_KEY_UPDATE_REQUESTED));
-	far_send("new");
-	assert_next("read:3");
-	ck_assert(SSL_key_update(near, SSL_KEY_UPDATE_REQUESTED));
-	write_text(bev, "newer");
-	ck_assert_str_eq(run_both_ends(), "newer");
-}
-END_TEST
-
-TEST_EACH(keys_can_be_updated_after_the_peers_close_notify, FORMS)
-{
-	establish(_i);
-	SSL_shutdown(far);
-	assert_next("READING|EOF");
-	ck_assert(SSL_key_update(near, SSL_KEY_UPDATE_NOT_REQUESTED));
-	write_text(bev, "reply");
-	assert_next("");
-	ck_assert_str_eq(far_text(), "reply");
-}
-END_TEST
-
-TEST_OURS(an_unfinished_one_bars_a_new_descriptor)
-{
-	establish(OLD | CLIENT);
-	ck_assert_int_eq(bufferevent_ssl_renegotiate(bev), 0);
-	settle();
-	int fds[2];
-	socket_pair(fds);
-	bufferevent_replacefd(bev, fds[0]);
-	ck_assert_uint_eq(ERR_peek_error(), 0);
-	assert_next("ERROR");
-	ck_assert_int_eq(event_errno, EPROTO);
 }
 END_TEST

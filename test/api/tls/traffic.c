@@ -83,19 +83,15 @@ allow_only_connected(struct bufferevent *stream, short what, void *unused)
 static struct bufferevent *
 secure(struct bufferevent *carrier, int traits)
 {
-	return bufferevent_openssl_filter_new(base, carrier, new_ssl(traits), role_of(traits),
-	                                      BEV_OPT_CLOSE_ON_FREE);
+	return new_tls(-1, carrier, traits, BEV_OPT_CLOSE_ON_FREE);
 }
 
 static struct bufferevent *
 open_end(int fd, int traits, int options)
 {
 	options |= BEV_OPT_CLOSE_ON_FREE;
-	if (!(traits & FILTER))
-		return bufferevent_openssl_socket_new(base, fd, new_ssl(traits), role_of(traits),
-		                                      options);
-	return bufferevent_openssl_filter_new(base, bufferevent_socket_new(base, fd, options),
-	                                      new_ssl(traits), role_of(traits), options);
+	return new_tls(fd, traits & FILTER ? bufferevent_socket_new(base, fd, options) : NULL,
+	               traits, options);
 }
 
 static void
@@ -212,10 +208,11 @@ TEST_OURS_EACH(slow_readers_behind_marks_lose_nothing_and_never_stall, 3 * FORMS
 	          _i / FORMS_AND_VERSIONS == 1 ? BEV_OPT_DEFER_CALLBACKS : 0);
 	int size = 4096, fd = bufferevent_getfd(bev);
 	setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, sizeof size);
-	if (_i / FORMS_AND_VERSIONS == 2 && !(_i & FILTER))
-		ck_assert(SSL_set_fd(bufferevent_openssl_get_ssl(bev), fd));
-	else if (_i / FORMS_AND_VERSIONS == 2)
-		SSL_set_read_ahead(bufferevent_openssl_get_ssl(bev), 1);
+	SSL *ssl = _i / FORMS_AND_VERSIONS == 2 ? bufferevent_openssl_get_ssl(bev) : NULL;
+	if (ssl != NULL && !(_i & FILTER))
+		ck_assert(SSL_set_fd(ssl, fd));
+	else if (ssl != NULL)
+		SSL_set_read_ahead(ssl, 1);
 	start_echo(NULL);
 	for (int step = 0; step < 600; step++)
 		act_at_random();
@@ -261,13 +258,13 @@ meddle_and_free(void *unused)
 		bufferevent_disable(bev, EV_READ | EV_WRITE);
 		bufferevent_setwatermark(bev, EV_READ, 0, i);
 		bufferevent_set_timeouts(bev, MS(60000), MS(60000));
-		bufferevent_openssl_set_allow_dirty_shutdown(bev, i % 2);
-		bufferevent_get_openssl_error(bev);
+		allow_dirty_shutdown(bev, i % 2);
+		take_error(bev);
 		bufferevent_enable(bev, EV_READ | EV_WRITE);
 		while (returned + THREAD_PIECE < sent)
 			usleep(100);
 	}
-	bufferevent_ssl_renegotiate(bev);
+	renegotiate(bev);
 	bufferevent_free(bev);
 	is_freed = true;
 	return NULL;
