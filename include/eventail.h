@@ -313,6 +313,148 @@ struct evhttp_connection;
  */
 EVENT2_EXPORT_SYMBOL int eventail_http_has_own_timeout(const struct evhttp_connection *conn);
 
+/** eventail_http_get_failure exists. */
+#define EVENTAIL_HAVE_HTTP_FAILURE 1
+
+/** Why a client's request got no response. */
+enum eventail_http_failure {
+	EVENTAIL_HTTP_NO_FAILURE,  /**< It got one, whatever its status, or none has ended yet. */
+	EVENTAIL_HTTP_BAD_NAME,    /**< The lookup gave no address. */
+	EVENTAIL_HTTP_REFUSED,     /**< Nothing listens there. */
+	EVENTAIL_HTTP_UNREACHABLE, /**< Any other failure to connect, such as no route. */
+	EVENTAIL_HTTP_BAD_CERTIFICATE, /**< It is not trusted, or is for another name. */
+	EVENTAIL_HTTP_TLS_FAILED,      /**< Any other failure of TLS itself. */
+	EVENTAIL_HTTP_TIMEOUT,         /**< Connecting, reading or writing, or at the deadline. */
+	EVENTAIL_HTTP_HANG_UP,         /**< The connection ended before the response did. */
+	EVENTAIL_HTTP_BAD_RESPONSE,    /**< It is malformed, or its head is over the limit. */
+	EVENTAIL_HTTP_TOO_LARGE,       /**< Its body is over the limit. */
+	EVENTAIL_HTTP_NO_MEMORY,       /**< An allocation failed. */
+	EVENTAIL_HTTP_CANCELLED        /**< By evhttp_cancel_request, or the header callback. */
+};
+
+/** The outcome of the request that ended last on `conn`. Call it in that request's callbacks.
+ * Unless `text` is NULL, it is set to a phrase for people, such as "bad certificate: hostname
+ * mismatch", which lasts until another request ends or `conn` is freed. */
+EVENT2_EXPORT_SYMBOL enum eventail_http_failure
+eventail_http_get_failure(const struct evhttp_connection *conn, const char **text);
+
+/** eventail_http_set_deadline exists. */
+#define EVENTAIL_HAVE_HTTP_DEADLINE 1
+
+/** Bounds the whole of a client's request: its wait in the queue, the lookup (with a resolver),
+ * retries, the upload and the response. The time counts from evhttp_make_request, or from now if
+ * that was called already. When it is up, the request fails with EVREQ_HTTP_TIMEOUT and the others
+ * go on. NULL withdraws it. Returns 0, or -1 with errno: EINVAL for a server's request or a
+ * negative time, or ENOMEM. */
+EVENT2_EXPORT_SYMBOL int eventail_http_set_deadline(struct evhttp_request *req,
+                                                    const struct timeval *timeout);
+
+struct evbuffer;
+
+/** The calls that stream a request's body exist. */
+#define EVENTAIL_HAVE_HTTP_STREAM_BODY 1
+
+/** Before evhttp_make_request: the body of `req` will come in pieces. They are sent as chunks,
+ * unless the output headers have a Content-Length. `cb`, unless NULL, runs from the loop when the
+ * first piece can be sent, and then whenever the pieces so far have been. So a program that writes
+ * one for each call, then or later, needs constant memory. The request may end at any time, as when
+ * the server refuses it, and must not be written to after its callback. Returns 0, or -1 with
+ * errno. */
+EVENT2_EXPORT_SYMBOL int
+eventail_http_stream_body(struct evhttp_request *req,
+                          void (*cb)(struct evhttp_request *req, void *arg), void *arg);
+
+/** Moves all of `piece` to the end of a streamed body. No callback runs inside this call. Returns
+ * 0, or -1 with errno: EINVAL if no body is open, EMSGSIZE if it would pass the Content-Length,
+ * EPIPE if the server has stopped reading, or ENOMEM. After either of the last two, write no more:
+ * cancel the request, or after EPIPE wait for its callback. */
+EVENT2_EXPORT_SYMBOL int eventail_http_write_body(struct evhttp_request *req,
+                                                  struct evbuffer *piece);
+
+/** Ends a streamed body. It fails in the same ways, with EMSGSIZE if that is short of its length.
+ */
+EVENT2_EXPORT_SYMBOL int eventail_http_end_body(struct evhttp_request *req);
+
+struct bufferevent;
+struct evdns_base;
+struct evkeyvalq;
+struct evws_connection;
+struct ssl_ctx_st;
+
+/** eventail_ws_connect and the other eventail_ws_ calls exist. event2/ws.h has the rest. */
+#define EVENTAIL_HAVE_WS_CLIENT 1
+
+/** How to connect a WebSocket client. Start from all zeros, which are the defaults. Nothing in it
+ * is used after eventail_ws_connect returns, but for the callbacks, `arg` and `dns`. */
+struct eventail_ws_options {
+	/** The server has accepted. `subprotocol` is NULL if it chose none. That and the response's
+	 * `headers` last until this returns. */
+	void (*on_open)(struct evws_connection *ws, const char *subprotocol,
+	                const struct evkeyvalq *headers, void *arg);
+	/** As ws_on_msg_cb. */
+	void (*on_message)(struct evws_connection *ws, int type, const unsigned char *data,
+	                   size_t len, void *arg);
+	/** As ws_on_close_cb. It also runs if connecting fails; eventail_ws_get_close says why. */
+	void (*on_close)(struct evws_connection *ws, void *arg);
+	void *arg; /**< For those three. */
+
+	/** For a wss URL, which is refused without it. Pass eventail_openssl_client_new, which
+	 * verifies the certificate and the name, or a function of your own for another TLS library.
+	 */
+	struct bufferevent *(*new_tls)(struct event_base *base, const char *host,
+	                               struct ssl_ctx_st *context, int options);
+	struct ssl_ctx_st *tls_context; /**< For `new_tls`. NULL means the system's trust store. */
+
+	struct evdns_base *dns;          /**< With NULL, looking up a name blocks. */
+	const char *address;             /**< Where to connect, if not to the URL's host. */
+	const struct evkeyvalq *headers; /**< More for the request, such as Origin. */
+	const char *subprotocols;        /**< Those to offer, with commas between them. */
+	const struct timeval *timeout;   /**< For the whole handshake. NULL means 60 seconds. */
+	int options;                     /**< 0 or BEV_OPT_THREADSAFE, as for evws_new_session. */
+};
+
+/** Begins a session with the server at a ws or wss URL. No callback runs inside this call. Messages
+ * may be sent at once, and wait for the handshake; closing or freeing the session abandons that.
+ * Redirects are not followed. On failure it returns NULL with errno: EINVAL for a bad URL or a
+ * header that is malformed or is the handshake's own, EPROTONOSUPPORT for wss with no `new_tls`, or
+ * ENOMEM. */
+EVENT2_EXPORT_SYMBOL struct evws_connection *
+eventail_ws_connect(struct event_base *base, const char *url,
+                    const struct eventail_ws_options *options);
+
+/** Queues a copy of one message. `type` is WS_TEXT_FRAME, for UTF-8 that needs no NUL after it, or
+ * WS_BINARY_FRAME. Returns 0, or -1 with errno: EINVAL, EPIPE if the session is closing, or ENOMEM,
+ * which closes it. */
+EVENT2_EXPORT_SYMBOL int eventail_ws_send(struct evws_connection *ws, int type, const void *data,
+                                          size_t len);
+
+/** Sends one message to `count` sessions, which share one copy of it. NULL entries and closing
+ * sessions are passed over. So is one with more than `max_unsent` bytes waiting: it misses the
+ * message, and is put in `behind`, which has room for `count` or is NULL. No callback runs inside
+ * this call. Returns how many were behind, or -1 with EINVAL for a bad `type`. */
+EVENT2_EXPORT_SYMBOL ev_ssize_t eventail_ws_broadcast(struct evws_connection *const *sessions,
+                                                      size_t count, int type, const void *data,
+                                                      size_t len, size_t max_unsent,
+                                                      struct evws_connection **behind);
+
+/** Sends a ping after each `interval`, and drops the session if nothing at all then comes within
+ * `timeout` (NULL: the interval). Earlier output that is still moving extends that. A NULL
+ * `interval` stops the pings. Call it on the loop's thread. Returns 0, or -1 with EINVAL or ENOMEM.
+ */
+EVENT2_EXPORT_SYMBOL int eventail_ws_set_keepalive(struct evws_connection *ws,
+                                                   const struct timeval *interval,
+                                                   const struct timeval *timeout);
+
+/** Replaces the 10 MiB cap on a message that is received, for frames that have yet to begin. A
+ * longer one closes the session with 1009. Call it on the loop's thread. */
+EVENT2_EXPORT_SYMBOL void eventail_ws_set_max_message(struct evws_connection *ws, size_t size);
+
+/** Why a session is ending, for its close callback. If the peer closed it, this is the peer's code
+ * and reason, or 1005 if it gave none. If it failed, this is 1006 and a phrase for people. If it is
+ * open, or the program closed it first, this is 0 and "". `reason` may be NULL; the text lasts as
+ * long as the session. */
+EVENT2_EXPORT_SYMBOL int eventail_ws_get_close(struct evws_connection *ws, const char **reason);
+
 /** eventail_base_use_io_uring exists. */
 #define EVENTAIL_HAVE_IO_URING 1
 

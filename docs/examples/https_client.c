@@ -16,53 +16,32 @@
 #include <event2/bufferevent_ssl.h>
 #include <event2/event.h>
 #include <event2/http.h>
+#include <eventail.h>
 
-#include <openssl/err.h>
 #include <openssl/ssl.h>
 
 #include <err.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 struct fetch {
 	struct event_base *base;
-	struct bufferevent *transport;
-	int verdict; /* On the server's certificate: an X509_V_ code. */
+	struct evhttp_connection *connection;
 	bool succeeded;
 };
 
-static int
-note_verdict(int is_good, X509_STORE_CTX *store)
+/* NULL stands for the system's authorities. */
+static SSL_CTX *
+trust(const char *ca_file)
 {
-	SSL *ssl = X509_STORE_CTX_get_ex_data(store, SSL_get_ex_data_X509_STORE_CTX_idx());
-	struct fetch *fetch = SSL_get_app_data(ssl);
-	fetch->verdict = X509_STORE_CTX_get_error(store);
-	return is_good;
-}
-
-/* OpenSSL verifies neither the certificate nor the name unless it is told to. */
-static SSL *
-new_verifying_ssl(const char *host, const char *ca_file)
-{
-	SSL_CTX *tls = SSL_CTX_new(TLS_client_method());
-	if (tls == NULL || !SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION) ||
-	    !(ca_file != NULL ? SSL_CTX_load_verify_file(tls, ca_file)
-	                      : SSL_CTX_set_default_verify_paths(tls)))
+	if (ca_file == NULL)
+		return NULL;
+	SSL_CTX *context = SSL_CTX_new(TLS_client_method());
+	if (context == NULL || !SSL_CTX_load_verify_locations(context, ca_file, NULL))
 		errx(EXIT_FAILURE, "cannot load the trusted certificates");
-	SSL_CTX_set_verify(tls, SSL_VERIFY_PEER, note_verdict);
-	SSL *ssl = SSL_new(tls);
-	SSL_CTX_free(tls);
-	if (ssl == NULL)
-		errx(EXIT_FAILURE, "out of memory");
-
-	/* Only a name, not an address, may be announced to the server. */
-	bool is_address = X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(ssl), host);
-	if (!is_address && !(SSL_set1_host(ssl, host) && SSL_set_tlsext_host_name(ssl, host)))
-		errx(EXIT_FAILURE, "cannot verify the name %s", host);
-	return ssl;
+	return context;
 }
 
 /* Called as the body arrives, so its size does not matter. */
@@ -79,24 +58,18 @@ static void
 finish(struct evhttp_request *req, void *arg)
 {
 	struct fetch *fetch = arg;
-	int status = req != NULL ? evhttp_request_get_response_code(req) : 0;
-	unsigned long tls_error = bufferevent_get_openssl_error(fetch->transport);
-	if (status / 100 == 2)
-		fetch->succeeded = true;
-	else if (status != 0)
-		warnx("the server answered %d", status);
-	else if (fetch->verdict != X509_V_OK)
-		warnx("bad certificate: %s", X509_verify_cert_error_string(fetch->verdict));
-	else if (ERR_reason_error_string(tls_error) != NULL)
-		warnx("TLS failed: %s", ERR_reason_error_string(tls_error));
+	const char *failure;
+	if (eventail_http_get_failure(fetch->connection, &failure) != EVENTAIL_HTTP_NO_FAILURE)
+		warnx("%s", failure);
+	else if (evhttp_request_get_response_code(req) / 100 != 2)
+		warnx("the server answered %d", evhttp_request_get_response_code(req));
 	else
-		warnx("the connection failed");
+		fetch->succeeded = true;
 	event_base_loopbreak(fetch->base);
 }
 
 static void
-send_request(struct evhttp_connection *connection, const struct evhttp_uri *uri,
-             struct fetch *fetch)
+send_request(const struct evhttp_uri *uri, struct fetch *fetch)
 {
 	const char *path = evhttp_uri_get_path(uri), *query = evhttp_uri_get_query(uri);
 	int port = evhttp_uri_get_port(uri);
@@ -109,7 +82,7 @@ send_request(struct evhttp_connection *connection, const struct evhttp_uri *uri,
 		errx(EXIT_FAILURE, "out of memory");
 	evhttp_request_set_chunked_cb(req, print_body);
 	if (evhttp_add_header(evhttp_request_get_output_headers(req), "Host", authority) != 0 ||
-	    evhttp_make_request(connection, req, EVHTTP_REQ_GET, target) != 0)
+	    evhttp_make_request(fetch->connection, req, EVHTTP_REQ_GET, target) != 0)
 		errx(EXIT_FAILURE, "cannot make the request");
 	free(target);
 	free(authority);
@@ -118,31 +91,28 @@ send_request(struct evhttp_connection *connection, const struct evhttp_uri *uri,
 static bool
 fetch_uri(const struct evhttp_uri *uri, const char *address, const char *ca_file)
 {
-	const char *written = evhttp_uri_get_host(uri); /* An IPv6 address comes in brackets. */
-	char *host = *written == '[' ? strndup(written + 1, strlen(written) - 2) : strdup(written);
+	const char *host = evhttp_uri_get_host(uri);
 	int port = evhttp_uri_get_port(uri);
-	struct fetch fetch = { .base = event_base_new(), .verdict = X509_V_OK };
-	if (host == NULL || fetch.base == NULL)
+	struct fetch fetch = { .base = event_base_new() };
+	if (fetch.base == NULL)
 		errx(EXIT_FAILURE, "cannot make a base");
 
-	SSL *ssl = new_verifying_ssl(host, ca_file);
-	SSL_set_app_data(ssl, &fetch);
-	fetch.transport = bufferevent_openssl_socket_new(
-		fetch.base, -1, ssl, BUFFEREVENT_SSL_CONNECTING, BEV_OPT_CLOSE_ON_FREE);
-	if (fetch.transport == NULL) /* Passing NULL on would ask for plain HTTP. */
-		errx(EXIT_FAILURE, "out of memory");
+	SSL_CTX *context = trust(ca_file);
+	struct bufferevent *tls = eventail_openssl_client_new(fetch.base, host, context, 0);
+	if (tls == NULL) /* Passing NULL on would ask for plain HTTP. */
+		err(EXIT_FAILURE, "cannot set up TLS");
+	SSL_CTX_free(context);
 	/* With no evdns_base the lookup blocks. Pass one if the loop has other work. */
-	struct evhttp_connection *connection = evhttp_connection_base_bufferevent_new(
-		fetch.base, NULL, fetch.transport, address ? address : host, port < 0 ? 443 : port);
-	if (connection == NULL)
+	fetch.connection = evhttp_connection_base_bufferevent_new(
+		fetch.base, NULL, tls, address ? address : host, port < 0 ? 443 : port);
+	if (fetch.connection == NULL)
 		errx(EXIT_FAILURE, "out of memory");
 
-	send_request(connection, uri, &fetch);
+	send_request(uri, &fetch);
 	event_base_dispatch(fetch.base);
 
-	evhttp_connection_free(connection);
+	evhttp_connection_free(fetch.connection);
 	event_base_free(fetch.base);
-	free(host);
 	return fetch.succeeded;
 }
 
@@ -150,9 +120,7 @@ static bool
 is_https(const struct evhttp_uri *uri)
 {
 	const char *scheme = evhttp_uri_get_scheme(uri), *host = evhttp_uri_get_host(uri);
-	/* An empty name would turn OpenSSL's check of it off. */
-	return scheme != NULL && evutil_ascii_strcasecmp(scheme, "https") == 0 && host != NULL &&
-	       *host != '\0';
+	return scheme != NULL && evutil_ascii_strcasecmp(scheme, "https") == 0 && host != NULL;
 }
 
 int

@@ -3,10 +3,11 @@
 
 #include <event2/bufferevent.h>
 #include <event2/http_struct.h>
+#include <eventail.h>
 
 #include "fuzz/http_peer.h"
 
-enum { METHOD_BITS = 3, EXPECTS_CONTINUE = 4 };
+enum { METHOD_BITS = 3, EXPECTS_CONTINUE = 4, STREAMS = 8, HAS_DEADLINE = 16 };
 
 static int
 note_head(struct evhttp_request *req, void *unused)
@@ -31,6 +32,12 @@ note_done(struct evhttp_request *req, void *outcomes)
 }
 
 static void
+end_body(struct evhttp_request *req, void *unused)
+{
+	eventail_http_end_body(req);
+}
+
+static void
 ask(int fd)
 {
 	static const enum evhttp_cmd_type methods[] = { EVHTTP_REQ_GET, EVHTTP_REQ_HEAD,
@@ -51,6 +58,10 @@ ask(int fd)
 		evhttp_add_header(req->output_headers, "Expect", "100-continue");
 		evbuffer_add(req->output_buffer, "body", 4);
 	}
+	if (run.variant & STREAMS)
+		fuzz_check(eventail_http_stream_body(req, end_body, NULL) == 0);
+	if (run.variant & HAS_DEADLINE)
+		fuzz_check(eventail_http_set_deadline(req, &(struct timeval){ 1000, 0 }) == 0);
 	fuzz_check(evhttp_make_request(conn, req, methods[run.variant & METHOD_BITS], "/") == 0);
 	http_converse();
 	fuzz_check(outcomes == 1);

@@ -5,6 +5,7 @@
 #include <event2/http_compat.h>
 
 #include "http/bufferevent.h"
+#include "http/client/upgrade.h"
 #include "stream/socket/resolver.h"
 #include "sys/alloc.h"
 
@@ -116,6 +117,14 @@ evhttp_connection_base_bufferevent_reuse_new(struct event_base *base, struct evd
 		et_client_connected(conn);
 	}
 	return conn;
+}
+
+void
+et_http_free_but_bufferevent(struct evhttp_connection *conn)
+{
+	bufferevent_set_timeouts(et_http_take_bufferevent(conn), NULL, NULL);
+	conn->open = false;
+	evhttp_connection_free(conn);
 }
 
 /* Settings */

@@ -131,9 +131,9 @@ et_client_connect_event(struct evhttp_connection *conn, short what)
 		client->retries = 0;
 		client->peer_has_answered = true;
 		et_client_connected(conn);
-	} else if (et_stream_socket_is_connected(
-			   conn->bev)) { /* The handshake failed, and would again. */
-		et_client_unreachable(conn, err);
+	} else if (et_stream_socket_is_connected(conn->bev)) {
+		/* The handshake failed, and would again. */
+		et_client_unreachable(conn, err, et_client_stream_failure(conn, err));
 	} else {
 		et_connector_try_next(client->connector, err);
 	}
@@ -168,7 +168,7 @@ failed(void *owner, int err, bool may_pass)
 	struct et_http_client *client = et_client_side(conn);
 	et_http_reset_bufferevent(conn);
 	if (!may_pass) {
-		et_client_unreachable(conn, err);
+		et_client_unreachable(conn, err, et_client_connect_failure(err));
 	} else if (client->options.max_retries < 0 ||
 	           client->retries < client->options.max_retries) {
 		struct timeval delay = retry_delay(client);
@@ -187,7 +187,14 @@ failed(void *owner, int err, bool may_pass)
 static void
 report_no_address(struct evhttp_connection *conn)
 {
-	et_client_unreachable(conn, EHOSTUNREACH);
+	int result = bufferevent_socket_get_dns_error(conn->bev);
+	struct et_client_failure failure = { EVENTAIL_HTTP_BAD_NAME, evutil_gai_strerror(result) };
+	if (conn->address == NULL)
+		failure = (struct et_client_failure){ EVENTAIL_HTTP_UNREACHABLE,
+			                              "there is no address" };
+	else if (result == EVUTIL_EAI_MEMORY)
+		failure = et_client_connect_failure(ENOMEM);
+	et_client_unreachable(conn, EHOSTUNREACH, failure);
 }
 
 static void
@@ -244,12 +251,26 @@ static void
 connect_to_peer(struct evhttp_connection *conn)
 {
 	if (!replace_connector(conn)) {
-		et_client_unreachable(conn, ENOMEM);
+		et_client_unreachable(conn, ENOMEM, et_client_connect_failure(ENOMEM));
 		return;
 	}
 	struct et_connector *connector = et_client_side(conn)->connector;
 	et_connector_set_address(connector, (struct sockaddr *)&conn->peer, conn->peer_size);
 	et_connector_try_all(connector);
+}
+
+enum { LITERAL_ROOM = 80 }; /* For an IPv6 address with a zone. */
+
+/* A URI gives an IPv6 host in brackets. */
+static const char *
+without_brackets(const char *host, char room[static LITERAL_ROOM])
+{
+	size_t len = strlen(host);
+	if (len < 2 || len >= LITERAL_ROOM || host[0] != '[' || host[len - 1] != ']' ||
+	    strchr(host, ':') == NULL)
+		return host;
+	room[len - 2] = '\0';
+	return memcpy(room, host + 1, len - 2);
 }
 
 static void
@@ -264,8 +285,9 @@ connect_by_name(struct evhttp_connection *conn)
 		return;
 	}
 	et_stream_set_dns_error(conn->bev, 0);
-	et_connector_look_up(client->connector, client->options.dns, &hints, conn->address,
-	                     conn->port);
+	char room[LITERAL_ROOM];
+	et_connector_look_up(client->connector, client->options.dns, &hints,
+	                     without_brackets(conn->address, room), conn->port);
 }
 
 /* With EVHTTP_CON_REUSE_CONNECTED_ADDR a name is looked up once. All its addresses are tried until

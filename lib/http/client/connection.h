@@ -4,7 +4,12 @@
 #define ET_HTTP_CLIENT_CONNECTION_H
 
 #include "http/connection.h"
+
+#include <eventail.h>
+
+#include "http/client/options.h"
 #include "http/timer.h"
+#include "sys/error.h"
 
 /* queue.c has the diagram. */
 enum et_client_state {
@@ -13,7 +18,7 @@ enum et_client_state {
 	ET_CLIENT_IDLE,
 	ET_CLIENT_BUSY,
 	ET_CLIENT_ANSWERED,   /* The response is whole, and the request still being written. */
-	ET_CLIENT_MUST_CLOSE, /* It closes once the program has had the response. */
+	ET_CLIENT_MUST_CLOSE, /* It closes after the callback that is running, or from the loop. */
 	ET_CLIENT_CLOSING,    /* The close callback is running. */
 };
 
@@ -34,11 +39,16 @@ struct et_http_client {
 	int flags; /* EVHTTP_CON_*. */
 	bool frees_itself;
 	struct et_connect_options options;
-	struct et_http_timer timer; /* For connect.c while connecting, else for response.c. */
+	struct et_http_timer timer; /* For whatever the present state waits for. */
 
 	/* queue.c */
 	enum et_client_state state;
-	unsigned reporting; /* How many outcomes are being told to the program. */
+	unsigned reporting;   /* How many outcomes are being told to the program. */
+	bool socket_was_kept; /* After a response, so the server may close it at any time. */
+
+	/* failure.c */
+	enum eventail_http_failure failure;
+	char failure_text[128];
 
 	/* connect.c */
 	struct et_connector *connector; /* After a failure it stays, for its addresses. */
@@ -49,7 +59,13 @@ struct et_http_client {
 	bool server_omits_length; /* When it keeps the socket and has no body to send. */
 
 	/* Of the request on the wire */
-	enum { ET_UPLOAD_QUEUED, ET_UPLOAD_AWAITS_CONTINUE, ET_UPLOAD_DROPPED } upload;
+	enum {
+		ET_UPLOAD_QUEUED,
+		ET_UPLOAD_AWAITS_CONTINUE,
+		ET_UPLOAD_STREAMING,
+		ET_UPLOAD_DROPPED
+	} upload;
+	int write_error;     /* Why it was dropped. */
 	bool request_closes; /* It asked for a close, or did not ask for keep-alive in HTTP/1.0. */
 };
 
@@ -60,12 +76,29 @@ et_client_side(const struct evhttp_connection *conn)
 	return conn->role->side == ET_HTTP_CLIENT ? (struct et_http_client *)conn : NULL;
 }
 
+/* failure.c */
+
+struct et_client_failure {
+	enum eventail_http_failure kind;
+	const char *detail; /* May be NULL. */
+};
+
+void et_client_set_failure(struct evhttp_connection *conn, struct et_client_failure failure);
+
+/* What an error means while connecting, and on a socket that has connected. There it may be 0. */
+struct et_client_failure et_client_connect_failure(int err);
+struct et_client_failure et_client_stream_failure(struct evhttp_connection *conn, int err);
+
 /* queue.c */
 
 /* The ways in which connecting ends. `err` is a positive errno value. */
 void et_client_connected(struct evhttp_connection *conn);
-void et_client_unreachable(struct evhttp_connection *conn, int err);
+void et_client_unreachable(struct evhttp_connection *conn, int err,
+                           struct et_client_failure failure);
 void et_client_refused(struct evhttp_connection *conn, int err); /* Or timed out, for good. */
+
+/* The deadline of a request, anywhere in the queue, has come. */
+void et_client_expire(struct evhttp_connection *conn, struct evhttp_request *req);
 
 /* For the role. */
 void et_client_complete(struct evhttp_connection *conn, struct evhttp_request *req);
@@ -99,6 +132,12 @@ struct evhttp_ext_method et_client_method(const struct evhttp_connection *conn, 
 /* These two give 0 or -ENOMEM. The first holds the body back if the request expects a 100. */
 int et_client_send_request(struct evhttp_connection *conn, struct evhttp_request *req);
 int et_client_send_held_body(struct evhttp_connection *conn, struct evhttp_request *req);
+
+/* NULL, or what is wrong with the headers for a body that is streamed. */
+const char *et_client_check_streamed_body(struct evhttp_request *req);
+
+/* The output has drained while ET_UPLOAD_STREAMING. */
+void et_client_ask_for_body(struct evhttp_connection *conn, struct evhttp_request *req);
 
 /* response.c */
 

@@ -1,6 +1,7 @@
 /* A client's queue of requests. They go out one at a time, and each ends in one callback.
  *
  *   CLOSED --a request waits--> CONNECTING --connected--> IDLE --a request waits--> BUSY
+ *   IDLE --a request waits, but the server has closed--> MUST_CLOSE
  *   BUSY --whole response--> IDLE, or MUST_CLOSE if the socket is of no more use
  *   BUSY --whole response, upload unfinished--> ANSWERED --written--> IDLE or MUST_CLOSE
  *   any state --failure, cancel, announced or idle close, after MUST_CLOSE--> CLOSING --> CLOSED
@@ -16,8 +17,12 @@
 #include "http/input.h"
 #include "http/output.h"
 #include "sys/alloc.h"
-#include "sys/error.h"
 #include "sys/log.h"
+#include "sys/socket.h"
+
+static const struct timeval at_once = { 0 };
+
+static void close_idle_socket(struct evhttp_connection *conn);
 
 /* Starting */
 
@@ -35,6 +40,19 @@ send_first_request(struct evhttp_connection *conn)
 		et_http_read_later(conn);
 }
 
+/* The loop may not have run since the server closed. A request that is written then is lost, and
+ * cannot be sent again, since nothing shows that the server did not act on it. */
+static bool
+server_has_closed(const struct evhttp_connection *conn)
+{
+	et_socket_t fd = bufferevent_getfd(conn->bev);
+	if (!et_client_side(conn)->socket_was_kept || fd < 0 ||
+	    et_base_classic_io(conn->bev->ev_base))
+		return false;
+	int ready = et_socket_readiness(fd, ET_READY_PEER_CLOSED);
+	return ready > 0 && (ready & (ET_READY_PEER_CLOSED | ET_READY_FAILED));
+}
+
 /* Does what the queue calls for after an outcome. A new socket waits for the loop, so that failures
  * that come at once neither nest nor starve it. */
 static void
@@ -44,11 +62,14 @@ advance(struct evhttp_connection *conn)
 	if (conn->freed)
 		return;
 	bool has_work = !TAILQ_EMPTY(&conn->requests);
-	if (client->state == ET_CLIENT_IDLE && has_work) {
+	if (client->state == ET_CLIENT_IDLE && has_work && server_has_closed(conn)) {
+		client->state = ET_CLIENT_MUST_CLOSE;
+		et_http_timer_set(&client->timer, &at_once, close_idle_socket);
+	} else if (client->state == ET_CLIENT_IDLE && has_work) {
 		send_first_request(conn);
 	} else if (client->state == ET_CLIENT_CLOSED && has_work) {
 		client->state = ET_CLIENT_CONNECTING;
-		et_http_timer_set(&client->timer, &(struct timeval){ 0 }, et_client_connect);
+		et_http_timer_set(&client->timer, &at_once, et_client_connect);
 	} else if (client->state == ET_CLIENT_CLOSED && client->frees_itself &&
 	           client->reporting == 0) {
 		evhttp_connection_free(conn);
@@ -71,6 +92,9 @@ prepare(struct evhttp_connection *conn, struct evhttp_request *req, enum evhttp_
 	                  : 0;
 	if (err != 0)
 		return et_fail(err, "evhttp_make_request: cannot bind the local address");
+	const char *fault = et_client_check_streamed_body(req);
+	if (fault != NULL)
+		return et_fail(-EINVAL, "evhttp_make_request: %s", fault);
 	char *copy = et_strdup(uri);
 	if (copy == NULL)
 		return et_fail(-ENOMEM, "evhttp_make_request");
@@ -81,7 +105,8 @@ prepare(struct evhttp_connection *conn, struct evhttp_request *req, enum evhttp_
 	req->kind = EVHTTP_REQUEST;
 	if (req->major == 0 && req->minor == 0)
 		req->major = req->minor = 1;
-	return 0;
+	req->evcon = conn;
+	return et_request_start_deadline(req) ? et_fail(-ENOMEM, "evhttp_make_request") : 0;
 }
 
 int
@@ -92,7 +117,6 @@ evhttp_make_request(struct evhttp_connection *evcon, struct evhttp_request *req,
 		et_request_release(req);
 		return -1;
 	}
-	req->evcon = evcon;
 	et_request_enqueue(req, &evcon->requests);
 
 	struct et_http_client *client = et_client_side(evcon);
@@ -111,6 +135,7 @@ void
 et_client_connected(struct evhttp_connection *conn)
 {
 	et_client_side(conn)->state = ET_CLIENT_IDLE;
+	et_client_side(conn)->socket_was_kept = false;
 	conn->open = true;
 	et_http_apply_timeouts(conn);
 	advance(conn);
@@ -134,11 +159,13 @@ disconnect(struct evhttp_connection *conn)
 	client->state = ET_CLIENT_CLOSED;
 }
 
-void
-et_client_fail(struct evhttp_connection *conn, enum evhttp_request_error error)
+/* Ends a request, which may be NULL, with no response. The socket goes too if it was the first. */
+static void
+fail_request(struct evhttp_connection *conn, struct evhttp_request *req,
+             enum evhttp_request_error error, struct et_client_failure failure)
 {
 	int err = et_socket_error();
-	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
+	bool was_first = req == TAILQ_FIRST(&conn->requests);
 	struct evhttp_request callbacks = { 0 };
 	if (req != NULL) {
 		callbacks = *req;
@@ -146,7 +173,9 @@ et_client_fail(struct evhttp_connection *conn, enum evhttp_request_error error)
 	}
 
 	et_client_side(conn)->reporting++;
-	disconnect(conn);
+	et_client_set_failure(conn, failure);
+	if (was_first)
+		disconnect(conn);
 	et_set_socket_error(err);
 	if (callbacks.error_cb != NULL)
 		ET_CALL_PROGRAM(callbacks.error_cb, -1,
@@ -159,10 +188,40 @@ et_client_fail(struct evhttp_connection *conn, enum evhttp_request_error error)
 }
 
 void
-et_client_unreachable(struct evhttp_connection *conn, int err)
+et_client_fail(struct evhttp_connection *conn, enum evhttp_request_error error)
+{
+	static const enum eventail_http_failure kinds[] = {
+		[EVREQ_HTTP_TIMEOUT] = EVENTAIL_HTTP_TIMEOUT,
+		[EVREQ_HTTP_EOF] = EVENTAIL_HTTP_HANG_UP,
+		[EVREQ_HTTP_INVALID_HEADER] = EVENTAIL_HTTP_BAD_RESPONSE,
+		[EVREQ_HTTP_BUFFER_ERROR] = EVENTAIL_HTTP_NO_MEMORY,
+		[EVREQ_HTTP_REQUEST_CANCEL] = EVENTAIL_HTTP_CANCELLED,
+		[EVREQ_HTTP_DATA_TOO_LONG] = EVENTAIL_HTTP_TOO_LARGE,
+	};
+	const struct et_http_client *client = et_client_side(conn);
+	struct et_client_failure failure = { kinds[error], NULL };
+	if (error == EVREQ_HTTP_EOF && !et_http_input_has_ended(conn))
+		failure = (struct et_client_failure){ EVENTAIL_HTTP_CANCELLED,
+			                              "by the header callback" };
+	else if (error == EVREQ_HTTP_EOF && client->upload == ET_UPLOAD_DROPPED)
+		et_set_socket_error(client->write_error);
+	fail_request(conn, TAILQ_FIRST(&conn->requests), error, failure);
+}
+
+void
+et_client_unreachable(struct evhttp_connection *conn, int err, struct et_client_failure failure)
 {
 	et_set_socket_error(err);
-	et_client_fail(conn, EVREQ_HTTP_EOF);
+	fail_request(conn, TAILQ_FIRST(&conn->requests), EVREQ_HTTP_EOF, failure);
+}
+
+void
+et_client_expire(struct evhttp_connection *conn, struct evhttp_request *req)
+{
+	et_set_socket_error(ETIMEDOUT);
+	fail_request(
+		conn, req, EVREQ_HTTP_TIMEOUT,
+		(struct et_client_failure){ EVENTAIL_HTTP_TIMEOUT, "the deadline has passed" });
 }
 
 /* Gives a request that has left its connection back to the program. It may be made again. */
@@ -191,6 +250,7 @@ et_client_refused(struct evhttp_connection *conn, int err)
 	disconnect(conn);
 	while ((req = TAILQ_FIRST(&refused)) != NULL) {
 		et_request_dequeue(req);
+		et_client_set_failure(conn, et_client_connect_failure(err));
 		et_set_socket_error(err);
 		call_done_cb(req);
 	}
@@ -210,6 +270,8 @@ succeed(struct evhttp_connection *conn)
 	et_request_pin(req);
 
 	client->reporting++;
+	client->failure = EVENTAIL_HTTP_NO_FAILURE;
+	client->socket_was_kept = !et_response_opens_tunnel(req);
 	client->state = fate == ET_SOCKET_KEPT ? ET_CLIENT_IDLE : ET_CLIENT_MUST_CLOSE;
 	if (fate == ET_SOCKET_CLOSES_FIRST)
 		disconnect(conn);
@@ -238,8 +300,9 @@ void
 et_client_complete(struct evhttp_connection *conn, struct evhttp_request *req)
 {
 	int first_refusal = conn->reader.summary.close ? 300 : 400;
-	if (req->response_code < first_refusal && !et_http_input_has_ended(conn) &&
-	    et_http_has_unsent(conn))
+	bool is_uploading =
+		et_client_side(conn)->upload == ET_UPLOAD_STREAMING || et_http_has_unsent(conn);
+	if (req->response_code < first_refusal && !et_http_input_has_ended(conn) && is_uploading)
 		et_client_side(conn)->state = ET_CLIENT_ANSWERED;
 	else
 		succeed(conn);
@@ -248,7 +311,11 @@ et_client_complete(struct evhttp_connection *conn, struct evhttp_request *req)
 void
 et_client_drained(struct evhttp_connection *conn)
 {
-	if (et_client_side(conn)->state == ET_CLIENT_ANSWERED)
+	const struct et_http_client *client = et_client_side(conn);
+	bool is_on_wire = client->state == ET_CLIENT_BUSY || client->state == ET_CLIENT_ANSWERED;
+	if (is_on_wire && client->upload == ET_UPLOAD_STREAMING)
+		et_client_ask_for_body(conn, TAILQ_FIRST(&conn->requests));
+	else if (client->state == ET_CLIENT_ANSWERED)
 		succeed(conn);
 }
 
@@ -264,22 +331,32 @@ et_client_readable(struct evhttp_connection *conn)
 		close_idle_socket(conn);
 }
 
+/* A server that refuses an upload often says why, and closes with the rest unread. */
+static bool
+may_have_answered(const struct evhttp_connection *conn, short what, int err)
+{
+	if ((what & BEV_EVENT_READING) || !((conn->bev->enabled & EV_READ) || conn->paused))
+		return false;
+	return err == EPIPE || err == ECONNRESET ||
+	       (et_client_side(conn)->flags & EVHTTP_CON_READ_ON_WRITE_ERROR);
+}
+
 static void
 event_while_busy(struct evhttp_connection *conn, short what)
 {
 	struct et_http_client *client = et_client_side(conn);
+	int err = et_socket_error();
 	if (what & BEV_EVENT_TIMEOUT) {
 		et_client_fail(conn, EVREQ_HTTP_TIMEOUT);
 	} else if ((what & ~BEV_EVENT_READING) == BEV_EVENT_EOF) { /* A TLS filter gives it bare. */
 		et_http_end_input(conn);
 		et_http_read_message(conn);
-	} else if (!(what & BEV_EVENT_READING) &&
-	           (client->flags & EVHTTP_CON_READ_ON_WRITE_ERROR) &&
-	           (conn->bev->enabled & EV_READ)) {
+	} else if (may_have_answered(conn, what, err)) {
 		client->upload = ET_UPLOAD_DROPPED;
+		client->write_error = err;
 		et_http_drop_output(conn);
 	} else {
-		et_client_fail(conn, EVREQ_HTTP_EOF);
+		et_client_unreachable(conn, err, et_client_stream_failure(conn, err));
 	}
 }
 

@@ -67,6 +67,7 @@ allow_for_no_body(struct evhttp_connection *conn, const struct evhttp_request *r
 {
 	struct et_http_client *client = et_client_side(conn);
 	if (!no_body_has_come(conn) || conn->reader.summary.close ||
+	    et_http_timer_is_set(&client->timer) ||
 	    evhttp_find_header(req->input_headers, "Connection") == NULL)
 		return;
 	if (client->server_omits_length)

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <event2/buffer.h>
 
+#include "http/client/options.h"
 #include "http/server/connection.h"
 #include "sys/cache.h"
 
@@ -17,6 +18,8 @@ destroy(struct evhttp_request *req)
 		evbuffer_free(req->output_buffer);
 	if (req->uri_elems != NULL)
 		evhttp_uri_free(req->uri_elems);
+	if (et_request_of(req)->options != NULL)
+		et_free(et_request_of(req)->options);
 	et_free(req->uri);
 	et_free(req->remote_host);
 	et_free(req->host_cache);
@@ -80,6 +83,8 @@ et_request_detach(struct evhttp_request *req)
 {
 	et_request_dequeue(req);
 	req->evcon = NULL;
+	if (et_unlikely(et_request_of(req)->options != NULL))
+		et_request_stop_deadline(et_request_of(req)->options);
 }
 
 void

@@ -34,6 +34,7 @@ struct et_request {
 	unsigned pins;                  /* Not in `flags`, which a worker thread may be using. */
 	bool freed;                     /* While pinned. */
 	struct et_http_reply reply;
+	struct et_request_options *options; /* A client's, and usually NULL. */
 };
 
 static inline struct et_request *

@@ -6,7 +6,7 @@ check_PROGRAMS += %D%/check
 	%D%/peers.c %D%/memory.c %D%/random_use.c
 %C%_check_SOURCES += %D%/later_names.c %D%/server_closing.c %D%/splitting.c %D%/callbacks.c \
 	%D%/faults.c
-%C%_check_SOURCES += %D%/client_sandbox.c %D%/private_calls.c
+%C%_check_SOURCES += %D%/client_outcomes.c %D%/client_streaming.c %D%/client_sandbox.c %D%/private_calls.c
 %C%_check_SOURCES += %D%/pace.c %D%/workers.c
 %C%_check_SOURCES += %D%/drain.c %D%/pipeline.c %D%/shortage.c
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
