@@ -4,6 +4,7 @@
 EMULATOR names a command to run them under.
 """
 
+import asyncio
 import http.client
 import json
 import os
@@ -19,6 +20,11 @@ import threading
 import unittest
 from contextlib import closing, contextmanager
 from pathlib import Path
+
+try:
+    import websockets
+except ImportError:
+    websockets = None
 
 EXAMPLES = Path(os.environ["top_builddir"]) / "docs/examples"
 LIBRARIES = os.environ["LIBRARIES"].split()
@@ -358,6 +364,44 @@ class Https(unittest.TestCase):
         self.assertEqual(heard, ["shop.test", "GET /a?b HTTP/1.1", "Host: shop.test:PORT"])
         self.assertEqual((result.returncode, result.stderr), (0, ""))
         self.assertTrue(result.stdout == body)
+
+    def talk_to_python(self, scheme, *messages, host="shop.test"):
+        """Runs websocket_client against an echo server, which closes when it hears "bye"."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.chain, self.key)
+
+        async def echo(peer, *unused_path):
+            async for message in peer:
+                if message == "bye":
+                    return await peer.close(4000, "as you wish")
+                await (await peer.ping())
+                await peer.send([message[:1], message[1:]])
+
+        async def play():
+            options = {"subprotocols": ["echo"], "ssl": context if scheme == "wss" else None}
+            async with websockets.serve(echo, LOOPBACK, 0, **options) as server:
+                url = f"{scheme}://{host}:{next(iter(server.sockets)).getsockname()[1]}/"
+                words = "-c", self.chain, "-a", LOOPBACK, "-p", "chat, echo", url, *messages
+                return await asyncio.to_thread(run, "websocket_client", *words)
+
+        if websockets is None:
+            self.skipTest("the websockets package is not installed")
+        return asyncio.run(play())
+
+    def test_the_websocket_client_is_echoed_plain_and_over_tls(self):
+        messages = ["grüß", "x" * 126, "y" * 70000]
+        for scheme in "ws", "wss":
+            result = self.talk_to_python(scheme, *messages)
+            self.assertEqual((result.returncode, result.stderr), (0, ""))
+            self.assertTrue(result.stdout.splitlines() == ["subprotocol: echo", *messages])
+
+    def test_the_websocket_client_tells_why_a_session_ended(self):
+        for host, cause in [
+            ("shop.test", "4000 as you wish"),
+            ("bank.test", "1006 bad certificate: hostname mismatch"),
+        ]:
+            result = self.talk_to_python("wss", "bye", host=host)
+            self.assertEqual((result.returncode, result.stderr), (1, f"websocket_client: {cause}\n"))
 
     def test_the_client_fails_on_a_body_that_is_cut_short(self):
         for framing in b"Content-Length: 100", b"Connection: close":

@@ -107,6 +107,12 @@ EXAMPLE_TOOLS += %D%/https_service
 %C%_https_service_LDFLAGS = $(PROGRAM_LINKING)
 %C%_https_service_LDADD = libevent_openssl.la libevent_extra.la libevent_core.la $(OPENSSL_LIBS)
 
+EXAMPLE_TOOLS += %D%/websocket_client
+%C%_websocket_client_CPPFLAGS = $(PUBLIC_CPPFLAGS)
+%C%_websocket_client_CFLAGS = $(PROGRAM_CFLAGS) $(OPENSSL_CFLAGS)
+%C%_websocket_client_LDFLAGS = $(PROGRAM_LINKING)
+%C%_websocket_client_LDADD = libevent_openssl.la libevent_extra.la libevent_core.la $(OPENSSL_LIBS)
+
 EXAMPLE_TOOLS += %D%/https_client
 %C%_https_client_CPPFLAGS = $(PUBLIC_CPPFLAGS)
 %C%_https_client_CFLAGS = $(PROGRAM_CFLAGS) $(OPENSSL_CFLAGS)

@@ -6,11 +6,10 @@
  * Given a port, it serves ws://127.0.0.1:PORT/chat until it is stopped. Without one, a guest in
  * the same process joins, speaks, hears itself and leaves.
  */
-#include <event2/buffer.h>
-#include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/ws.h>
+#include <eventail.h>
 
 #include <netinet/in.h>
 #include <stdbool.h>
@@ -26,18 +25,14 @@ static bool heard;
 static void
 pass_on(struct evws_connection *from, int type, const unsigned char *data, size_t len, void *seat)
 {
-	char *text = type == WS_TEXT_FRAME ? strndup((const char *)data, len) : NULL;
-	for (int i = 0; text != NULL && i < SEATS; i++) {
-		if (seats[i] == NULL)
-			continue;
-		/* Someone who does not listen must not make the room's memory grow. */
-		struct bufferevent *transport = evws_connection_get_bufferevent(seats[i]);
-		if (evbuffer_get_length(bufferevent_get_output(transport)) > MOST_UNSENT)
-			evws_connection_free(seats[i]);
-		else
-			evws_send_text(seats[i], text);
-	}
-	free(text);
+	struct evws_connection *behind[SEATS];
+	if (type != WS_TEXT_FRAME)
+		return;
+	/* Someone who does not listen must not make the room's memory grow. */
+	ev_ssize_t count =
+		eventail_ws_broadcast(seats, SEATS, type, data, len, MOST_UNSENT, behind);
+	for (ev_ssize_t i = 0; i < count; i++)
+		evws_connection_free(behind[i]);
 }
 
 static void
@@ -53,8 +48,11 @@ join(struct evhttp_request *req, void *unused)
 		if (seats[i] != NULL)
 			continue;
 		seats[i] = evws_new_session(req, pass_on, NULL, 0); /* This answers `req`. */
-		if (seats[i] != NULL)
-			evws_connection_set_closecb(seats[i], leave, &seats[i]);
+		if (seats[i] == NULL)
+			return;
+		evws_connection_set_closecb(seats[i], leave, &seats[i]);
+		/* Someone whose network has gone must not keep a seat. */
+		eventail_ws_set_keepalive(seats[i], &(struct timeval){ 30, 0 }, NULL);
 		return;
 	}
 	evhttp_send_error(req, HTTP_SERVUNAVAIL, NULL);
@@ -63,31 +61,34 @@ join(struct evhttp_request *req, void *unused)
 /* The guest, in place of a browser */
 
 static void
-guest_done(struct bufferevent *guest, short what, void *base)
+guest_hears(struct evws_connection *guest, int type, const unsigned char *data, size_t len,
+            void *base)
 {
-	if (what & BEV_EVENT_CONNECTED)
-		return;
-	heard = evbuffer_search(bufferevent_get_input(guest), "\x81\x05hello", 7, NULL).pos >= 0;
+	heard = len == strlen("hello") && memcmp(data, "hello", len) == 0;
+	evws_close(guest, WS_CR_NORMAL);
+}
+
+static void
+guest_done(struct evws_connection *guest, void *base)
+{
 	puts(heard ? "the guest heard its hello" : "the guest heard nothing");
-	bufferevent_free(guest);
 	event_base_loopbreak(base);
 }
 
 static void
 invite_guest(struct event_base *base, evutil_socket_t listening)
 {
-	static const char script[] =
-		"GET /chat HTTP/1.1\r\nHost: room\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-		"Sec-WebSocket-Key: Z3Vlc3QgaW4gdGhlIHJvbw==\r\nSec-WebSocket-Version: 13\r\n\r\n"
-		"\x81\x85\0\0\0\0hello" /* A text frame, */
-		"\x88\x80\0\0\0\0";     /* and a close frame. */
-	struct sockaddr_in at;
+	struct sockaddr_in at = { 0 };
+	char url[64];
 	getsockname(listening, (struct sockaddr *)&at, &(socklen_t){ sizeof at });
-	struct bufferevent *guest = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
-	bufferevent_setcb(guest, NULL, NULL, guest_done, base);
-	bufferevent_socket_connect(guest, (struct sockaddr *)&at, sizeof at);
-	bufferevent_write(guest, script, sizeof script - 1);
-	bufferevent_enable(guest, EV_READ);
+	snprintf(url, sizeof url, "ws://127.0.0.1:%d/chat", ntohs(at.sin_port));
+	struct eventail_ws_options options = { .on_message = guest_hears,
+		                               .on_close = guest_done,
+		                               .arg = base };
+	struct evws_connection *guest = eventail_ws_connect(base, url, &options);
+	if (guest == NULL)
+		exit(EXIT_FAILURE);
+	evws_send_text(guest, "hello");
 }
 
 int

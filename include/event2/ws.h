@@ -1,6 +1,7 @@
 /**
  * @file event2/ws.h
  * The server's side of WebSockets (RFC 6455), as in libevent 2.2. Link with libevent_extra.
+ * eventail.h adds a client, pings and broadcasts.
  *
  * Callbacks run on the loop's thread, and may send on, close or free any session.
  */
@@ -22,7 +23,7 @@ extern "C" {
 struct bufferevent;
 struct evhttp_request;
 
-/** A session with one client. */
+/** A session with one peer. */
 struct evws_connection;
 
 /** A message of valid UTF-8. */
@@ -39,8 +40,9 @@ struct evws_connection;
 /** A message was too long. */
 #define WS_CR_DATA_TOO_BIG 1009
 
-/** Receives one whole message of up to 10 MiB. `type` is WS_TEXT_FRAME or WS_BINARY_FRAME. `data`
- * is never NULL, has no NUL after it, and lasts until the callback returns. */
+/** Receives one whole message of up to 10 MiB, by default. `type` is WS_TEXT_FRAME or
+ * WS_BINARY_FRAME. `data` is never NULL, has no NUL after it, and lasts until the callback returns.
+ */
 typedef void (*ws_on_msg_cb)(struct evws_connection *ws, int type, const unsigned char *data,
                              size_t len, void *arg);
 

@@ -30,7 +30,7 @@ et_ws_pause_reading(struct evws_connection *ws, bool paused)
 	if (paused)
 		bufferevent_disable(ws->http.bev, EV_READ);
 	else if (ws->input != ET_WS_INPUT_ENDED && bufferevent_enable(ws->http.bev, EV_READ) != 0)
-		et_ws_give_up(ws);
+		et_ws_give_up(ws, "out of memory");
 }
 
 static void
@@ -40,7 +40,7 @@ answer_control_frame(struct evws_connection *ws, const struct et_ws_payload *con
 	if (control->opcode == ET_WS_PING) {
 		et_ws_send_frame(ws, ET_WS_PONG, payload);
 	} else if (control->opcode == ET_WS_CLOSE) {
-		et_ws_on_close_frame(ws, et_ws_answer_close(payload));
+		et_ws_on_close_frame(ws, payload);
 	}
 }
 
@@ -80,7 +80,7 @@ next_message(struct evws_connection *ws, const struct turn *turn, struct et_ws_p
 		*message = (struct et_ws_payload){ 0 };
 		enum et_ws_code fault = et_ws_read(&ws->reader, input, message);
 		if (fault) {
-			et_ws_close_locked(ws, fault);
+			et_ws_fail(ws, fault);
 		} else if (message->opcode == ET_WS_CONTINUATION) {
 			expect_more(ws);
 			break;
@@ -98,6 +98,11 @@ next_message(struct evws_connection *ws, const struct turn *turn, struct et_ws_p
 static void
 release_message(struct evws_connection *ws, const struct et_ws_payload *message)
 {
+	if (message->lent > 0) {
+		if (!ws->freed)
+			evbuffer_drain(ws->http.bev->input, message->lent);
+		return;
+	}
 	if (message->len >= LARGE_MESSAGE && !ws->freed &&
 	    event_add(&ws->block_expiry, &block_lifetime) == 0)
 		et_ws_reader_reuse(&ws->reader, message);
@@ -123,4 +128,10 @@ et_ws_deliver(struct evws_connection *ws)
 			return;
 		bufferevent_lock(bev);
 	}
+}
+
+void
+eventail_ws_set_max_message(struct evws_connection *ws, size_t size)
+{
+	ws->reader.max_message = ET_MIN(size, (size_t)EV_SSIZE_MAX / 2);
 }

@@ -1,5 +1,6 @@
 /* A WebSocket session's life (RFC 6455), from the upgrade to the close callback.
  *
+ *   CONNECTING --handshake done--> OPEN
  *   OPEN --close frame queued, or input ended--> FLUSHING --all output sent--> CLOSING
  *   CLOSING --the transport has closed gracefully--> CLOSED
  *   any state --write error, no memory, evws_connection_free--> CLOSED
@@ -14,14 +15,14 @@
 #include "ws/session.h"
 
 #include <errno.h>
-#include <eventail.h>
 
 #include "event/callee.h"
 #include "sys/alloc.h"
 #include "sys/assert.h"
 #include "sys/lock.h"
 #include "sys/log.h"
-#include "ws/handshake.h"
+
+enum { DEFAULT_MAX_MESSAGE = 10 << 20 };
 
 static const struct timeval close_timeout = { 10, 0 };
 
@@ -39,9 +40,20 @@ et_ws_advance_later(struct evws_connection *ws)
 		et_defer(ws->http.bev->ev_base, &ws->later);
 }
 
-void
-et_ws_give_up(struct evws_connection *ws)
+static void
+note_cause(struct evws_connection *ws, unsigned code, struct et_span reason)
 {
+	if (ws->has_cause)
+		return;
+	ws->has_cause = true;
+	ws->close_code = (uint16_t)code;
+	ws->close_reason = reason.len > 0 ? et_strmemdup(reason.data, reason.len) : NULL;
+}
+
+void
+et_ws_give_up(struct evws_connection *ws, const char *reason)
+{
+	note_cause(ws, ET_WS_ABNORMAL, et_span_of(reason));
 	set_state(ws, ET_WS_CLOSED);
 	et_ws_advance_later(ws);
 }
@@ -52,7 +64,7 @@ static void
 renew_deadline(struct evws_connection *ws)
 {
 	if (event_add(&ws->deadline, &close_timeout) != 0)
-		et_ws_give_up(ws);
+		et_ws_give_up(ws, "out of memory");
 }
 
 static void
@@ -74,7 +86,7 @@ et_ws_watch_output(struct evws_connection *ws, bool on)
 	if (on && ws->output_watch == NULL) {
 		ws->output_watch = evbuffer_add_cb(output, output_changed, ws);
 		if (ws->output_watch == NULL)
-			et_ws_give_up(ws);
+			et_ws_give_up(ws, "out of memory");
 	} else if (!on && ws->output_watch != NULL) {
 		evbuffer_remove_cb_entry(output, ws->output_watch);
 		ws->output_watch = NULL;
@@ -89,9 +101,11 @@ start_flushing(struct evws_connection *ws)
 	et_ws_advance_later(ws);
 }
 
-void
-et_ws_close_locked(struct evws_connection *ws, unsigned code)
+static void
+close_locked(struct evws_connection *ws, unsigned code)
 {
+	if (ws->state == ET_WS_CONNECTING)
+		et_ws_give_up(ws, "");
 	if (ws->state != ET_WS_OPEN)
 		return;
 	start_flushing(ws);
@@ -100,12 +114,44 @@ et_ws_close_locked(struct evws_connection *ws, unsigned code)
 	                   (struct et_span){ body, et_ws_may_send_code(code) ? sizeof body : 0 });
 }
 
+static const char *
+describe(enum et_ws_code fault)
+{
+	switch (fault) {
+	case ET_WS_GOING_AWAY:
+		return "timed out";
+	case ET_WS_BAD_TEXT:
+		return "the peer sent text that is not UTF-8";
+	case ET_WS_TOO_BIG:
+		return "the peer sent a message that is too long";
+	case ET_WS_INTERNAL_ERROR:
+		return "out of memory";
+	case ET_WS_TRY_LATER:
+		return "the server is over its memory limit";
+	default:
+		return "the peer broke the protocol";
+	}
+}
+
 void
-et_ws_on_close_frame(struct evws_connection *ws, unsigned code)
+et_ws_fail(struct evws_connection *ws, enum et_ws_code code)
+{
+	note_cause(ws, ET_WS_ABNORMAL, et_span_of(describe(code)));
+	close_locked(ws, code);
+}
+
+void
+et_ws_on_close_frame(struct evws_connection *ws, struct et_span payload)
 {
 	if (ws->input == ET_WS_INPUT_OPEN)
 		ws->input = ET_WS_INPUT_CLOSE_FRAME;
-	et_ws_close_locked(ws, code);
+	unsigned answer = et_ws_answer_close(payload);
+	if (payload.len == 0)
+		note_cause(ws, ET_WS_CODE_ABSENT, payload);
+	else if (payload.len >= 2 &&
+	         answer == ((uint8_t)payload.data[0] * 256U | (uint8_t)payload.data[1]))
+		note_cause(ws, answer, (struct et_span){ payload.data + 2, payload.len - 2 });
+	et_ws_fail(ws, answer); /* Unless the frame was bad, the cause is known by now. */
 }
 
 static void
@@ -113,9 +159,11 @@ on_transport_closed(struct bufferevent *bev, int error, void *arg)
 {
 	struct evws_connection *ws = arg;
 	bufferevent_lock(bev);
-	if (error == 0 && ws->input == ET_WS_INPUT_CLOSE_FRAME) /* Its close_notify may yet come. */
+	/* Its close_notify may yet come. */
+	if (error == 0 && ws->input == ET_WS_INPUT_CLOSE_FRAME && ws->client == NULL)
 		et_http_linger(ws->http.server, bev);
-	et_ws_give_up(ws);
+	set_state(ws, ET_WS_CLOSED);
+	et_ws_advance_later(ws);
 	bufferevent_unlock(bev);
 }
 
@@ -148,6 +196,24 @@ continue_closing(struct evws_connection *ws)
 
 /* What drives a session */
 
+static void
+destroy(struct evws_connection *ws)
+{
+	et_free(ws->close_reason);
+	et_free(ws);
+}
+
+/* The server may refuse other requests for this, and their callbacks may free the session. */
+static void
+charge_server(struct evws_connection *ws)
+{
+	size_t room = ws->reader.message.room;
+	if (ws->client != NULL || room == ws->charged)
+		return;
+	ws->charged = room;
+	et_http_charge_session(&ws->http, room);
+}
+
 /* Does all that can be done now, which may be to free the session. */
 static void
 advance(struct evws_connection *ws)
@@ -158,17 +224,21 @@ advance(struct evws_connection *ws)
 	et_ws_deliver(ws);
 	ws->advancing = false;
 	if (ws->freed) {
-		et_free(ws);
+		destroy(ws);
 		return;
 	}
-	if (ws->state == ET_WS_OPEN && ws->input == ET_WS_INPUT_ENDED && !ws->paused)
+	if (ws->state == ET_WS_OPEN && ws->input == ET_WS_INPUT_ENDED && !ws->paused) {
+		note_cause(ws, ET_WS_ABNORMAL, et_span_of("the connection was lost"));
 		start_flushing(ws);
+	}
 	if (ws->state == ET_WS_FLUSHING || ws->state == ET_WS_CLOSING)
 		continue_closing(ws);
 	bool over = ws->state == ET_WS_CLOSED;
 	bufferevent_unlock(ws->http.bev);
 	if (over)
 		evws_connection_free(ws);
+	else
+		charge_server(ws);
 }
 
 static void
@@ -182,6 +252,8 @@ static void
 on_read(struct bufferevent *bev, void *arg)
 {
 	struct evws_connection *ws = arg;
+	if (ws->keepalive != NULL)
+		et_ws_note_input(ws);
 	if (ws->threadsafe) /* Our caller may hold the lock. */
 		et_ws_advance_later(ws);
 	else
@@ -198,9 +270,9 @@ on_event(struct bufferevent *bev, short what, void *arg)
 	bufferevent_lock(bev);
 	ws->input = ET_WS_INPUT_ENDED;
 	if (what & BEV_EVENT_WRITING || (failed && et_ws_unsent(ws) > 0))
-		et_ws_give_up(ws);
+		et_ws_give_up(ws, "the connection was lost");
 	else if (what & BEV_EVENT_TIMEOUT)
-		et_ws_close_locked(ws, ET_WS_GOING_AWAY);
+		et_ws_fail(ws, ET_WS_GOING_AWAY);
 	et_ws_advance_later(ws); /* Messages that came before the end are still delivered. */
 	bufferevent_unlock(bev);
 }
@@ -212,63 +284,61 @@ on_deadline(evutil_socket_t fd, short what, void *ws)
 }
 
 static void
-on_block_expiry(evutil_socket_t fd, short what, void *reader)
+on_block_expiry(evutil_socket_t fd, short what, void *arg)
 {
-	et_ws_reader_trim(reader);
+	struct evws_connection *ws = arg;
+	et_ws_reader_trim(&ws->reader);
+	charge_server(ws);
 }
 
 /* Making and freeing */
 
-static void
-drop(struct et_http_session *http)
-{
-	evws_connection_free(ET_CONTAINER_OF(http, struct evws_connection, http));
-}
-
 /* A bufferevent takes on the lock that its buffer is given. Having one already is no failure. */
-static bool
-enable_locking(struct evhttp_connection *conn)
+int
+et_ws_enable_locking(struct bufferevent *bev)
 {
 	if (!et_locks_available()) {
-		et_warn("evws_new_session: BEV_OPT_THREADSAFE needs threads to be set up");
-		return false;
+		et_warn("WebSockets: BEV_OPT_THREADSAFE needs threads to be set up");
+		return -EINVAL;
 	}
 	errno = 0;
-	return conn != NULL &&
-	       (evbuffer_enable_locking(evhttp_connection_get_bufferevent(conn)->output, NULL) ==
-	                0 ||
-	        errno != ENOMEM);
+	return evbuffer_enable_locking(bev->output, NULL) == 0 || errno != ENOMEM ? 0 : -ENOMEM;
 }
 
 struct evws_connection *
-evws_new_session(struct evhttp_request *req, ws_on_msg_cb on_message, void *arg, int options)
+et_ws_new(ws_on_msg_cb on_message, void *arg, int options)
 {
-	bool threadsafe = options & BEV_OPT_THREADSAFE;
-	int refusal = et_ws_prepare_answer(req);
-	if (!refusal && threadsafe && !enable_locking(evhttp_request_get_connection(req)))
-		refusal = HTTP_INTERNAL;
-	struct evws_connection *ws = refusal ? NULL : et_calloc(1, sizeof *ws);
-	if (ws == NULL) {
-		et_ws_refuse(req, refusal ? refusal : HTTP_INTERNAL);
+	struct evws_connection *ws = et_calloc(1, sizeof *ws);
+	if (ws == NULL)
 		return NULL;
-	}
-	ws->http.drop = drop;
 	ws->on_message = on_message;
 	ws->message_arg = arg;
-	ws->threadsafe = threadsafe;
-	if (!et_http_upgrade(req, &ws->http)) {
-		et_free(ws);
-		return NULL;
-	}
+	ws->threadsafe = options & BEV_OPT_THREADSAFE;
+	ws->reader.max_message = DEFAULT_MAX_MESSAGE;
+	return ws;
+}
 
+void
+et_ws_attach(struct evws_connection *ws)
+{
 	struct bufferevent *bev = ws->http.bev;
 	et_defer_init(&ws->later, bufferevent_get_priority(bev), on_later, ws);
 	evtimer_assign(&ws->deadline, bev->ev_base, on_deadline, ws);
-	evtimer_assign(&ws->block_expiry, bev->ev_base, on_block_expiry, &ws->reader);
+	evtimer_assign(&ws->block_expiry, bev->ev_base, on_block_expiry, ws);
+}
+
+void
+et_ws_open(struct evws_connection *ws)
+{
+	struct bufferevent *bev = ws->http.bev;
+	set_state(ws, ET_WS_OPEN);
+	ws->reader.sender = ws->client != NULL ? ET_WS_SERVER : ET_WS_CLIENT;
+	/* A filter or a pair may pass on bytes that are someone else's. */
+	ws->reader.may_lend = ws->client != NULL || (bufferevent_get_underlying(bev) == NULL &&
+	                                             bufferevent_getfd(bev) >= 0);
 	bufferevent_setcb(bev, on_read, NULL, on_event, ws);
 	if (evbuffer_get_length(bev->input) > 0)
 		et_ws_advance_later(ws);
-	return ws;
 }
 
 void
@@ -278,7 +348,7 @@ evws_connection_free(struct evws_connection *ws)
 		return;
 	struct bufferevent *bev = ws->http.bev;
 	bufferevent_lock(bev);
-	ws->freed = true;
+	ws->freed = ws->has_cause = true;
 	set_state(ws, ET_WS_CLOSED);
 	et_ws_watch_output(ws, false);
 	bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
@@ -288,21 +358,26 @@ evws_connection_free(struct evws_connection *ws)
 	event_debug_unassign(&ws->deadline);
 	event_del(&ws->block_expiry);
 	event_debug_unassign(&ws->block_expiry);
-	et_http_leave_server(&ws->http); /* First, since the callback may free the server. */
+	et_ws_stop_keepalive(ws);
+	if (ws->http.server != NULL) /* First, since the callback may free the server. */
+		et_http_leave_server(&ws->http);
 
 	if (ws->on_close != NULL)
 		ET_CALL_PROGRAM(ws->on_close, -1, ws->on_close(ws, ws->close_arg));
+	if (ws->client != NULL)
+		et_ws_client_free(ws->client);
 	et_http_close_session(&ws->http);
 	et_ws_reader_clear(&ws->reader);
 	if (!ws->advancing)
-		et_free(ws);
+		destroy(ws);
 }
 
 void
 evws_close(struct evws_connection *ws, uint16_t reason)
 {
 	bufferevent_lock(ws->http.bev);
-	et_ws_close_locked(ws, reason);
+	ws->has_cause = true;
+	close_locked(ws, reason);
 	bufferevent_unlock(ws->http.bev);
 }
 
@@ -317,4 +392,15 @@ struct bufferevent *
 evws_connection_get_bufferevent(struct evws_connection *ws)
 {
 	return ws->http.bev;
+}
+
+int
+eventail_ws_get_close(struct evws_connection *ws, const char **reason)
+{
+	bufferevent_lock(ws->http.bev);
+	int code = ws->close_code;
+	if (reason != NULL)
+		*reason = ws->close_reason != NULL ? ws->close_reason : "";
+	bufferevent_unlock(ws->http.bev);
+	return code;
 }

@@ -6,12 +6,13 @@
 #include <event2/bufferevent.h>
 #include <event2/bufferevent_struct.h>
 #include <event2/ws.h>
+#include <eventail.h>
 
 #include "event/defer.h"
 #include "http/server/upgrade.h"
 #include "ws/reader.h"
 
-enum et_ws_state { ET_WS_OPEN, ET_WS_FLUSHING, ET_WS_CLOSING, ET_WS_CLOSED };
+enum et_ws_state { ET_WS_CONNECTING, ET_WS_OPEN, ET_WS_FLUSHING, ET_WS_CLOSING, ET_WS_CLOSED };
 
 enum et_ws_input {
 	ET_WS_INPUT_OPEN,
@@ -20,7 +21,8 @@ enum et_ws_input {
 };
 
 struct evws_connection {
-	struct et_http_session http;
+	struct et_http_session http; /* A client's has only its `bev`. */
+	struct et_ws_client *client; /* NULL on a server. */
 	enum et_ws_state state;
 	enum et_ws_input input;
 	bool threadsafe;
@@ -32,6 +34,15 @@ struct evws_connection {
 
 	struct et_ws_reader reader;
 	size_t last_message_len;
+	size_t charged;                    /* To the server's memory budget. */
+	int64_t queued;                    /* All the output so far. */
+	struct et_ws_keepalive *keepalive; /* NULL unless the program asked. */
+
+	/* Why it is ending. The first cause stands. */
+	bool has_cause;
+	uint16_t close_code;
+	char *close_reason; /* May be NULL. */
+
 	ws_on_msg_cb on_message;
 	void *message_arg;
 	ws_on_close_cb on_close;
@@ -48,14 +59,22 @@ struct evws_connection {
 /* Has the loop do whatever the session's state calls for. */
 void et_ws_advance_later(struct evws_connection *ws);
 
-/* Sends a close frame with `code`, if the session is open. */
-void et_ws_close_locked(struct evws_connection *ws, unsigned code);
+/* Making one, which needs no lock. It is attached once it has its bufferevent, and opened once the
+ * handshake is done. */
+struct evws_connection *et_ws_new(ws_on_msg_cb on_message, void *arg, int options);
+void et_ws_attach(struct evws_connection *ws);
+void et_ws_open(struct evws_connection *ws);
 
-/* The peer has sent a close frame, to which `code` is the answer. */
-void et_ws_on_close_frame(struct evws_connection *ws, unsigned code);
+/* For BEV_OPT_THREADSAFE. 0 or -errno. */
+int et_ws_enable_locking(struct bufferevent *bev);
+
+/* Closes for a fault, with a close frame if the session is open. */
+void et_ws_fail(struct evws_connection *ws, enum et_ws_code code);
+
+void et_ws_on_close_frame(struct evws_connection *ws, struct et_span payload);
 
 /* Ends the session with no close frame. */
-void et_ws_give_up(struct evws_connection *ws);
+void et_ws_give_up(struct evws_connection *ws, const char *reason);
 
 /* While it is on, the session advances whenever output reaches the socket. */
 void et_ws_watch_output(struct evws_connection *ws, bool on);
@@ -69,8 +88,8 @@ size_t et_ws_unsent(const struct evws_connection *ws);
 bool et_ws_append_frame(struct evws_connection *ws, enum et_ws_opcode opcode,
                         struct et_span payload);
 
-/* Only while open. It takes the lock itself. */
-void et_ws_send_frame(struct evws_connection *ws, enum et_ws_opcode opcode, struct et_span payload);
+/* It takes the lock itself. 0, -EPIPE if the session is closing, or -ENOMEM, which closes it. */
+int et_ws_send_frame(struct evws_connection *ws, enum et_ws_opcode opcode, struct et_span payload);
 
 /* receive.c */
 
@@ -79,5 +98,21 @@ void et_ws_send_frame(struct evws_connection *ws, enum et_ws_opcode opcode, stru
 void et_ws_deliver(struct evws_connection *ws);
 
 void et_ws_pause_reading(struct evws_connection *ws, bool paused);
+
+/* keepalive.c, for the loop's thread and without the lock */
+
+/* Only for a session that has a keepalive. */
+void et_ws_note_input(struct evws_connection *ws);
+void et_ws_stop_keepalive(struct evws_connection *ws);
+
+/* client.c */
+
+void et_ws_draw_mask(struct et_ws_client *client, uint8_t mask[static 4]);
+
+/* What is sent while ET_WS_CONNECTING. */
+struct evbuffer *et_ws_early_frames(const struct et_ws_client *client);
+
+/* Also abandons the handshake. Without the lock. */
+void et_ws_client_free(struct et_ws_client *client);
 
 #endif

@@ -72,6 +72,8 @@ begin_attempt(struct evhttp_connection *conn, const struct sockaddr *address, so
 static int
 await_connect(struct evhttp_connection *conn, et_socket_t fd)
 {
+	if (conn->peer.ss_family != AF_UNIX)
+		et_http_set_no_delay(et_base_or_current(conn->base), fd);
 	if (bufferevent_setfd(conn->bev, fd) != 0 && bufferevent_getfd(conn->bev) != fd) {
 		int err = bufferevent_error();
 		et_socket_close(fd);

@@ -335,7 +335,8 @@ et_client_readable(struct evhttp_connection *conn)
 static bool
 may_have_answered(const struct evhttp_connection *conn, short what, int err)
 {
-	if ((what & BEV_EVENT_READING) || !((conn->bev->enabled & EV_READ) || conn->paused))
+	if ((what & BEV_EVENT_READING) || et_client_side(conn)->upload == ET_UPLOAD_DROPPED ||
+	    !((conn->bev->enabled & EV_READ) || conn->paused))
 		return false;
 	return err == EPIPE || err == ECONNRESET ||
 	       (et_client_side(conn)->flags & EVHTTP_CON_READ_ON_WRITE_ERROR);
@@ -355,6 +356,10 @@ event_while_busy(struct evhttp_connection *conn, short what)
 		client->upload = ET_UPLOAD_DROPPED;
 		client->write_error = err;
 		et_http_drop_output(conn);
+		/* TLS may have ended its reading with this same event. Then it now says so again.
+		 */
+		if (!conn->paused)
+			bufferevent_enable(conn->bev, EV_READ);
 	} else {
 		et_client_unreachable(conn, err, et_client_stream_failure(conn, err));
 	}

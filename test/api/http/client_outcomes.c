@@ -1,6 +1,7 @@
 /* How a client's request ends when the server, the network or the clock is against it. */
 #include <errno.h>
 #include <eventail.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <sys/socket.h>
 
@@ -287,4 +288,13 @@ TEST_OURS(a_deadline_goes_with_its_request_or_when_withdrawn)
 	run_for_ms(5000);
 	ck_assert_str_eq(story(), "done:200:ok");
 	evhttp_request_free(owned);
+}
+
+TEST_OURS(a_clients_writes_never_wait_for_a_delayed_ack)
+{
+	int on = 0;
+	get();
+	getsockopt(bufferevent_getfd(evhttp_connection_get_bufferevent(conn)), IPPROTO_TCP,
+	           TCP_NODELAY, &on, &(socklen_t){ sizeof on });
+	ck_assert_int_ne(on, 0);
 }

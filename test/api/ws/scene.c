@@ -42,8 +42,8 @@ closed(struct evws_connection *ws, void *arg)
 	session = NULL;
 }
 
-static void
-upgrade(struct evhttp_request *req, void *unused)
+void
+upgrade_to_echo(struct evhttp_request *req, void *unused)
 {
 	if (before_upgrade != NULL)
 		before_upgrade(req);
@@ -57,7 +57,7 @@ scene_set_up(void)
 {
 	base_set_up();
 	http = evhttp_new(base);
-	evhttp_set_gencb(http, upgrade, NULL);
+	evhttp_set_gencb(http, upgrade_to_echo, NULL);
 	ck_assert_int_eq(evhttp_accept_socket(http, loopback_socket(SOCK_STREAM, &address)), 0);
 }
 

@@ -36,6 +36,7 @@ extern int session_options, client;
 extern void (*before_upgrade)(struct evhttp_request *req);
 extern void (*after_message)(void), (*after_close)(void);
 
+void upgrade_to_echo(struct evhttp_request *req, void *unused); /* The server's handler. */
 void scene_set_up(void);
 void scene_tear_down(void);
 

@@ -66,13 +66,14 @@ TEST(heads_round_trip_and_wait_for_their_last_byte)
 	const size_t sizes[] = { 2, 2, 4, 4, 10, 10 };
 	for (int i = 0; i < COUNT(lengths); i++) {
 		uint8_t bytes[ET_WS_LONGEST_HEAD] = { 0 };
-		ck_assert_uint_eq(et_ws_format_head(ET_WS_BINARY, lengths[i], bytes), sizes[i]);
+		ck_assert_uint_eq(et_ws_format_head(ET_WS_BINARY, lengths[i], NULL, bytes),
+		                  sizes[i]);
 		bytes[1] |= 0x80;
 		struct et_ws_head head;
 		struct et_span in = { (char *)bytes, 0 };
 		for (; in.len < sizes[i] + 4; in.len++)
-			ck_assert_int_eq(et_ws_take_head(&in, &head), ET_NEED_MORE);
-		ck_assert_int_eq(et_ws_take_head(&in, &head), ET_DONE);
+			ck_assert_int_eq(et_ws_take_head(&in, ET_WS_CLIENT, &head), ET_NEED_MORE);
+		ck_assert_int_eq(et_ws_take_head(&in, ET_WS_CLIENT, &head), ET_DONE);
 		ck_assert(in.len == 0 && head.length == lengths[i] && head.final);
 	}
 }
