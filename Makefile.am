@@ -11,6 +11,11 @@ PROGRAM_LINKING = -no-install -Wl,--enable-new-dtags -Wl,-z,lazy
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_builddir)/include -I$(top_srcdir)/include \
 	-iquote $(top_srcdir)/lib -iquote $(top_srcdir)
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(LIBRARY_CFLAGS)
+if WINDOWS
+AM_CPPFLAGS += -DEVENTAIL_BUILDING_ -DWIN32_LEAN_AND_MEAN -DNOGDI -DNOMINMAX
+# socklen_t is signed there.
+AM_CFLAGS += -Wno-sign-compare
+endif
 
 event2dir = $(includedir)/event2
 BUILT_SOURCES =
@@ -48,7 +53,11 @@ extra_parts = lib/rpc/librpc.la lib/ws/libws.la lib/http/libhttp.la lib/dns/libd
 plumbing = lib/wire/libwire.la lib/sys/libsys.la
 
 libevent_ldflags = $(LIBRARY_LDFLAGS) -no-undefined -release 2.1 -version-info 7:1:0
+if WINDOWS
+libevent_ldflags += -XCClinker -static-libgcc
+else
 private_exports = -Wl,--version-script=$(srcdir)/lib/abi/private.map
+endif
 EXTRA_DIST += lib/abi/private.map lib/abi/libev.map
 
 lib_LTLIBRARIES = libevent_core.la libevent_extra.la libevent.la
@@ -65,16 +74,32 @@ libevent_extra_la_LIBADD = $(extra_parts) $(plumbing) libevent_core.la
 libevent_extra_la_LDFLAGS = $(libevent_ldflags)
 
 libevent_la_SOURCES =
+if WINDOWS
+# Two DLLs never share their variables, so this one only forwards each name to the other two.
+libevent_la_LIBADD = libevent_extra.la libevent_core.la
+libevent_la_LDFLAGS = $(libevent_ldflags) -export-symbols libevent.def
+EXTRA_libevent_la_DEPENDENCIES = libevent.def
+CLEANFILES += libevent.def
+libevent.def: libevent_core.la libevent_extra.la
+	$(AM_V_GEN)OBJDUMP='$(OBJDUMP)' $(SHELL) $(srcdir)/lib/abi/forward.sh \
+		libevent_core.la libevent_extra.la >$@.tmp && mv $@.tmp $@
+else
 libevent_la_LIBADD = $(extra_parts) $(core_parts) $(plumbing)
 libevent_la_LDFLAGS = $(libevent_ldflags) $(private_exports)
+endif
+EXTRA_DIST += lib/abi/forward.sh
 
 if THREADS
 include lib/pthreads/local.mk
+if WINDOWS
+core_parts += lib/pthreads/libpthreads.la
+else
 lib_LTLIBRARIES += libevent_pthreads.la
 pkgconfig_DATA += libevent_pthreads.pc
 libevent_pthreads_la_SOURCES =
 libevent_pthreads_la_LIBADD = lib/pthreads/libpthreads.la lib/sys/libsys.la libevent_core.la
 libevent_pthreads_la_LDFLAGS = $(libevent_ldflags)
+endif
 endif
 
 if TLS

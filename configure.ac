@@ -17,7 +17,7 @@ AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AC_PROG_CXX
 AM_PROG_AR
-LT_INIT([pic-only])
+LT_INIT([pic-only win32-dll])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 
@@ -41,8 +41,14 @@ ET_SWITCH([libevent-regress], [yes], [do not build the tests])
 ET_SWITCH([assertions], [no], [check the invariants of the library as it runs])
 ET_SWITCH([werror], [no], [treat compiler warnings as errors])
 
+windows=no
+AS_CASE([$host_os], [mingw*], [windows=yes enable_libev=no enable_samples=no
+	AC_SUBST([LIBEVENT_PARTS], ["-levent_extra -levent_core"])
+	LIBS="-lws2_32 -liphlpapi -lbcrypt -lntdll $LIBS"])
+
 AS_IF([test "$enable_thread_support" = no],
 	[AC_DEFINE([DISABLE_THREAD_SUPPORT], [1], [Locking is left out.])],
+	[test $windows = no],
 	[AC_DEFINE([HAVE_PTHREADS], [1], [libevent_pthreads is built.])])
 AS_IF([test "$enable_malloc_replacement" = no],
 	[AC_DEFINE([DISABLE_MM_REPLACEMENT], [1], [The allocator cannot be replaced.])])
@@ -74,13 +80,13 @@ AC_CHECK_LIB([ev], [ev_run], [have_system_libev=yes], [have_system_libev=no])
 dnl Only to run event_rpcgen.py for its tests and benchmarks.
 AC_CHECK_PROGS([PYTHON3], [python3])
 
-AC_SEARCH_LIBS([pthread_key_create], [pthread])
+AS_IF([test $windows = no], [AC_SEARCH_LIBS([pthread_key_create], [pthread])])
 AC_SEARCH_LIBS([dladdr], [dl])
 AC_CHECK_HEADERS([linux/magic.h sys/single_threaded.h sys/epoll.h sys/eventfd.h
 	sys/inotify.h sys/sendfile.h sys/signalfd.h sys/timerfd.h])
 AC_CHECK_FUNCS([accept4])
 m4_include([include/event-config.m4])
-AS_IF([test "$ac_cv_header_sys_queue_h" != yes],
+AS_IF([test "$ac_cv_header_sys_queue_h" != yes && test $windows = no],
 	[AC_MSG_ERROR([sys/queue.h was not found. musl has none: install bsd-compat-headers or its like.])])
 
 dnl ET_TRY_FLAGS(variable, flags) appends each flag that the toolchain takes.
@@ -97,8 +103,9 @@ AC_SUBST([$1])])
 ET_TRY_FLAGS([WARNING_CFLAGS], [-Wall -Wextra -Wno-unused-parameter -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wpointer-arith -Wvla -Wformat-security])
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
-ET_TRY_FLAGS([LIBRARY_CFLAGS], [-fvisibility=hidden -fno-plt -fno-semantic-interposition \
-	-ffunction-sections -fstack-protector-strong -fstack-clash-protection])
+dnl MinGW takes the hardening flags, but they would make each program need its libssp DLL.
+AS_IF([test $windows = no], [ET_TRY_FLAGS([LIBRARY_CFLAGS], [-fvisibility=hidden -fno-plt -fno-semantic-interposition \
+	-ffunction-sections -fstack-protector-strong -fstack-clash-protection])])
 dnl nodelete: signal handlers and thread-exit hooks point into the library.
 ET_TRY_FLAGS([LIBRARY_LDFLAGS], [-Wl,--gc-sections -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack \
 	-Wl,-z,nodelete])
@@ -108,7 +115,7 @@ AS_IF([grep '^@%:@define _FILE_OFFSET_BITS' confdefs.h >/dev/null],
 	[LIBRARY_CFLAGS="$LIBRARY_CFLAGS -DET_LARGE_FILES_ARE_OURS"])
 
 dnl _FORTIFY_SOURCE needs the optimiser, and would hide calls from a sanitizer.
-AS_CASE(["$CC $CFLAGS"], [*-fsanitize*], [], [AC_COMPILE_IFELSE([AC_LANG_SOURCE([
+AS_CASE(["$windows $CC $CFLAGS"], [yes* | *-fsanitize*], [], [AC_COMPILE_IFELSE([AC_LANG_SOURCE([
 #if !defined(__OPTIMIZE__) || defined(_FORTIFY_SOURCE)
 #error
 #endif
@@ -122,6 +129,7 @@ AS_CASE([$LDFLAGS], [*-Bsymbolic*], [ET_TRY_FLAGS([LDFLAGS], [-Wl,-Bno-symbolic]
 AM_CONDITIONAL([OPENSSL], [test "$enable_openssl" = yes])
 AM_CONDITIONAL([LIBEV], [test "$enable_libev" != no])
 AM_CONDITIONAL([THREADS], [test "$enable_thread_support" != no])
+AM_CONDITIONAL([WINDOWS], [test $windows = yes])
 AM_CONDITIONAL([SAMPLES], [test "$enable_samples" != no])
 AM_CONDITIONAL([TESTING], [test "$have_check" = yes])
 AM_CONDITIONAL([LIBUV], [test "$have_libuv" = yes])

@@ -1,5 +1,10 @@
 noinst_LTLIBRARIES += %D%/libbackends.la
-%C%_libbackends_la_SOURCES = %D%/poller.h %D%/batch.h %D%/registry.c %D%/poll.c %D%/select.c
+%C%_libbackends_la_SOURCES = %D%/poller.h %D%/batch.h %D%/registry.c
+if WINDOWS
+%C%_libbackends_la_SOURCES += %D%/afd.c %D%/win32.c
+else
+%C%_libbackends_la_SOURCES += %D%/poll.c %D%/select.c
+endif
 if EPOLL
 %C%_libbackends_la_SOURCES += %D%/epoll.c
 endif

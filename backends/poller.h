@@ -74,6 +74,7 @@ struct et_backend {
 };
 
 extern const struct et_backend et_epoll_backend, et_poll_backend, et_select_backend;
+extern const struct et_backend et_afd_backend, et_win32_backend;
 
 /* Those that were built, best first, ending in NULL. */
 extern const struct et_backend *const et_backends[];

@@ -3,10 +3,7 @@
 #ifndef ET_BACKENDS_URING_H
 #define ET_BACKENDS_URING_H
 
-#include <sys/socket.h>
-#include <sys/uio.h>
-
-#include "sys/compiler.h"
+#include "sys/socket.h"
 
 enum { ET_URING_BATCH = 64, ET_URING_VECTORS = 4 };
 
@@ -14,8 +11,10 @@ struct et_send {
 	int fd;
 	int vector_count;
 	struct iovec vectors[ET_URING_VECTORS];
+#ifdef HAVE_LIBURING
 	struct msghdr message; /* For et_uring_send's own use. */
-	int result;            /* Bytes sent, -errno, or 0 if it was not tried. */
+#endif
+	int result; /* Bytes sent, -errno, or 0 if it was not tried. */
 };
 
 struct et_receive {

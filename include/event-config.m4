@@ -17,14 +17,20 @@ dnl ET_CHECK_CODE(what, macros, statements) defines the macros if the statements
 AC_DEFUN([ET_CHECK_CODE], [
 	AC_MSG_CHECKING([for $1])
 	AC_LINK_IFELSE([AC_LANG_PROGRAM([
+#include <stdint.h>
+#include <sys/time.h>
+#include <time.h>
+#ifdef _WIN32
+#include <winsock2.h>
+#include <ws2tcpip.h>
+#include <afunix.h>
+#else
 #include <netdb.h>
 #include <netinet/in.h>
-#include <stdint.h>
 #include <sys/select.h>
 #include <sys/socket.h>
-#include <sys/time.h>
 #include <sys/un.h>
-#include <time.h>
+#endif
 #ifdef HAVE_SYS_QUEUE_H
 #include <sys/queue.h>
 #endif], [$3])],
@@ -48,14 +54,15 @@ AS_IF([test "$enable_openssl" = yes],
 	[AC_DEFINE([HAVE_OPENSSL_SSL_H], [1], [OpenSSL's headers were found.])])
 
 ET_CHECK_CODE([the types of C99 and POSIX],
-	[HAVE_UINT8_T HAVE_UINT16_T HAVE_UINT32_T HAVE_UINT64_T HAVE_UINTPTR_T HAVE_SA_FAMILY_T
+	[HAVE_UINT8_T HAVE_UINT16_T HAVE_UINT32_T HAVE_UINT64_T HAVE_UINTPTR_T
 	 HAVE_STRUCT_ADDRINFO HAVE_STRUCT_IN6_ADDR HAVE_STRUCT_LINGER HAVE_STRUCT_SOCKADDR_IN6
 	 HAVE_STRUCT_SOCKADDR_STORAGE HAVE_STRUCT_SOCKADDR_STORAGE_SS_FAMILY HAVE_STRUCT_SOCKADDR_UN
 	 HAVE_SETFD HAVE___func__ TIME_WITH_SYS_TIME],
-	[uint8_t a; uint16_t b; uint32_t c; uint64_t d; uintptr_t e; sa_family_t f;
+	[uint8_t a; uint16_t b; uint32_t c; uint64_t d; uintptr_t e;
 	 struct addrinfo g; struct in6_addr h; struct linger i; struct sockaddr_in6 j;
 	 struct sockaddr_storage k; struct sockaddr_un l; fd_set m;
 	 k.ss_family = sizeof __func__; FD_ZERO(&m); FD_SET(0, &m)])
+ET_CHECK_CODE([sa_family_t], [HAVE_SA_FAMILY_T], [return sizeof(sa_family_t)])
 ET_CHECK_CODE([__FUNCTION__], [HAVE___FUNCTION__], [return sizeof __FUNCTION__])
 ET_CHECK_CODE([fd_mask], [HAVE_FD_MASK], [return sizeof(fd_mask)])
 ET_CHECK_CODE([wide views of in6_addr],

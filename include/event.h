@@ -5,6 +5,9 @@
 #define EVENT1_EVENT_H_INCLUDED_
 
 #include <evutil.h>
+#ifdef _WIN32
+#include <windows.h>
+#endif
 
 #include <event2/event.h>
 #include <event2/event_compat.h>

@@ -15,7 +15,9 @@
 
 #include <stdarg.h>
 #include <sys/types.h>
+#ifndef _WIN32
 #include <sys/uio.h>
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,10 +37,18 @@ struct evbuffer_ptr {
 	} internal_;                 /**< Private. */
 };
 
+#ifndef _WIN32
 /** An address (iov_base) and a length (iov_len): the system's struct iovec. */
 #define evbuffer_iovec iovec
 /** Says that an evbuffer_iovec can be given to readv() and writev(). */
 #define EVBUFFER_IOVEC_IS_NATIVE_
+#elif !defined(EVBUFFER_IOVEC_DEFINED_)
+#define EVBUFFER_IOVEC_DEFINED_
+struct evbuffer_iovec {
+	void *iov_base;
+	size_t iov_len;
+};
+#endif
 
 /* Making and configuring */
 
@@ -108,19 +118,11 @@ size_t evbuffer_add_iovec(struct evbuffer *buffer, struct evbuffer_iovec *vec, i
 
 /** Appends text formatted as by printf(), without its NUL. @return The bytes added, or -1. */
 EVENT2_EXPORT_SYMBOL
-int evbuffer_add_printf(struct evbuffer *buf, const char *fmt, ...)
-#ifdef __GNUC__
-	__attribute__((format(printf, 2, 3)))
-#endif
-	;
+int evbuffer_add_printf(struct evbuffer *buf, const char *fmt, ...) EVENT2_PRINTF_(2, 3);
 
 /** evbuffer_add_printf() for a va_list. */
 EVENT2_EXPORT_SYMBOL
-int evbuffer_add_vprintf(struct evbuffer *buf, const char *fmt, va_list ap)
-#ifdef __GNUC__
-	__attribute__((format(printf, 2, 0)))
-#endif
-	;
+int evbuffer_add_vprintf(struct evbuffer *buf, const char *fmt, va_list ap) EVENT2_PRINTF_(2, 0);
 
 /** Puts a copy of `size` bytes before the present contents. @return 0 or -1. */
 EVENT2_EXPORT_SYMBOL

@@ -9,7 +9,6 @@
 
 #include <event2/event-config.h>
 
-#include <sys/time.h>
 #include <sys/types.h>
 
 #include <event2/util.h>

@@ -6,7 +6,6 @@
 
 #include <event2/event-config.h>
 
-#include <sys/time.h>
 #include <sys/types.h>
 
 #include <event2/bufferevent.h>

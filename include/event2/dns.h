@@ -139,6 +139,13 @@ EVENT2_EXPORT_SYMBOL int evdns_base_resolv_conf_parse(struct evdns_base *base, i
  * `hosts_fname` is NULL, or cannot be read, `localhost` is added in its place. */
 EVENT2_EXPORT_SYMBOL int evdns_base_load_hosts(struct evdns_base *base, const char *hosts_fname);
 
+#ifdef _WIN32
+/** Defined where evdns_base_config_windows_nameservers() exists. */
+#define EVDNS_BASE_CONFIG_WINDOWS_NAMESERVERS_IMPLEMENTED
+/** Loads the system's hosts file, name servers and search domains. @return 0 or -1. */
+EVENT2_EXPORT_SYMBOL int evdns_base_config_windows_nameservers(struct evdns_base *base);
+#endif
+
 /** Forgets all that evdns_base_load_hosts() added. */
 EVENT2_EXPORT_SYMBOL void evdns_base_clear_host_addresses(struct evdns_base *base);
 

@@ -58,6 +58,13 @@ EVENT2_EXPORT_SYMBOL int evdns_resolve_reverse_ipv6(const struct in6_addr *in, i
 /** See evdns_base_set_option(). `flags` is not used. */
 EVENT2_EXPORT_SYMBOL int evdns_set_option(const char *option, const char *val, int flags);
 
+#ifdef _WIN32
+/** Defined where evdns_config_windows_nameservers() exists. */
+#define EVDNS_CONFIG_WINDOWS_NAMESERVERS_IMPLEMENTED
+/** See evdns_base_config_windows_nameservers(). */
+EVENT2_EXPORT_SYMBOL int evdns_config_windows_nameservers(void);
+#endif
+
 /** See evdns_base_resolv_conf_parse(). */
 EVENT2_EXPORT_SYMBOL int evdns_resolv_conf_parse(int flags, const char *const filename);
 

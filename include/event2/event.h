@@ -67,7 +67,7 @@ enum event_base_config_flag {
 	EVENT_BASE_FLAG_NOLOCK = 0x01,
 	/** The EVENT_* environment variables have no say in how the base works. */
 	EVENT_BASE_FLAG_IGNORE_ENV = 0x02,
-	/** For Windows; ignored. */
+	/** On Windows, makes socket bufferevents thread-safe once threads are set up. */
 	EVENT_BASE_FLAG_STARTUP_IOCP = 0x04,
 	/** The clock is read whenever the time is needed, not once for all of a
 	 * turn's callbacks. */

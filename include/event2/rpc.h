@@ -254,10 +254,12 @@ enum EVRPC_HOOK_TYPE {
 	EVRPC_OUTPUT /**< Those about to be sent. */
 };
 
+#ifndef _WIN32 /* windows.h has an INPUT. */
 /** EVRPC_INPUT's older name. */
 #define INPUT EVRPC_INPUT
 /** EVRPC_OUTPUT's older name. */
 #define OUTPUT EVRPC_OUTPUT
+#endif
 
 /** What a hook returns. Only after EVRPC_CONTINUE do later hooks see the message. */
 enum EVRPC_HOOK_RESULT {

@@ -12,7 +12,6 @@
 #include <event2/util.h>
 #include <event2/visibility.h>
 
-#include <sys/time.h>
 #include <sys/types.h>
 
 #ifdef __cplusplus

@@ -81,6 +81,14 @@ evthread_set_condition_callbacks(const struct evthread_condition_callbacks *call
 /** Sets the function that names the calling thread. No two live threads may get the same number. */
 EVENT2_EXPORT_SYMBOL void evthread_set_id_callback(unsigned long (*id_fn)(void));
 
+#if defined(_WIN32) && !defined(EVENT__DISABLE_THREAD_SUPPORT)
+/** Defined where evthread_use_windows_threads() exists. */
+#define EVTHREAD_USE_WINDOWS_THREADS_IMPLEMENTED 1
+
+/** What evthread_use_pthreads() is elsewhere. It is in libevent_core. */
+EVENT2_EXPORT_SYMBOL int evthread_use_windows_threads(void);
+#endif
+
 #ifdef EVENT__HAVE_PTHREADS
 /** Defined where evthread_use_pthreads() exists. */
 #define EVTHREAD_USE_PTHREADS_IMPLEMENTED 1

@@ -6,14 +6,19 @@
 #include <event2/visibility.h>
 
 #include <errno.h>
-#include <netdb.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/socket.h>
-#include <sys/time.h>
 #include <sys/types.h>
 #include <time.h>
+#ifdef _WIN32
+#include <winsock2.h>
+#include <ws2tcpip.h>
+#else
+#include <netdb.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -31,12 +36,17 @@ extern "C" {
 #define ev_int8_t int8_t       /**< Signed, of exactly 8 bits. */
 #define ev_uintptr_t uintptr_t /**< Unsigned, and able to hold a pointer. */
 #define ev_intptr_t intptr_t   /**< Signed, and able to hold a pointer. */
+#ifdef _WIN32
+#define ev_ssize_t intptr_t
+#define ev_socklen_t int
+#else
 #define ev_ssize_t ssize_t     /**< A size, or a negative value for failure. */
 #define ev_socklen_t socklen_t /**< The length of a socket address. */
+#endif
 /** @} */
 
 /** A file offset, as wide as the library's own whatever the program's off_t is. */
-#if EVENT__SIZEOF_OFF_T == 8
+#if defined(_WIN32) || EVENT__SIZEOF_OFF_T == 8
 #define ev_off_t ev_int64_t
 #else
 #define ev_off_t ev_int32_t
@@ -71,6 +81,21 @@ extern "C" {
 
 /* Sockets. Unless it says otherwise, each call returns 0, or -1 with errno set. */
 
+#ifdef _WIN32
+struct timezone;
+/* Only sockets can be watched, and their errors are Winsock's codes. */
+#define evutil_socket_t intptr_t
+#define EVUTIL_INVALID_SOCKET INVALID_SOCKET
+#define EVUTIL_SOCKET_ERROR() WSAGetLastError()
+#define EVUTIL_SET_SOCKET_ERROR(code)                                                              \
+	do {                                                                                       \
+		WSASetLastError(code);                                                             \
+	} while (0)
+/** The latest error; but in place of WSAEWOULDBLOCK, the socket's pending error if it has one. */
+EVENT2_EXPORT_SYMBOL int evutil_socket_geterror(evutil_socket_t sock);
+/** The system's text for an error, with no line ending. It stays valid. */
+EVENT2_EXPORT_SYMBOL const char *evutil_socket_error_to_string(int code);
+#else
 /** A socket, or any other file descriptor. */
 #define evutil_socket_t int
 /** The value that stands for no socket. */
@@ -87,6 +112,7 @@ extern "C" {
 #define evutil_socket_geterror(sock) (errno)
 /** The text for such an error. Needs <string.h>. */
 #define evutil_socket_error_to_string(code) (strerror(code))
+#endif
 
 /** Makes two connected sockets, as socketpair(2) does. */
 EVENT2_EXPORT_SYMBOL int evutil_socketpair(int domain, int type, int protocol,
@@ -181,15 +207,19 @@ struct evutil_addrinfo;
 #endif
 
 #ifdef EAI_AGAIN
-#define EVUTIL_EAI_AGAIN EAI_AGAIN           /**< It failed for now; try later. */
-#define EVUTIL_EAI_BADFLAGS EAI_BADFLAGS     /**< The flags make no sense. */
-#define EVUTIL_EAI_FAIL EAI_FAIL             /**< It failed for good. */
-#define EVUTIL_EAI_FAMILY EAI_FAMILY         /**< The family is not supported. */
-#define EVUTIL_EAI_MEMORY EAI_MEMORY         /**< Memory ran out. */
-#define EVUTIL_EAI_NONAME EAI_NONAME         /**< The name is not known. */
-#define EVUTIL_EAI_SERVICE EAI_SERVICE       /**< No such service for the socket type. */
-#define EVUTIL_EAI_SOCKTYPE EAI_SOCKTYPE     /**< The socket type is not supported. */
-#define EVUTIL_EAI_SYSTEM EAI_SYSTEM         /**< See errno. */
+#define EVUTIL_EAI_AGAIN EAI_AGAIN       /**< It failed for now; try later. */
+#define EVUTIL_EAI_BADFLAGS EAI_BADFLAGS /**< The flags make no sense. */
+#define EVUTIL_EAI_FAIL EAI_FAIL         /**< It failed for good. */
+#define EVUTIL_EAI_FAMILY EAI_FAMILY     /**< The family is not supported. */
+#define EVUTIL_EAI_MEMORY EAI_MEMORY     /**< Memory ran out. */
+#define EVUTIL_EAI_NONAME EAI_NONAME     /**< The name is not known. */
+#define EVUTIL_EAI_SERVICE EAI_SERVICE   /**< No such service for the socket type. */
+#define EVUTIL_EAI_SOCKTYPE EAI_SOCKTYPE /**< The socket type is not supported. */
+#ifdef EAI_SYSTEM
+#define EVUTIL_EAI_SYSTEM EAI_SYSTEM /**< See errno. */
+#else
+#define EVUTIL_EAI_SYSTEM (-911)
+#endif
 #define EVUTIL_AI_PASSIVE AI_PASSIVE         /**< With no host, give the wildcard address. */
 #define EVUTIL_AI_CANONNAME AI_CANONNAME     /**< Also give the canonical name. */
 #define EVUTIL_AI_NUMERICHOST AI_NUMERICHOST /**< The host must be an address. */
@@ -262,7 +292,11 @@ EVENT2_EXPORT_SYMBOL const char *evutil_gai_strerror(int err);
 #define evutil_timerisset(tv) ((tv)->tv_sec != 0 || (tv)->tv_usec != 0)
 
 /** Reads the wall clock, as gettimeofday(2) does. */
+#ifndef _WIN32
 #define evutil_gettimeofday(tv, tz) gettimeofday((tv), (tz))
+#else
+EVENT2_EXPORT_SYMBOL int evutil_gettimeofday(struct timeval *tv, struct timezone *tz);
+#endif
 
 /** Writes a UTC time, or the present if `tm` is NULL, in HTTP's form and in any locale:
  * `Sun, 06 Nov 1994 08:49:37 GMT`. The weekday is taken as given. 30 bytes hold it.

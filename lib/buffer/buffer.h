@@ -14,6 +14,7 @@
 
 #include <event2/buffer.h>
 
+#include "sys/iovec.h"
 #include "sys/lock.h"
 
 /* How a buffer reaches the object that embeds it, which ET_CONTAINER_OF finds.

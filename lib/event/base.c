@@ -157,6 +157,12 @@ et_base_or_current(struct event_base *base)
 }
 
 bool
+et_base_shares_sockets(const struct event_base *base)
+{
+	return base != NULL && base->flags & EVENT_BASE_FLAG_STARTUP_IOCP && et_locks_available();
+}
+
+bool
 et_base_classic_io(const struct event_base *base)
 {
 	return base->loop.classic_io;

@@ -31,6 +31,9 @@ et_event_make_internal(struct event *ev)
  * kernel now, which would go on reporting a file that a forked child still holds. */
 ET_PRIVATE_EXPORT void et_base_release_fd(struct event_base *base, evutil_socket_t fd);
 
+/* Whether its socket bufferevents are all thread-safe, as libevent's are under IOCP. */
+bool et_base_shares_sockets(const struct event_base *base);
+
 /* What et_classic_io said when the base was made. */
 ET_PRIVATE_EXPORT bool et_base_classic_io(const struct event_base *base);
 

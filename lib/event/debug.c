@@ -32,7 +32,7 @@ bool
 et_debug_admit(const struct event *ev, evutil_socket_t fd, short events)
 {
 	if (fd >= 0 && !(events & EV_SIGNAL) && et_socket_is_blocking(fd))
-		et_fatal(ET_ABORT, "event_assign: descriptor %d is in blocking mode", fd);
+		et_fatal(ET_ABORT, "event_assign: descriptor %d is in blocking mode", (int)fd);
 	et_debug_step(ev, ET_DEBUG_REASSIGN, "event_assign");
 
 	et_mutex_lock(&mutex);

@@ -140,7 +140,7 @@ static void
 print_identity(FILE *out, struct event *ev)
 {
 	fprintf(out, "  %p [%s %d", (void *)ev, ev->ev_events & EV_SIGNAL ? "sig" : "fd ",
-	        ev->ev_fd);
+	        (int)ev->ev_fd);
 }
 
 static int

@@ -43,7 +43,7 @@ et_event_at(const int *position)
 static inline bool
 et_is_common(const struct timeval *tv)
 {
-	return (tv->tv_usec & ~(suseconds_t)0x0fffffff) == ET_COMMON_TAG;
+	return (tv->tv_usec & ~0x0fffffff) == ET_COMMON_TAG;
 }
 
 int64_t et_us_of_unusual(const struct timeval *tv);
@@ -65,7 +65,7 @@ et_timeval_of(uint64_t us)
 	uint64_t seconds = us / ET_US_PER_S;
 	if (sizeof(time_t) < sizeof seconds && seconds > INT32_MAX)
 		return (struct timeval){ INT32_MAX, 0 };
-	return (struct timeval){ (time_t)seconds, (suseconds_t)(us - seconds * ET_US_PER_S) };
+	return (struct timeval){ (time_t)seconds, (int)(us - seconds * ET_US_PER_S) };
 }
 
 static inline int64_t

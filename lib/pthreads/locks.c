@@ -1,10 +1,11 @@
-/* evthread_use_pthreads: installs the system's locks as the thread hooks. */
+#include "pthreads/locks.h"
+
 #include <event2/thread.h>
 
 #include "sys/thread.h"
 
 static int
-set_up_locked(int flags)
+set_up_locked(bool inherit_priority)
 {
 	const struct evthread_lock_callbacks locks = {
 		.lock_api_version = EVTHREAD_LOCK_API_VERSION,
@@ -30,7 +31,7 @@ set_up_locked(int flags)
 
 	static bool inherits_priority;
 	if (et_hooks.lock.alloc == NULL)
-		inherits_priority = flags & EVTHREAD_PTHREAD_PRIO_INHERIT;
+		inherits_priority = inherit_priority;
 	et_native_locks_inherit_priority(inherits_priority);
 	if (evthread_set_lock_callbacks(&locks) != 0)
 		return -1; /* Our conditions could not wait on the program's locks. */
@@ -40,17 +41,11 @@ set_up_locked(int flags)
 }
 
 int
-evthread_use_pthreads_with_flags(int flags)
+et_use_native_locks(bool inherit_priority)
 {
 	static struct et_mutex setting_up = ET_MUTEX_INIT;
 	et_mutex_lock(&setting_up);
-	int result = set_up_locked(flags);
+	int result = set_up_locked(inherit_priority);
 	et_mutex_unlock(&setting_up);
 	return result;
-}
-
-int
-evthread_use_pthreads(void)
-{
-	return evthread_use_pthreads_with_flags(0);
 }

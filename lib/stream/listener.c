@@ -120,7 +120,8 @@ report(struct evconnlistener *listener, int err)
 	if (callback != NULL)
 		ET_CALL_PROGRAM(callback, -1, (et_set_socket_error(err), callback(listener, arg)));
 	else if (warn)
-		et_log(ET_LOG_WARN, err, "cannot accept on descriptor %d", listener->ready.ev_fd);
+		et_log(ET_LOG_WARN, err, "cannot accept on descriptor %d",
+		       (int)listener->ready.ev_fd);
 	et_lock(listener->lock);
 }
 

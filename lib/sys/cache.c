@@ -1,7 +1,5 @@
 #include "sys/cache.h"
 
-#include <pthread.h>
-
 #include "sys/assert.h"
 #include "sys/env.h"
 #include "sys/once.h"
@@ -13,9 +11,17 @@ enum { REFUSALS_TO_AGE = 256 };
 _Thread_local struct et_cache et_cache;
 atomic_uint et_caches_overflowed;
 
-static struct et_once set_up_once = { .among_threads = PTHREAD_ONCE_INIT };
-static pthread_key_t thread_exit;
+static struct et_once set_up_once = ET_ONCE_INIT;
+static struct et_exit_hook thread_exit;
 static atomic_bool usable;
+
+#ifdef _WIN32
+struct et_cache *
+et_cache_of_thread(void)
+{
+	return &et_cache;
+}
+#endif
 
 static void
 set_state(struct et_cache *cache, enum et_cache_state state)
@@ -87,8 +93,8 @@ close_cache(void *unused)
 static void
 set_up(void)
 {
-	usable = !et_env_switch("EVENTAIL_NO_CACHE") &&
-	         pthread_key_create(&thread_exit, close_cache) == 0;
+	usable =
+		!et_env_switch("EVENTAIL_NO_CACHE") && et_exit_hook_init(&thread_exit, close_cache);
 }
 
 /* Once the code is unloaded, no exiting thread may be sent into it. */
@@ -97,14 +103,14 @@ tear_down(void)
 {
 	close_cache(NULL);
 	if (atomic_exchange(&usable, false))
-		pthread_key_delete(thread_exit);
+		et_exit_hook_destroy(&thread_exit);
 }
 
 static void
 open_cache(struct et_cache *cache)
 {
 	et_once(&set_up_once, set_up);
-	bool opened = usable && pthread_setspecific(thread_exit, cache) == 0;
+	bool opened = usable && et_exit_hook_arm(&thread_exit);
 	set_state(cache, opened ? ET_CACHE_SMALL : ET_CACHE_CLOSED);
 }
 

@@ -53,8 +53,6 @@ struct et_cache {
 	enum et_cache_state state;
 };
 
-ET_PRIVATE_EXPORT extern _Thread_local struct et_cache et_cache;
-
 /* How many threads' caches are OVERFLOWED. While none is, a loop need not look for its own. */
 ET_PRIVATE_EXPORT extern atomic_uint et_caches_overflowed;
 
@@ -70,6 +68,13 @@ void et_cache_sweep(void);
 /* Frees all that it holds. */
 void et_cache_empty(void);
 
+#ifdef _WIN32
+/* One DLL cannot reach another's thread-local. */
+extern _Thread_local struct et_cache et_cache;
+ET_PRIVATE_EXPORT struct et_cache *et_cache_of_thread(void);
+#else
+ET_PRIVATE_EXPORT extern _Thread_local struct et_cache et_cache;
+
 /* In a shared library the address of a thread-local costs a call, which the compiler would repeat
  * for each use. The initial-exec model has no call, but can make dlopen fail. */
 static inline struct et_cache *
@@ -79,6 +84,7 @@ et_cache_of_thread(void)
 	__asm__("" : "+r"(cache));
 	return cache;
 }
+#endif
 
 static inline void *
 et_cache_take(unsigned list, size_t size)

@@ -7,12 +7,20 @@
 #include <stdint.h>
 
 /* Exported from libevent_core for our other libraries alone; see lib/abi/private.map. */
+#ifdef _WIN32
+#define ET_PRIVATE_EXPORT __declspec(dllexport)
+#else
 #define ET_PRIVATE_EXPORT __attribute__((visibility("default")))
+#endif
 
 #define ET_ALWAYS_INLINE __attribute__((always_inline))
 #define ET_COLD __attribute__((cold))
 #define ET_NOINLINE __attribute__((noinline))
+#ifdef _WIN32 /* There, printf means the formats of the old C runtime. */
+#define ET_PRINTF(format_at, values_at) __attribute__((format(gnu_printf, format_at, values_at)))
+#else
 #define ET_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
+#endif
 
 #define et_likely(condition) __builtin_expect(!!(condition), 1)
 #define et_unlikely(condition) __builtin_expect(!!(condition), 0)

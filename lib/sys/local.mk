@@ -18,13 +18,16 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/decimal.h \
 	%D%/descriptor.h \
 	%D%/entropy.h \
+	%D%/env.c \
 	%D%/env.h \
 	%D%/error.h \
+	%D%/file.c \
 	%D%/file.h \
 	%D%/file_version.h \
 	%D%/fork.h \
 	%D%/hash.c \
 	%D%/hash.h \
+	%D%/iovec.h \
 	%D%/lock.c \
 	%D%/lock.h \
 	%D%/log.c \
@@ -38,6 +41,7 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/path_status.h \
 	%D%/queue.h \
 	%D%/random_pool.c \
+	%D%/read_file.c \
 	%D%/read_file.h \
 	%D%/scan.c \
 	%D%/scan.h \
@@ -50,4 +54,8 @@ noinst_LTLIBRARIES += %D%/libhooks.la %D%/libsys.la
 	%D%/text.h \
 	%D%/thread.h \
 	%D%/wakeup.h
+if WINDOWS
+include %D%/windows/local.mk
+else
 include %D%/posix/local.mk
+endif

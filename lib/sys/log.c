@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sys/error.h"
+
 enum { MAX_LINE = 1024 };
 
 /* Names and paths that end up in a message must not forge a line or drive a terminal. */
@@ -21,13 +23,13 @@ void
 et_vlog(enum et_severity severity, int err, const char *format, va_list values)
 {
 	static const char *const labels[] = { "debug", "msg", "warn", "err" };
-	int saved_errno = errno;
+	int saved_errno = errno, socket_error = et_socket_error();
 	char line[MAX_LINE] = "";
 
 	vsnprintf(line, sizeof line, format, values);
 	if (err != 0) {
 		size_t used = strlen(line);
-		snprintf(line + used, sizeof line - used, ": %s", strerror(err));
+		snprintf(line + used, sizeof line - used, ": %s", et_error_text(err));
 	}
 	mask_controls(line);
 
@@ -35,6 +37,7 @@ et_vlog(enum et_severity severity, int err, const char *format, va_list values)
 		et_hooks.log(severity, line);
 	else
 		fprintf(stderr, "[%s] %s\n", labels[severity], line);
+	et_set_socket_error(socket_error);
 	errno = saved_errno;
 }
 
@@ -54,7 +57,7 @@ et_fail(int negative_errno, const char *format, ...)
 	va_start(values, format);
 	et_vlog(ET_LOG_WARN, -negative_errno, format, values);
 	va_end(values);
-	errno = -negative_errno;
+	et_set_socket_error(-negative_errno);
 	return -1;
 }
 

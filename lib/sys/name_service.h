@@ -2,10 +2,13 @@
 #ifndef ET_SYS_NAME_SERVICE_H
 #define ET_SYS_NAME_SERVICE_H
 
+#ifndef _WIN32
 #include <netdb.h>
+#endif
 
 #include "sys/address.h"
 #include "sys/compiler.h"
+#include "sys/path.h"
 
 /* The system's getaddrinfo, which blocks. 0 or an EAI_ code. */
 int et_system_getaddrinfo(const char *node, const char *service, const struct addrinfo *hints,
@@ -29,5 +32,14 @@ unsigned et_interface_index(const char *name, size_t len);
 
 /* Calls `visit` with each address of each interface; with none, if the system will not tell. */
 void et_visit_local_addresses(void (*visit)(const struct sockaddr *address, void *arg), void *arg);
+
+/* Where the hosts file is: a constant, or `path` filled in. */
+const char *et_hosts_path(char path[ET_PATH_MAX]);
+
+enum { ET_MAX_RESOLVER_SETTINGS = 4096 };
+
+/* The name servers and search domains, in the words of a resolv.conf. False on a system that has
+ * that file. */
+bool et_describe_name_servers(char settings[ET_MAX_RESOLVER_SETTINGS]);
 
 #endif

@@ -5,13 +5,13 @@
 #include "sys/thread.h"
 
 struct et_once {
-	pthread_once_t among_threads;
+	et_native_once among_threads;
 	atomic_bool done;
 };
 
 #define ET_ONCE_INIT                                                                               \
 	{                                                                                          \
-		.among_threads = PTHREAD_ONCE_INIT                                                 \
+		.among_threads = ET_NATIVE_ONCE_INIT                                               \
 	}
 
 /* Returns once `set_up` has run, on this thread or another. */

@@ -2,7 +2,11 @@
 #ifndef ET_SYS_QUEUE_H
 #define ET_SYS_QUEUE_H
 
+#ifdef _WIN32
+#include "sys/windows/queue.h"
+#else
 #include <sys/queue.h>
+#endif
 
 #ifndef TAILQ_FOREACH_SAFE
 #define TAILQ_FOREACH_SAFE(item, head, link, next)                                                 \

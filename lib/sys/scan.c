@@ -4,6 +4,20 @@
 
 #include "sys/compiler.h"
 
+static const void *
+search_anywhere(const unsigned char *text, size_t len, const void *wanted, size_t wanted_len)
+{
+#ifndef _WIN32
+	return memmem(text, len, wanted, wanted_len);
+#else
+	for (size_t at = 0; at + wanted_len <= len; at++) {
+		if (memcmp(text + at, wanted, wanted_len) == 0)
+			return text + at;
+	}
+	return NULL;
+#endif
+}
+
 #ifdef __SSE2__
 #include <emmintrin.h>
 
@@ -80,7 +94,7 @@ et_scan_for_pattern(const unsigned char *text, size_t len, struct et_pattern *pa
 	if (!pattern->often_nearly_matches && (match = by_both_ends(&at, limit, pattern)) != NULL)
 		return match;
 	if (pattern->often_nearly_matches)
-		return memmem(at, text + len - at, pattern->bytes, pattern->len);
+		return search_anywhere(at, text + len - at, pattern->bytes, pattern->len);
 	if (limit - text < STEP || at == limit)
 		return one_by_one(at, limit, pattern);
 	at = limit - STEP; /* One more step, overlapping places that are known not to match. */

@@ -5,14 +5,25 @@
 #ifndef ET_SYS_SOCKET_H
 #define ET_SYS_SOCKET_H
 
-#include <sys/uio.h>
-
 #include "sys/address.h"
 #include "sys/compiler.h"
 #include "sys/error.h"
+#include "sys/iovec.h"
 
-/* The same type as evutil_socket_t. A negative one is no socket. */
+/* The same type as evutil_socket_t. A negative one is no socket. Windows keeps a
+ * handle's value within 32 bits, so the loop stores either kind as an int. */
+#ifdef _WIN32
+typedef intptr_t et_socket_t;
+#else
 typedef int et_socket_t;
+#endif
+
+/* Where EVENT_BASE_FLAG_STARTUP_IOCP means something. */
+#ifdef _WIN32
+enum { ET_HAS_COMPLETION_PORTS = true };
+#else
+enum { ET_HAS_COMPLETION_PORTS = false };
+#endif
 
 /* Making and closing */
 

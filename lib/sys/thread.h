@@ -3,19 +3,37 @@
 #ifndef ET_SYS_THREAD_H
 #define ET_SYS_THREAD_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "sys/hooks.h"
 
+/* Windows' own types are a pointer wide and start as zero, which spares all the library windows.h.
+ */
+#ifdef _WIN32
+typedef void *et_native_mutex, *et_native_cond, *et_native_once, *et_native_thread;
+typedef unsigned long et_native_key;
+#define ET_NATIVE_MUTEX_INIT NULL
+#define ET_NATIVE_ONCE_INIT NULL
+#else
+#include <pthread.h>
+
+typedef pthread_mutex_t et_native_mutex;
+typedef pthread_cond_t et_native_cond;
+typedef pthread_t et_native_thread;
+typedef pthread_once_t et_native_once;
+typedef pthread_key_t et_native_key;
+#define ET_NATIVE_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
+#define ET_NATIVE_ONCE_INIT PTHREAD_ONCE_INIT
+#endif
+
 /* Not recursive. */
 struct et_mutex {
-	pthread_mutex_t native;
+	et_native_mutex native;
 };
 
 #define ET_MUTEX_INIT                                                                              \
 	{                                                                                          \
-		PTHREAD_MUTEX_INITIALIZER                                                          \
+		ET_NATIVE_MUTEX_INIT                                                               \
 	}
 
 /* Also frees a mutex that a forked child has inherited locked. False if it lacks resources. */
@@ -26,7 +44,7 @@ void et_mutex_unlock(struct et_mutex *mutex);
 
 /* A condition variable for an et_mutex. */
 struct et_cond {
-	pthread_cond_t native;
+	et_native_cond native;
 };
 
 /* Also resets one that a forked child has inherited. False if it lacks resources. */
@@ -37,7 +55,7 @@ void et_cond_signal(struct et_cond *cond);
 void et_cond_broadcast(struct et_cond *cond);
 
 struct et_thread {
-	pthread_t native;
+	et_native_thread native;
 	void (*run)(struct et_thread *thread);
 };
 
@@ -57,6 +75,16 @@ bool et_is_single_threaded(void);
 
 /* Lets other threads run until `count` is 0. For counts that stay up for one system call. */
 void et_spin_until_zero(const atomic_int *count);
+
+/* Calls a function as each thread that has armed the hook exits, until the hook is destroyed. */
+struct et_exit_hook {
+	et_native_key key;
+	void (*fn)(void *unused);
+};
+
+bool et_exit_hook_init(struct et_exit_hook *hook, void (*fn)(void *unused));
+bool et_exit_hook_arm(struct et_exit_hook *hook);
+void et_exit_hook_destroy(struct et_exit_hook *hook);
 
 /* The hooks that evthread_use_pthreads installs. A simple lock's handle is a struct et_mutex. */
 extern const struct et_lock_hooks et_native_locks;

@@ -69,8 +69,11 @@ evutil_parse_sockaddr_port(const char *text, struct sockaddr *out, int *outlen)
 	struct et_endpoint endpoint;
 	if (!et_parse_endpoint(et_span_of(text), &endpoint) || *outlen < (int)endpoint.size)
 		return -1;
-	if (endpoint.zone.len > 0 && !find_interface(endpoint.zone, &endpoint.v6.sin6_scope_id))
+	unsigned zone = 0;
+	if (endpoint.zone.len > 0 && !find_interface(endpoint.zone, &zone))
 		return -1;
+	if (zone != 0)
+		endpoint.v6.sin6_scope_id = zone;
 
 	memset(out, 0, *outlen);
 	memcpy(out, &endpoint.v6, endpoint.size);

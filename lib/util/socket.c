@@ -22,7 +22,7 @@ static int
 add_flag(et_socket_t fd, enum et_socket_flags flag, const char *purpose)
 {
 	int err = et_socket_add_flags(fd, flag);
-	return err ? et_fail(err, "cannot make descriptor %d %s", fd, purpose) : 0;
+	return err ? et_fail(err, "cannot make descriptor %d %s", (int)fd, purpose) : 0;
 }
 
 int

@@ -1,9 +1,9 @@
 check_LTLIBRARIES += %D%/libharness.la %D%/libsupport.la
 
 # What any test may use.
-%C%_libharness_la_SOURCES = %D%/test.c %D%/test.h
+%C%_libharness_la_SOURCES = %D%/test.c %D%/test.h %D%/random.c
 %C%_libharness_la_SOURCES += %D%/fake_time.c %D%/fake_time.h
-%C%_libharness_la_SOURCES += %D%/sockets.c %D%/sockets.h
+%C%_libharness_la_SOURCES += %D%/sockets.c %D%/sockets.h %D%/descriptors.c
 %C%_libharness_la_SOURCES += %D%/story.c %D%/story.h
 %C%_libharness_la_SOURCES += %D%/traces.c %D%/traces.h
 %C%_libharness_la_SOURCES += %D%/process.c %D%/process.h

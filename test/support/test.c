@@ -103,13 +103,6 @@ status_of_child(void (*body)(void))
 	return status;
 }
 
-uint32_t
-random_below(uint64_t *seed, uint32_t bound)
-{
-	*seed = *seed * 6364136223846793005U + 1442695040888963407U;
-	return (uint32_t)((*seed >> 32) * bound >> 32);
-}
-
 #ifdef TEST_COVERAGE
 /* gcov saves its counts at exit, which a child that aborts or calls _exit never reaches. */
 void __gcov_dump(void);

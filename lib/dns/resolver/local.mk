@@ -43,3 +43,6 @@ lib_dns_libdns_la_SOURCES += \
 	%D%/udp.h \
 	%D%/watch.c \
 	%D%/watch.h
+if WINDOWS
+lib_dns_libdns_la_SOURCES += %D%/windows.c
+endif

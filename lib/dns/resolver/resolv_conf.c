@@ -85,7 +85,8 @@ apply_words(struct parse *parse, struct et_span words, bool (*apply)(struct pars
 		memcpy(text, word.data, len);
 		text[len] = '\0';
 		if (len < word.len || !apply(parse, text))
-			et_dns_log(ET_LOG_WARN, "%s:%u: skipping \"%s\", which %s", parse->path,
+			et_dns_log(ET_LOG_WARN, "%s:%u: skipping \"%s\", which %s",
+			           parse->path ? parse->path : "the system",
 			           parse->text.line_number, text, complaint);
 	}
 }
@@ -169,8 +170,9 @@ parse_locked(struct parse *parse, bool was_opened)
 int
 evdns_base_resolv_conf_parse(struct evdns_base *dns, int flags, const char *const filename)
 {
+	char hosts[ET_PATH_MAX];
 	if ((flags & DNS_OPTION_HOSTSFILE) &&
-	    et_dns_hosts_files_add(dns, "/etc/hosts") == ET_FILE_NO_MEMORY)
+	    et_dns_hosts_files_add(dns, et_hosts_path(hosts)) == ET_FILE_NO_MEMORY)
 		return EVDNS_ERROR_OUT_OF_MEMORY;
 
 	char *text = NULL;
@@ -195,13 +197,30 @@ evdns_base_resolv_conf_parse(struct evdns_base *dns, int flags, const char *cons
 	return result;
 }
 
+/* On a system that keeps these in no file. */
+static int
+apply_settings(struct evdns_base *dns, int flags, const char *settings)
+{
+	char hosts[ET_PATH_MAX];
+	if (et_dns_hosts_files_add(dns, et_hosts_path(hosts)) == ET_FILE_NO_MEMORY)
+		return EVDNS_ERROR_OUT_OF_MEMORY;
+	struct parse parse = { dns, flags, NULL, .text.rest = et_span_of(settings) };
+	et_lock(dns->lock);
+	int result = parse_locked(&parse, true);
+	et_unlock(dns->lock);
+	return result;
+}
+
 /* resolv.conf(5): with no file, or no server in it, the local machine's is used. */
 bool
 et_dns_configure_from_system(struct evdns_base *dns)
 {
 	bool no_default = dns->flags & EVDNS_BASE_NAMESERVERS_NO_DEFAULT;
 	int flags = DNS_OPTIONS_ALL | (no_default ? DNS_OPTION_NAMESERVERS_NO_DEFAULT : 0);
-	int result = evdns_base_resolv_conf_parse(dns, flags, "/etc/resolv.conf");
+	char settings[ET_MAX_RESOLVER_SETTINGS];
+	int result = et_describe_name_servers(settings)
+	                     ? apply_settings(dns, flags, settings)
+	                     : evdns_base_resolv_conf_parse(dns, flags, "/etc/resolv.conf");
 	if (result == EVDNS_ERROR_FAILED_TO_OPEN_FILE ||
 	    result == EVDNS_ERROR_NO_NAMESERVERS_CONFIGURED)
 		return no_default || evdns_base_count_nameservers(dns) > 0;

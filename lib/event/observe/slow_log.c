@@ -59,5 +59,5 @@ et_log_starved(struct et_observer *observer, const struct et_starved *starved)
 	const struct et_symbol *symbol = et_symbol_of(&observer->symbols, starved->callee.fn);
 	et_warn("slow: %s has waited %s ms so far (fd %d, priority %d, base %u)",
 	        symbol->in_program ? symbol->name : "a callback", et_in_ms(starved->waited, 1).text,
-	        starved->callee.fd, starved->priority, observer->number);
+	        (int)starved->callee.fd, starved->priority, observer->number);
 }

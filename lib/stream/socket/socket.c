@@ -114,6 +114,8 @@ et_stream_is_plain_socket(const struct et_stream *stream)
 struct bufferevent *
 bufferevent_socket_new(struct event_base *base, evutil_socket_t fd, int options)
 {
+	if (ET_HAS_COMPLETION_PORTS && et_base_shares_sockets(et_base_or_current(base)))
+		options |= BEV_OPT_THREADSAFE;
 	struct et_stream *stream =
 		et_stream_new(sizeof *stream, &socket_transport, base, options, NULL);
 	if (stream == NULL)

@@ -1,23 +1,9 @@
 #include "sys/env.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 const char *
 et_env(const char *name)
 {
 	return secure_getenv(name);
-}
-
-bool
-et_env_switch(const char *name)
-{
-	const char *value = et_env(name);
-	return value != NULL && value[0] != '\0' && strcmp(value, "0") != 0;
-}
-
-bool
-et_classic_io(void)
-{
-	return et_env_switch("EVENTAIL_CLASSIC_IO");
 }

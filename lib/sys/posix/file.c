@@ -134,11 +134,3 @@ et_file_identify(int file, struct et_file_identity *identity)
 	*identity = (struct et_file_identity){ status.st_dev, status.st_ino };
 	return 0;
 }
-
-bool
-et_file_is(int file, const struct et_file_identity *identity)
-{
-	struct et_file_identity now = { 0 };
-	return et_file_identify(file, &now) == 0 && now.device == identity->device &&
-	       now.number == identity->number;
-}

@@ -16,7 +16,6 @@ lib_sys_libsys_la_SOURCES += \
 	%D%/notifier.c \
 	%D%/path.c \
 	%D%/path_status.c \
-	%D%/read_file.c \
 	%D%/result.h \
 	%D%/signal.c \
 	%D%/sigpipe.c \

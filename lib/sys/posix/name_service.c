@@ -69,3 +69,15 @@ et_visit_local_addresses(void (*visit)(const struct sockaddr *address, void *arg
 			visit(each->ifa_addr, arg);
 	freeifaddrs(interfaces);
 }
+
+const char *
+et_hosts_path(char path[ET_PATH_MAX])
+{
+	return "/etc/hosts";
+}
+
+bool
+et_describe_name_servers(char settings[ET_MAX_RESOLVER_SETTINGS])
+{
+	return false;
+}

@@ -146,6 +146,25 @@ et_spin_until_zero(const atomic_int *count)
 		sched_yield();
 }
 
+bool
+et_exit_hook_init(struct et_exit_hook *hook, void (*fn)(void *unused))
+{
+	hook->fn = fn;
+	return pthread_key_create(&hook->key, fn) == 0;
+}
+
+bool
+et_exit_hook_arm(struct et_exit_hook *hook)
+{
+	return pthread_setspecific(hook->key, hook) == 0;
+}
+
+void
+et_exit_hook_destroy(struct et_exit_hook *hook)
+{
+	pthread_key_delete(hook->key);
+}
+
 /* glibc's pthread_once always calls futex, which the seccomp list of a program with one thread need
  * not allow. */
 void

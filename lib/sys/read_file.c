@@ -6,6 +6,12 @@
 
 #include "sys/alloc.h"
 
+#ifdef _WIN32
+enum { OPEN_FLAGS = O_RDONLY | O_NOINHERIT | O_BINARY };
+#else
+enum { OPEN_FLAGS = O_RDONLY | O_CLOEXEC | O_NOCTTY };
+#endif
+
 enum { FIRST_ROOM = 4096 };
 
 struct contents {
@@ -48,7 +54,7 @@ read_to_end(int fd, size_t limit, struct contents *contents)
 enum et_file_result
 et_read_file(const char *path, size_t limit, char **text, size_t *len)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	int fd = open(path, OPEN_FLAGS);
 	if (fd < 0)
 		return ET_FILE_CANNOT_OPEN;
 

@@ -1,0 +1,17 @@
+/* The calls that only Windows has. */
+#include <event2/dns.h>
+#include <event2/dns_compat.h>
+
+#include "dns/resolver/base.h"
+
+int
+evdns_base_config_windows_nameservers(struct evdns_base *dns)
+{
+	return dns != NULL && et_dns_configure_from_system(dns) ? 0 : -1;
+}
+
+int
+evdns_config_windows_nameservers(void)
+{
+	return evdns_init();
+}

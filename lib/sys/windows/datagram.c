@@ -1,0 +1,48 @@
+/* Datagrams. A reply leaves from the address that the route picks. */
+#include "sys/datagram.h"
+
+#include "sys/windows/result.h"
+
+bool
+et_datagram_report_local_address(et_socket_t fd)
+{
+	return false;
+}
+
+static bool
+is_connected(et_socket_t fd)
+{
+	struct sockaddr_storage peer;
+	return et_socket_peer_address(fd, (struct sockaddr *)&peer, &(socklen_t){ sizeof peer }) ==
+	       0;
+}
+
+/* An ICMP error fails the next receive even on a socket that is not connected, where it says
+ * nothing of any datagram that is waiting. */
+ssize_t
+et_datagram_receive(et_socket_t fd, void *out, size_t room, struct sockaddr *from,
+                    socklen_t *from_len, struct et_local_address *local)
+{
+	for (;;) {
+		ssize_t len = et_or_socket_error(recvfrom(fd, out, (int)room, 0, from, from_len));
+		if (len != -ECONNRESET && len != -ENETRESET)
+			return len == -EMSGSIZE ? (ssize_t)room : len;
+		if (is_connected(fd))
+			return len == -ECONNRESET ? -ECONNREFUSED : -EHOSTUNREACH;
+	}
+}
+
+int
+et_datagram_send(et_socket_t fd, const void *data, size_t len, const struct sockaddr *to,
+                 socklen_t to_len, const struct et_local_address *local)
+{
+	int sent =
+		et_or_socket_error(sendto(fd, data, (int)len, 0, to_len > 0 ? to : NULL, to_len));
+	return sent == -ECONNRESET ? -ECONNREFUSED : ET_MIN(sent, 0);
+}
+
+int
+et_datagram_disconnect(et_socket_t fd)
+{
+	return et_socket_disconnect(fd);
+}

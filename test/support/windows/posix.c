@@ -1,0 +1,190 @@
+/* The calls of posix.h, and the parts of test/support that need a form of their own here. */
+#include <stdarg.h>
+
+#include <event2/util.h>
+
+#include "support/faults.h"
+#include "support/process.h"
+#include "support/sockets.h"
+#include "support/test.h"
+
+int
+with_errno(intptr_t result)
+{
+	static const int pairs[][2] = {
+		{ WSAEWOULDBLOCK, EAGAIN },        { WSAECONNRESET, ECONNRESET },
+		{ WSAECONNABORTED, ECONNRESET },   { WSAECONNREFUSED, ECONNREFUSED },
+		{ WSAESHUTDOWN, EPIPE },           { WSAEADDRINUSE, EADDRINUSE },
+		{ WSAENOTSOCK, EBADF },
+	};
+	if (result >= 0)
+		return (int)result;
+	errno = EIO;
+	for (int i = 0; i < COUNT(pairs); i++)
+		errno = pairs[i][0] == WSAGetLastError() ? pairs[i][1] : errno;
+	return -1;
+}
+
+static bool
+is_socket(int fd)
+{
+	return getsockopt(fd, SOL_SOCKET, SO_TYPE, (char *)&(int){ 0 }, &(int){ sizeof(int) }) == 0;
+}
+
+static int
+with_mode(int fd, int flags)
+{
+	if (fd >= 0)
+		ioctlsocket(fd, FIONBIO, &(u_long){ (flags & SOCK_NONBLOCK) != 0 });
+	return fd;
+}
+
+int
+posix_close(int fd)
+{
+	return is_socket(fd) ? with_errno(closesocket(fd)) : _close(fd);
+}
+
+int
+posix_fcntl(int fd, int command, ...)
+{
+	if (command == F_GETFL)
+		skip_for_lack_of("a way to ask whether a socket blocks");
+	if (command == F_GETFD) {
+		DWORD flags;
+		errno = EBADF;
+		if (!GetHandleInformation((HANDLE)(is_socket(fd) ? fd : _get_osfhandle(fd)), &flags) ||
+		    (!is_socket(fd) && _get_osfhandle(fd) == -1))
+			return -1;
+		return flags & HANDLE_FLAG_INHERIT ? 0 : FD_CLOEXEC;
+	}
+	va_list values;
+	va_start(values, command);
+	if (command == F_SETFL)
+		with_mode(fd, va_arg(values, int));
+	va_end(values);
+	return 0;
+}
+
+ssize_t
+posix_read(int fd, void *out, size_t len)
+{
+	return is_socket(fd) ? recv(fd, out, (int)len, 0) : _read(fd, out, (unsigned)len);
+}
+
+ssize_t
+posix_write(int fd, const void *data, size_t len)
+{
+	return is_socket(fd) ? send(fd, data, (int)len, 0) : _write(fd, data, (unsigned)len);
+}
+
+int
+posix_socket(int family, int type, int protocol)
+{
+	if (family == AF_UNIX)
+		skip_for_lack_of("Unix sockets");
+	return with_mode(with_errno((socket)(family, type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC), protocol)), type);
+}
+
+int
+posix_socketpair(int family, int type, int protocol, int fds[2])
+{
+	evutil_socket_t ends[2];
+	if ((type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) != SOCK_STREAM)
+		skip_for_lack_of("Unix sockets");
+	if (evutil_socketpair(AF_INET, SOCK_STREAM, 0, ends) != 0)
+		return -1;
+	for (int i = 0; i < 2; i++)
+		fds[i] = with_mode((int)ends[i], type);
+	return 0;
+}
+
+int
+accept4(int listener, struct sockaddr *peer, int *len, int flags)
+{
+	return with_mode(with_errno((accept)(listener, peer, len)), flags);
+}
+
+int
+setenv(const char *name, const char *value, int replace)
+{
+	return _putenv_s(name, value);
+}
+
+int
+unsetenv(const char *name)
+{
+	return _putenv_s(name, "");
+}
+
+void *
+memmem(const void *text, size_t len, const void *wanted, size_t wanted_len)
+{
+	for (size_t at = 0; at + wanted_len <= len; at++) {
+		if (memcmp((const char *)text + at, wanted, wanted_len) == 0)
+			return (char *)text + at;
+	}
+	return NULL;
+}
+
+/* The runtime's own goes in the root of the drive. */
+FILE *
+posix_tmpfile(void)
+{
+	char folder[MAX_PATH], path[MAX_PATH];
+	GetTempPathA(sizeof folder, folder);
+	return GetTempFileNameA(folder, "evt", 0, path) ? fopen(path, "w+bD") : NULL;
+}
+
+void
+exhaust_descriptors(void)
+{
+	skip_for_lack_of("a limit on descriptors");
+}
+
+void
+release_descriptors(void)
+{
+}
+
+bool
+have_program(const char *name)
+{
+	return skip_for_lack_of("the Linux program that is the peer");
+}
+
+void
+fail_each_system_call(bool (*scene)(void))
+{
+	skip_for_lack_of("symbol interposition");
+}
+
+bool
+system_call_was_failed(void)
+{
+	return false;
+}
+
+void
+fail_each_system_call_counting(bool (*scene)(void), long (*count_blocks)(void))
+{
+	fail_each_system_call(scene);
+}
+
+void
+refuse_system_call(const char *call, int error)
+{
+	fail_each_system_call(NULL);
+}
+
+const char *
+failed_system_call(void)
+{
+	return NULL;
+}
+
+int
+failed_system_call_error(void)
+{
+	return 0;
+}

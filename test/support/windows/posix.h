@@ -1,0 +1,98 @@
+/* Included ahead of each test on Windows: enough of POSIX for the tests to drive their peers.
+ * A call that Windows lacks skips the test that makes it, and says so. */
+#ifndef TEST_SUPPORT_WINDOWS_POSIX_H
+#define TEST_SUPPORT_WINDOWS_POSIX_H
+
+#include <winsock2.h>
+#include <ws2tcpip.h>
+
+#include <afunix.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <io.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <check.h>
+
+#include "sys/iovec.h"
+#include "sys/windows/queue.h"
+
+/* Names that windows.h takes and the tests use. */
+#undef near
+#undef far
+#undef IN
+#undef OUT
+#undef DELETE
+#undef interface
+#undef OPTIONAL
+
+typedef USHORT in_port_t;
+typedef ADDRESS_FAMILY sa_family_t;
+typedef unsigned long in_addr_t;
+
+enum { SOCK_NONBLOCK = 0x800, SOCK_CLOEXEC = 0x1000, MSG_DONTWAIT = 0, MSG_NOSIGNAL = 0 };
+enum { SHUT_RD = SD_RECEIVE, SHUT_WR = SD_SEND, SHUT_RDWR = SD_BOTH };
+enum { F_GETFD = 1, F_SETFD, F_GETFL, F_SETFL, FD_CLOEXEC = 1, O_NONBLOCK = 0x800 };
+enum { O_CLOEXEC = O_NOINHERIT };
+
+/* Ends the test as skipped. */
+__attribute__((noreturn)) int skip_for_lack_of(const char *what);
+
+#define SIGHUP skip_for_lack_of("Unix signals")
+#define SIGUSR1 SIGHUP
+#define SIGUSR2 SIGHUP
+#define SIGPIPE SIGHUP
+#define SIGALRM SIGHUP
+#define SIGKILL SIGHUP
+#define fork() skip_for_lack_of("fork")
+#define waitpid(...) skip_for_lack_of("fork")
+#define WIFEXITED(status) fork()
+#define WEXITSTATUS(status) fork()
+#define WIFSIGNALED(status) fork()
+#define WTERMSIG(status) fork()
+#define kill(...) SIGHUP
+#define pipe(fds) skip_for_lack_of("pipes")
+#define pipe2(...) skip_for_lack_of("pipes")
+#define dup2(...) skip_for_lack_of("dup2 of a socket")
+
+/* These take a socket or a file, and set errno. */
+int posix_close(int fd);
+int posix_fcntl(int fd, int command, ...);
+ssize_t posix_read(int fd, void *out, size_t len);
+ssize_t posix_write(int fd, const void *data, size_t len);
+
+int posix_socket(int family, int type, int protocol);
+int posix_socketpair(int family, int type, int protocol, int fds[2]);
+int accept4(int listener, struct sockaddr *peer, int *len, int flags);
+int with_errno(intptr_t result);
+int setenv(const char *name, const char *value, int replace);
+int unsetenv(const char *name);
+void *memmem(const void *text, size_t len, const void *wanted, size_t wanted_len);
+FILE *posix_tmpfile(void);
+int posix_clock_gettime(clockid_t clock, struct timespec *now);
+
+#define close(fd) posix_close(fd)
+#define fcntl posix_fcntl
+#define read(...) posix_read(__VA_ARGS__)
+#define write(...) posix_write(__VA_ARGS__)
+#define socket(...) posix_socket(__VA_ARGS__)
+#define socketpair(...) posix_socketpair(__VA_ARGS__)
+#define accept(...) accept4(__VA_ARGS__, 0)
+#define connect(...) with_errno(connect(__VA_ARGS__))
+#define bind(...) with_errno(bind(__VA_ARGS__))
+#define recv(...) with_errno(recv(__VA_ARGS__))
+#define send(...) with_errno(send(__VA_ARGS__))
+#define recvfrom(...) with_errno(recvfrom(__VA_ARGS__))
+#define tmpfile() posix_tmpfile()
+#define clock_gettime(...) posix_clock_gettime(__VA_ARGS__)
+#define mempcpy __builtin_mempcpy
+#define stpcpy(to, from) ((char *)mempcpy(to, from, strlen(from) + 1) - 1)
+
+#endif
