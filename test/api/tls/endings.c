@@ -182,7 +182,8 @@ TEST_EACH(an_old_error_on_the_thread_is_not_taken_for_ours, FORMS)
 {
 	establish(_i);
 	ck_assert_int_eq(write(peer, "\x17\x03", 2), 2);
-	ERR_raise(ERR_LIB_USER, 1);
+	ck_assert_ptr_null(BIO_new_file("", "r"));
+	ck_assert_uint_ne(ERR_peek_error(), 0);
 	assert_next("");
 }
 END_TEST

@@ -1,4 +1,6 @@
 /* What the HTTP server makes of a TLS stream's endings. */
+#include <netinet/tcp.h>
+
 #include <event2/http.h>
 
 #include "link.h"
@@ -35,6 +37,8 @@ half_close_and_expect_a_reply(void)
 	evhttp_set_gencb(http, hold, NULL);
 	ck_assert_int_eq(evhttp_accept_socket(http, loopback_socket(SOCK_STREAM, &address)), 0);
 	open_far(connect_to(&address), 0);
+	/* With no tickets to answer the last flight, the request would wait for a delayed ACK. */
+	setsockopt(peer, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	RUN_UNTIL(SSL_do_handshake(far) == 1);
 	far_send("GET / HTTP/1.1\r\nHost: localhost\r\n\r\n");
 	RUN_UNTIL(held != NULL);

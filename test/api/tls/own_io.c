@@ -126,7 +126,10 @@ TEST_OURS_EACH(a_reply_can_follow_a_missing_close_notify, 2)
 	far_send("last");
 	shutdown(peer, SHUT_WR);
 	assert_next(_i ? "read:4 READING|EOF" : "read:4 READING|ERROR");
-	ck_assert_int_eq(next_reason(), _i ? 0 : SSL_R_UNEXPECTED_EOF_WHILE_READING);
+	if (!_i)
+		assert_error_codes(CUT);
+	else if (OPENSSL_VERSION_NUMBER >= 0x30000000) /* Before that, it sees the end itself. */
+		ck_assert_int_eq(next_reason(), 0);
 	ck_assert_int_eq(SSL_get_shutdown(near), 0);
 	write_text(bev, "reply");
 	assert_next("");
@@ -298,6 +301,7 @@ TEST_OURS(a_close_notify_that_found_no_room_is_sent_later)
 }
 END_TEST
 
+#ifdef SSL_OP_ENABLE_KTLS
 TEST(an_ssl_that_asks_for_kernel_tls_gets_a_socket_bio_on_each_descriptor)
 {
 	int fds[2];
@@ -312,6 +316,7 @@ TEST(an_ssl_that_asks_for_kernel_tls_gets_a_socket_bio_on_each_descriptor)
 	ck_assert(shake_hands());
 }
 END_TEST
+#endif
 
 static SSL *
 new_datagram_ssl(int fd, int traits)
