@@ -547,6 +547,28 @@ typedef void (*eventail_relay_cb)(struct bufferevent *a, struct bufferevent *b,
 EVENT2_EXPORT_SYMBOL int eventail_bufferevent_relay(struct bufferevent *a, struct bufferevent *b,
                                                     eventail_relay_cb cb, void *arg);
 
+#if defined(EVENT__HAVE_OPENSSL) || defined(EVENT_IN_DOXYGEN_)
+
+/** eventail_openssl_client_new exists, in libevent_openssl. */
+#define EVENTAIL_HAVE_OPENSSL_CLIENT 1
+
+/**
+ * Makes a TLS client that accepts only a certificate for `host`, which is a name or an address, in
+ * brackets or not. A name is also sent as SNI. The chain is verified against `context`, whatever
+ * its verify mode, though its verify callback has the last word. NULL means the system's trust
+ * store, loaded once for the process, and TLS 1.2 or later.
+ *
+ * The bufferevent has no socket yet: connect it, or give it to an evhttp connection. It always has
+ * BEV_OPT_CLOSE_ON_FREE, and holds its own reference to `context`. Returns NULL with errno on
+ * failure: EINVAL if `host` is empty, too long or begins with a dot.
+ */
+EVENT2_EXPORT_SYMBOL struct bufferevent *eventail_openssl_client_new(struct event_base *base,
+                                                                     const char *host,
+                                                                     struct ssl_ctx_st *context,
+                                                                     int options);
+
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -60,27 +60,6 @@ EVENT2_EXPORT_SYMBOL struct bufferevent *
 bufferevent_openssl_socket_new(struct event_base *base, evutil_socket_t fd, struct ssl_st *ssl,
                                enum bufferevent_ssl_state state, int options);
 
-/** eventail_openssl_client_new exists, in libevent_openssl. */
-#define EVENTAIL_HAVE_OPENSSL_CLIENT 1
-
-/** OpenSSL's SSL_CTX. */
-struct ssl_ctx_st;
-
-/**
- * Makes a TLS client that accepts only a certificate for `host`, which is a name or an address, in
- * brackets or not. A name is also sent as SNI. The chain is verified against `context`, whatever
- * its verify mode, though its verify callback has the last word. NULL means the system's trust
- * store, loaded once for the process, and TLS 1.2 or later.
- *
- * The bufferevent has no socket yet: connect it, or give it to an evhttp connection. It always has
- * BEV_OPT_CLOSE_ON_FREE, and holds its own reference to `context`. Returns NULL with errno on
- * failure: EINVAL if `host` is empty, too long or begins with a dot.
- */
-EVENT2_EXPORT_SYMBOL struct bufferevent *eventail_openssl_client_new(struct event_base *base,
-                                                                     const char *host,
-                                                                     struct ssl_ctx_st *context,
-                                                                     int options);
-
 /** 1 if BUFFEREVENT_SSL_DIRTY_SHUTDOWN is set, 0 if not, and -1 if `bev` is not TLS. */
 EVENT2_EXPORT_SYMBOL int bufferevent_openssl_get_allow_dirty_shutdown(struct bufferevent *bev);
 
