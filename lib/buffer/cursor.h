@@ -56,6 +56,16 @@ et_cursor_advance(struct et_cursor *at, size_t len)
 	at->index += len;
 }
 
+/* Moves past the `run` bytes that et_cursor_view gave. */
+static inline void
+et_cursor_pass_view(struct et_cursor *at, size_t run)
+{
+	if (et_likely(run == et_cursor_run(at)))
+		*at = et_cursor_at_chain(at->chain->next, at->pos + run);
+	else
+		*at = (struct et_cursor){ at->chain, at->index + run, at->pos + run };
+}
+
 /* Copies `len` bytes, which must be there. 0, or -errno if a file cannot be read. */
 static inline int
 et_cursor_copy(struct et_cursor from, void *out, size_t len)

@@ -29,7 +29,7 @@ seek_mark(struct et_cursor *at, enum evbuffer_eol_style style, struct et_chain *
 			return true;
 		}
 		*previous = at->chain;
-		et_cursor_advance(at, run);
+		et_cursor_pass_view(at, run);
 	}
 	return false;
 }

@@ -29,7 +29,7 @@ matches_at(struct et_cursor at, const unsigned char *bytes, size_t len)
 			return false;
 		bytes += run;
 		len -= run;
-		et_cursor_advance(&at, run);
+		et_cursor_pass_view(&at, run);
 	}
 }
 
@@ -49,7 +49,7 @@ hop(struct search *search, size_t miss_cost)
 		const unsigned char *first =
 			memchr(text, pattern->bytes[0], ET_MIN(run, limit - at.pos));
 		if (first == NULL) {
-			et_cursor_advance(&at, run);
+			et_cursor_pass_view(&at, run);
 			continue;
 		}
 		at.index += first - text;

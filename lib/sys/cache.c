@@ -4,9 +4,9 @@
 #include "sys/env.h"
 #include "sys/once.h"
 
-/* Without a loop, this many refusals stand in for the time between sweeps. Sizes that are no longer
- * used would otherwise fill the allowance for good. */
-enum { REFUSALS_TO_AGE = 256 };
+/* Without a loop, this many allocations that a larger cache would have saved stand in for the time
+ * between sweeps. Sizes that are no longer used would otherwise fill the allowance for good. */
+enum { MISSES_TO_AGE = 256 };
 
 _Thread_local struct et_cache et_cache;
 atomic_uint et_caches_overflowed;
@@ -114,6 +114,17 @@ open_cache(struct et_cache *cache)
 	set_state(cache, opened ? ET_CACHE_SMALL : ET_CACHE_CLOSED);
 }
 
+/* For an allocation that follows refusals. */
+static void
+note_miss(struct et_cache *cache, size_t cost)
+{
+	size_t needed_again = ET_MIN(cost, cache->refused);
+	cache->refused -= needed_again;
+	cache->demand = ET_MIN(cache->demand + needed_again, (size_t)ET_CACHE_MOST);
+	if (cache->limit == ET_CACHE_ALLOWANCE && ++cache->misses % MISSES_TO_AGE == 0)
+		age(cache);
+}
+
 void *
 et_cache_take_slowly(unsigned list, size_t size)
 {
@@ -126,9 +137,8 @@ et_cache_take_slowly(unsigned list, size_t size)
 		cache->held_stale -= cost;
 		return block;
 	}
-	size_t needed_again = ET_MIN(cost, cache->refused);
-	cache->refused -= needed_again;
-	cache->demand = ET_MIN(cache->demand + needed_again, (size_t)ET_CACHE_MOST);
+	if (cache->refused > 0)
+		note_miss(cache, cost);
 	return et_malloc(size);
 }
 
@@ -142,12 +152,7 @@ overflow(struct et_cache *cache, unsigned list, void *block, size_t size)
 	cache->mark = cache->limit;
 	if (et_cache_push(cache, list, block, size))
 		return true;
-	size_t freed = size + ET_CACHE_OVERHEAD;
-	if (cache->limit == ET_CACHE_ALLOWANCE && ++cache->refusals % REFUSALS_TO_AGE == 0) {
-		freed += cache->held_stale;
-		age(cache);
-	}
-	cache->refused = ET_MIN(cache->refused + freed, (size_t)ET_CACHE_MOST);
+	cache->refused = ET_MIN(cache->refused + size + ET_CACHE_OVERHEAD, (size_t)ET_CACHE_MOST);
 	return false;
 }
 

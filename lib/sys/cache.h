@@ -48,7 +48,7 @@ struct et_cache {
 	size_t limit;
 	size_t refused; /* Freed for lack of room, and not allocated again yet. */
 	size_t demand;  /* The limit that would have saved those that were. */
-	unsigned refusals;
+	unsigned misses;
 	bool passed_mark; /* Since the last sweep. */
 	enum et_cache_state state;
 };
