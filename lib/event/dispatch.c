@@ -157,11 +157,11 @@ run_turns(struct event_base *base, int flags)
 	/* While writes keep coming, each has a poll of its own, and takes turns with the reads. */
 	bool keeps_writing = false;
 	for (begin_turn(base); !told_to_stop(base); begin_turn(base)) {
+		et_sweep_on_turn();
 		if (!LIST_EMPTY(&base->early_writes) && !keeps_writing &&
 		    write_early(base, flags) && told_to_stop(base))
 			break;
 		keeps_writing = !LIST_EMPTY(&base->early_writes);
-		et_sweep_on_turn();
 		if (has_no_events(base, flags))
 			return 1;
 		if (et_unlikely(!TAILQ_EMPTY(&base->next_turn)))
