@@ -39,6 +39,7 @@ include %D%/work/local.mk
 include %D%/ws/local.mk
 include %D%/tls/local.mk
 include %D%/relay/local.mk
+include %D%/joined/local.mk
 include %D%/web/local.mk
 include %D%/peers/local.mk
 include %D%/embed/local.mk

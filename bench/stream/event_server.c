@@ -155,7 +155,7 @@ serve(const struct bench_workload *workload)
 {
 	features = workload->variant & ~TRAFFIC_MASK;
 	if (features & WITH_IO_URING)
-		setenv("EVENTAIL_IO_URING", "1", 1);
+		setenv("EVENTAIL_IO_URING_RECEIVES", "1", 1);
 	run_server(start_client(workload));
 }
 

@@ -26,6 +26,9 @@ enum { QUEUED_BLOCKS = 4 };
 	{ "stream/echo-1", serve, 1, SMALL_ECHO }, { "stream/echo-200", serve, 200, SMALL_ECHO }, \
 	{ "stream/bulk-echo", serve, 1, BULK_ECHO }, { "stream/bulk-send", serve, 1, BULK_SEND }, \
 	{ "stream/accept", serve, 1, ACCEPT }, { "stream/idle-memory", serve, 5000, IDLE }, \
+	{ "stream/echo-5000", serve, 5000, SMALL_ECHO }, \
+	{ "stream/echo-1-uring", serve, 1, SMALL_ECHO | WITH_IO_URING }, \
+	{ "stream/echo-5000-uring", serve, 5000, SMALL_ECHO | WITH_IO_URING }, \
 	{ "stream/echo-200-uring", serve, 200, SMALL_ECHO | WITH_IO_URING }, \
 	{ "stream/bulk-send-single", serve, 1, BULK_SEND | ONE_BLOCK }, \
 	{ "stream/far-echo-1", serve, 1, SMALL_ECHO | FAR_PEER }, \
