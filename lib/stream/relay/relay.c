@@ -2,7 +2,7 @@
  * with the state of the direction that starts at it:
  *
  *   FORWARDING --EOF--> CLOSING --the other stream has sent it all, and its ending--> ENDED
- *   FORWARDING --this stream failed--> FLUSHING --the other stream has sent it all--> ENDED
+ *   FORWARDING --its reading failed--> FLUSHING --the other stream has sent it all--> ENDED
  *   any state --the other stream failed, or either timed out--> ENDED
  *
  * Reading pauses while too much waits for the other stream, counted through all its layers. When
@@ -115,6 +115,30 @@ fail(struct et_relay_side *side, int err)
 		set_state(side, unsent(side->other->stream) > 0 ? FLUSHING : ENDED);
 }
 
+/* This also has each layer repeat an end that it has reported before. */
+static void
+enable_layers(struct et_relay_side *side, short wanted)
+{
+	for (struct et_stream *layer = side->stream; layer != NULL && side->state == FORWARDING;
+	     layer = layer->below) {
+		if (bufferevent_enable(&layer->bev, EV_READ | (wanted & ~layer->bev.enabled)) < 0)
+			fail(side, et_socket_error() != 0 ? et_socket_error() : EIO);
+	}
+}
+
+/* A peer that has stopped reading may have answered first, and its answer waits in the socket. */
+static void
+fail_writing(struct et_relay_side *side, int err)
+{
+	if ((err != EPIPE && err != ECONNRESET) || bufferevent_getfd(&side->stream->bev) < 0) {
+		fail(side, err);
+		return;
+	}
+	note_failure(side, err);
+	set_state(side->other, ENDED);
+	enable_layers(side, EV_READ);
+}
+
 /* Moving bytes */
 
 /* A download is not idle, though its client says nothing. */
@@ -222,7 +246,7 @@ on_closed(struct bufferevent *bev, int err, void *arg)
 		return;
 	if (enter(side)) {
 		if (err != 0)
-			fail(side->other, err);
+			fail_writing(side->other, err);
 		else
 			set_state(side, ENDED);
 	}
@@ -249,6 +273,10 @@ pass_on_eof(struct et_relay_side *side)
 	forward(side);
 	if (side->state != FORWARDING)
 		return;
+	if (side->relay->err != 0) { /* The failed write may have taken the news of a reset. */
+		fail(side, side->relay->err);
+		return;
+	}
 	set_state(side, CLOSING);
 	if (eventail_bufferevent_close(&side->other->stream->bev, EVENTAIL_CLOSE_SENDING,
 	                               &no_deadline, on_closed, side) < 0)
@@ -264,7 +292,11 @@ take_event(struct et_relay_side *side, short what, int err)
 	} else if (what & BEV_EVENT_ERROR || (what & BEV_EVENT_EOF && writing && !reading)) {
 		forward(side);
 		/* TLS has no errno for a fault of the protocol, or for a truncated stream. */
-		fail(side, what & BEV_EVENT_ERROR ? err != 0 ? err : EPROTO : EPIPE);
+		err = what & BEV_EVENT_ERROR ? err != 0 ? err : EPROTO : EPIPE;
+		if (writing && !reading)
+			fail_writing(side, err);
+		else
+			fail(side, err);
 	} else if (what & BEV_EVENT_EOF) {
 		if (side->state == FORWARDING)
 			pass_on_eof(side);
@@ -384,13 +416,7 @@ attach(struct et_relay_side *side)
 static void
 start(struct et_relay_side *side)
 {
-	/* Enabling the layers beneath has them repeat an end that they have reported before. */
-	for (struct et_stream *layer = side->stream; layer != NULL && side->state == FORWARDING;
-	     layer = layer->below) {
-		short directions = layer->bev.enabled & EV_WRITE ? EV_READ : EV_READ | EV_WRITE;
-		if (bufferevent_enable(&layer->bev, directions) < 0)
-			fail(side, et_socket_error() != 0 ? et_socket_error() : EIO);
-	}
+	enable_layers(side, EV_READ | EV_WRITE);
 	forward(side);
 }
 

@@ -225,6 +225,10 @@ TEST_OURS_EACH(stalled_peer_costs_bounded_memory_and_loses_nothing, KINDS)
 	ck_assert_int_lt(live_bytes(), (_i == THROUGH_PAIR ? 3 : 1) * 512 * KIB);
 	up.total = up.sent + MIB;
 	RUN_UNTIL(pump(&up));
+	shutdown(near, SHUT_WR);
+	shutdown(far, SHUT_WR);
+	event_base_dispatch(base);
+	assert_story("done");
 }
 #endif
 
@@ -284,7 +288,27 @@ TEST_OURS(target_that_leaves_during_bulk_raises_no_sigpipe)
 	RUN_UNTIL(pump(&up));
 	shutdown(bufferevent_getfd(b), SHUT_WR);
 	up.total = 2 * MIB;
-	RUN_UNTIL((offer(&up), endings > 0));
+	RUN_UNTIL((offer(&up), !(a->enabled & EV_READ)));
+	shutdown(far, SHUT_WR);
+	event_base_dispatch(base);
+	assert_story("EPIPE:b");
+}
+
+TEST_OURS_EACH(early_answer_of_a_peer_that_has_left_arrives_whole, 2)
+{
+	int fds[2];
+	base_set_up();
+	a = open_end(PLAIN, 0, &near);
+	socket_pair(fds);
+	b = bufferevent_socket_new(base, fds[0], BEV_OPT_CLOSE_ON_FREE);
+	if (_i == 1)
+		b = bufferevent_filter_new(b, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
+	struct traffic down = { fds[1], near, .total = 100000 };
+	ck_assert_uint_eq(offer(&down), down.total);
+	close(fds[1]);
+	send_text(near, "an upload");
+	start();
+	RUN_UNTIL(pump(&down) && endings > 0);
 	assert_story("EPIPE:b");
 }
 
