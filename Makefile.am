@@ -6,7 +6,11 @@ PUBLIC_CPPFLAGS = -D_GNU_SOURCE -I$(top_builddir)/include -I$(top_srcdir)/includ
 PROGRAM_CFLAGS = -std=c11 $(WARNING_CFLAGS) -pthread
 # They run from the build tree and bind lazily, so that LD_LIBRARY_PATH can put the system's
 # libraries, which lack our additions, under the same binary.
+if MACH_O
+PROGRAM_LINKING =
+else
 PROGRAM_LINKING = -no-install -Wl,--enable-new-dtags -Wl,-z,lazy
+endif
 
 AM_CPPFLAGS = -include $(top_builddir)/config.h -I$(top_builddir)/include -I$(top_srcdir)/include \
 	-iquote $(top_srcdir)/lib -iquote $(top_srcdir)
@@ -55,7 +59,8 @@ plumbing = lib/wire/libwire.la lib/sys/libsys.la
 libevent_ldflags = $(LIBRARY_LDFLAGS) -no-undefined -release 2.1 -version-info 7:1:0
 if WINDOWS
 libevent_ldflags += -XCClinker -static-libgcc
-else
+endif
+if ELF
 private_exports = -Wl,--version-script=$(srcdir)/lib/abi/private.map
 endif
 EXTRA_DIST += lib/abi/private.map lib/abi/libev.map
@@ -83,7 +88,15 @@ CLEANFILES += libevent.def
 libevent.def: libevent_core.la libevent_extra.la
 	$(AM_V_GEN)OBJDUMP='$(OBJDUMP)' $(SHELL) $(srcdir)/lib/abi/forward.sh \
 		libevent_core.la libevent_extra.la >$@.tmp && mv $@.tmp $@
-else
+endif
+if MACH_O
+# Two dylibs never share their variables, so this one only passes on the names of the other two.
+libevent_la_SOURCES += lib/abi/shell.c
+EXTRA_libevent_la_DEPENDENCIES = libevent_extra.la libevent_core.la
+libevent_la_LDFLAGS = $(libevent_ldflags) -Wl,-reexport_library,.libs/libevent_extra.dylib \
+	-Wl,-reexport_library,.libs/libevent_core.dylib
+endif
+if ELF
 libevent_la_LIBADD = $(extra_parts) $(core_parts) $(plumbing)
 libevent_la_LDFLAGS = $(libevent_ldflags) $(private_exports)
 endif
@@ -132,8 +145,12 @@ lib_LTLIBRARIES += libev.la
 pkgconfig_DATA += libev.pc
 libev_la_SOURCES =
 libev_la_LIBADD = lib/libev/libwatchers.la $(engine_parts) lib/sys/libsys.la -lm
-libev_la_LDFLAGS = $(LIBRARY_LDFLAGS) -no-undefined -version-info 4:0:0 \
-	-Wl,--version-script=$(srcdir)/lib/abi/libev.map
+libev_la_LDFLAGS = $(LIBRARY_LDFLAGS) -no-undefined -version-info 4:0:0
+if ELF
+libev_la_LDFLAGS += -Wl,--version-script=$(srcdir)/lib/abi/libev.map
+else
+libev_la_LDFLAGS += -export-symbols-regex '^ev'
+endif
 endif
 
 include test/local.mk

@@ -85,6 +85,7 @@ AC_SEARCH_LIBS([dladdr], [dl])
 AC_CHECK_HEADERS([linux/magic.h sys/single_threaded.h sys/epoll.h sys/eventfd.h
 	sys/inotify.h sys/sendfile.h sys/signalfd.h sys/timerfd.h])
 AC_CHECK_FUNCS([accept4])
+m4_include([lib/sys/posix/system.m4])
 m4_include([include/event-config.m4])
 AS_IF([test "$ac_cv_header_sys_queue_h" != yes && test $windows = no],
 	[AC_MSG_ERROR([sys/queue.h was not found. musl has none: install bsd-compat-headers or its like.])])
@@ -107,8 +108,9 @@ dnl MinGW takes the hardening flags, but they would make each program need its l
 AS_IF([test $windows = no], [ET_TRY_FLAGS([LIBRARY_CFLAGS], [-fvisibility=hidden -fno-plt -fno-semantic-interposition \
 	-ffunction-sections -fstack-protector-strong -fstack-clash-protection])])
 dnl nodelete: signal handlers and thread-exit hooks point into the library.
-ET_TRY_FLAGS([LIBRARY_LDFLAGS], [-Wl,--gc-sections -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack \
-	-Wl,-z,nodelete])
+AS_CASE([$object_format], [mach-o], [ET_TRY_FLAGS([LIBRARY_LDFLAGS], [-Wl,-dead_strip])],
+	[ET_TRY_FLAGS([LIBRARY_LDFLAGS], [-Wl,--gc-sections -Wl,-z,relro -Wl,-z,now -Wl,-z,noexecstack \
+		-Wl,-z,nodelete])])
 
 dnl If it is config.h that turns on large files, programs cannot be expected to have them too.
 AS_IF([grep '^@%:@define _FILE_OFFSET_BITS' confdefs.h >/dev/null],

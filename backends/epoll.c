@@ -163,7 +163,7 @@ epoll_open(unsigned flags)
 }
 
 static int
-epoll_descriptor(const struct et_poller *poller)
+epoll_descriptor(struct et_poller *poller)
 {
 	return poller->epoll_fd;
 }

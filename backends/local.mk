@@ -5,6 +5,9 @@ if WINDOWS
 else
 %C%_libbackends_la_SOURCES += %D%/poll.c %D%/select.c
 endif
+if KQUEUE
+%C%_libbackends_la_SOURCES += %D%/kqueue.c
+endif
 if EPOLL
 %C%_libbackends_la_SOURCES += %D%/epoll.c
 endif

@@ -122,7 +122,8 @@ poll_open(unsigned flags)
 
 const struct et_backend et_poll_backend = {
 	.name = "poll",
-	.features = ET_FEATURE_ANY_FD | (POLLRDHUP ? ET_FEATURE_EARLY_CLOSE : 0),
+	.features =
+		ET_FEATURE_ANY_FD | ET_MACOS_FEATURES | (POLLRDHUP ? ET_FEATURE_EARLY_CLOSE : 0),
 	.open = poll_open,
 	.close = poll_close,
 	.update = poll_update,

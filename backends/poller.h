@@ -28,10 +28,19 @@ enum {
 	/* The first four have the values of EV_FEATURE_*. */
 	ET_FEATURE_EDGE = 0x01,
 	ET_FEATURE_CONSTANT_TIME = 0x02,
-	ET_FEATURE_ANY_FD = 0x04, /* Without it, update gives -EPERM for a regular file. */
+	ET_FEATURE_ANY_FD = 0x04, /* update may give -EPERM for a regular file all the same. */
 	ET_FEATURE_EARLY_CLOSE = 0x08,
-	ET_FEATURE_LIVE_UPDATE = 0x10, /* update may overlap another thread's wait. */
+	ET_FEATURE_LIVE_UPDATE = 0x10,  /* update may overlap another thread's wait. */
+	ET_FEATURE_NO_TERMINALS = 0x20, /* It cannot watch terminals and some other devices. */
+	ET_FEATURE_LATE_ERRORS = 0x40,  /* On it, libevent's event_add takes any descriptor. */
 };
+
+/* There, select alone can watch everything. */
+#ifdef __APPLE__
+#define ET_MACOS_FEATURES ET_FEATURE_NO_TERMINALS
+#else
+#define ET_MACOS_FEATURES 0
+#endif
 
 enum {
 	ET_POLLER_PRECISE = 0x01 /* Do not round waits up to a millisecond, if it can be helped. */
@@ -70,10 +79,11 @@ struct et_backend {
 	/* The length of *batch, which lasts until the next wait, or -errno. A signal gives 0. */
 	int (*wait)(struct et_poller *poller, int64_t timeout_ns, const struct et_ready **batch);
 	/* A descriptor that is readable while a wait has something to report. May be NULL. */
-	int (*descriptor)(const struct et_poller *poller);
+	int (*descriptor)(struct et_poller *poller);
 };
 
-extern const struct et_backend et_epoll_backend, et_poll_backend, et_select_backend;
+extern const struct et_backend et_epoll_backend, et_kqueue_backend, et_poll_backend,
+	et_select_backend;
 extern const struct et_backend et_afd_backend, et_win32_backend;
 
 /* Those that were built, best first, ending in NULL. */

@@ -146,7 +146,7 @@ enum {
 	EVBACKEND_SELECT = 0x01,   /**< select(2), with no limit on descriptor numbers. */
 	EVBACKEND_POLL = 0x02,     /**< poll(2). */
 	EVBACKEND_EPOLL = 0x04,    /**< epoll(7), where idle descriptors cost a turn nothing. */
-	EVBACKEND_KQUEUE = 0x08,   /**< Not available. */
+	EVBACKEND_KQUEUE = 0x08,   /**< On the BSDs and macOS. */
 	EVBACKEND_DEVPOLL = 0x10,  /**< Not available. */
 	EVBACKEND_PORT = 0x20,     /**< Not available. */
 	EVBACKEND_LINUXAIO = 0x40, /**< Served by epoll. */

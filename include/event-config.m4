@@ -10,7 +10,7 @@ AC_DEFUN([ET_CHECK_HEADERS_TOGETHER], [
 AC_DEFUN([ET_CHECK_FUNCS_TOGETHER], [
 	AC_LINK_IFELSE([AC_LANG_PROGRAM([m4_foreach_w([name], [$1], [char name (void); ])],
 			[m4_foreach_w([name], [$1], [name (); ])])],
-		[m4_foreach_w([name], [$1], [AS_TR_SH([ac_cv_func_]name)=yes; ])])
+		[m4_foreach_w([name], [$1], [: ${AS_TR_SH([ac_cv_func_]name)=yes}; ])])
 	AC_CHECK_FUNCS(m4_normalize([$1]))])
 
 dnl ET_CHECK_CODE(what, macros, statements) defines the macros if the statements compile.

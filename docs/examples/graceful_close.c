@@ -38,7 +38,9 @@ int
 main(void)
 {
 	evutil_socket_t fds[2];
-	if (evutil_socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, fds) != 0)
+	if (evutil_socketpair(AF_UNIX, SOCK_STREAM, 0, fds) != 0 ||
+	    evutil_make_socket_nonblocking(fds[0]) != 0 ||
+	    evutil_make_socket_nonblocking(fds[1]) != 0)
 		return EXIT_FAILURE;
 	struct event_base *base = event_base_new();
 	struct bufferevent *server = bufferevent_socket_new(base, fds[0], BEV_OPT_CLOSE_ON_FREE);

@@ -17,6 +17,7 @@ static const struct {
 	const char *avoided_method;
 } switches[] = {
 	{ "EVENT_NOEPOLL", 0, "epoll" },
+	{ "EVENT_NOKQUEUE", 0, "kqueue" },
 	{ "EVENT_NOPOLL", 0, "poll" },
 	{ "EVENT_NOSELECT", 0, "select" },
 	{ "EVENT_NOAFD", 0, "afd" },

@@ -89,7 +89,8 @@ widen_interest(struct event_base *base, int fd, unsigned mask)
 	int err = 0;
 	if (mask == slot->wanted)
 		return 0;
-	if (base->flags & EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST)
+	if (base->flags & EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST ||
+	    fds->chosen->features & ET_FEATURE_LATE_ERRORS)
 		et_fdtable_queue(fds, fd, mask, true);
 	else
 		err = et_fdtable_set(fds, fd, mask);

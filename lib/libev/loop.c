@@ -1,4 +1,6 @@
 /* Making and destroying loops, and their settings. */
+#include <string.h>
+
 #include "libev/watcher.h"
 #include "sys/env.h"
 #include "sys/fork.h"
@@ -11,28 +13,36 @@ bit_of(const struct et_backend *backend)
 {
 	if (backend == &et_select_backend)
 		return EVBACKEND_SELECT;
-	return backend == &et_poll_backend ? EVBACKEND_POLL : EVBACKEND_EPOLL;
+	if (backend == &et_poll_backend)
+		return EVBACKEND_POLL;
+	return strcmp(backend->name, "kqueue") == 0 ? EVBACKEND_KQUEUE : EVBACKEND_EPOLL;
+}
+
+static unsigned
+backends_without(unsigned features)
+{
+	unsigned bits = 0;
+	for (const struct et_backend *const *backend = et_backends; *backend != NULL; backend++)
+		bits |= (*backend)->features & features ? 0 : bit_of(*backend);
+	return bits;
 }
 
 unsigned int
 ev_supported_backends(void)
 {
-	unsigned bits = 0;
-	for (const struct et_backend *const *backend = et_backends; *backend != NULL; backend++)
-		bits |= bit_of(*backend);
-	return bits;
+	return backends_without(0);
 }
 
 unsigned int
 ev_recommended_backends(void)
 {
-	return ev_supported_backends();
+	return backends_without(ET_FEATURE_NO_TERMINALS);
 }
 
 unsigned int
 ev_embeddable_backends(void)
 {
-	return ev_supported_backends() & EVBACKEND_EPOLL;
+	return ev_supported_backends() & (EVBACKEND_EPOLL | EVBACKEND_KQUEUE);
 }
 
 unsigned int
@@ -46,7 +56,7 @@ open_engine(struct ev_loop *loop)
 {
 	unsigned allowed = loop->flags & EVBACKEND_MASK;
 	if (allowed == 0)
-		allowed = EVBACKEND_ALL;
+		allowed = ev_recommended_backends();
 	if (allowed & (EVBACKEND_LINUXAIO | EVBACKEND_IOURING))
 		allowed |= EVBACKEND_EPOLL;
 

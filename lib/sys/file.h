@@ -7,7 +7,7 @@
 
 #include "sys/socket.h"
 
-#ifdef HAVE_SYS_SENDFILE_H
+#if defined(HAVE_SYS_SENDFILE_H) || defined(__FreeBSD__) || defined(__APPLE__)
 enum { ET_HAS_SENDFILE = true };
 #else
 enum { ET_HAS_SENDFILE = false };

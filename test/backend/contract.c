@@ -125,7 +125,7 @@ CONTRACT(update_follows_a_number_to_its_new_file)
 CONTRACT(poller_that_watches_files_knows_whether_a_number_has_changed_hands)
 {
 	struct et_change entry = { .fd = ends[0], .generation = 1, .new_mask = ET_OUT };
-	ck_assert_int_eq(backend->holds == NULL, has(ET_FEATURE_ANY_FD));
+	ck_assert_int_eq(backend->holds != NULL, has(ET_FEATURE_CONSTANT_TIME));
 	if (backend->holds == NULL)
 		return;
 	UPDATE(ends[0], 1, 0, ET_OUT);
@@ -161,8 +161,9 @@ CONTRACT(closed_descriptor_is_refused_or_reported)
 CONTRACT(regular_file_is_ready_or_refused_with_eperm)
 {
 	int fd = fileno(tmpfile());
-	ck_assert_int_eq(try_update(fd, 1, 0, ET_IN | ET_OUT), has(ET_FEATURE_ANY_FD) ? 0 : -EPERM);
-	if (has(ET_FEATURE_ANY_FD))
+	bool refuses = has(ET_FEATURE_CONSTANT_TIME);
+	ck_assert_int_eq(try_update(fd, 1, 0, ET_IN | ET_OUT), refuses ? -EPERM : 0);
+	if (!refuses)
 		ASSERT_REPORT(fd, 1, ET_IN | ET_OUT);
 	else
 		ASSERT_SILENT();
@@ -215,6 +216,30 @@ CONTRACT(one_shot_is_silent_even_about_a_hang_up_until_its_next_update)
 	ck_assert_int_eq(wait_for(0), !has(ET_FEATURE_EDGE));
 	UPDATE(ends[0], 2, ET_OUT | ET_ONESHOT, ET_OUT | ET_ONESHOT);
 	ck_assert(report_on(ends[0], 2) & ET_OUT);
+}
+
+CONTRACT(edge_and_level_replace_each_other)
+{
+	send_text(ends[1], "x");
+	for (uint32_t round = 1; round <= 4; round++) {
+		bool edge = round % 2;
+		UPDATE(ends[0], round, round == 1 ? 0 : ET_IN | (edge ? 0 : ET_EDGE),
+		       ET_IN | (edge ? ET_EDGE : 0));
+		ASSERT_REPORT(ends[0], round, ET_IN);
+		ck_assert_int_eq(wait_for(0), !edge || !has(ET_FEATURE_EDGE));
+	}
+}
+
+CONTRACT(removal_of_a_closed_descriptor_hides_no_other_report)
+{
+	int other[2];
+	socket_pair(other);
+	UPDATE(other[0], 1, 0, ET_IN);
+	ASSERT_SILENT();
+	UPDATE(other[0], 2, ET_IN, 0);
+	close(other[0]);
+	UPDATE(ends[0], 1, 0, ET_OUT);
+	ck_assert_int_eq(wait_for(0), 1);
 }
 
 CONTRACT(wait_never_ends_early)
@@ -318,7 +343,7 @@ CONTRACT(many_descriptors_with_high_numbers_come_and_go)
 	ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &limit), 0);
 
 	for (int fd = FIRST; fd < FIRST + MANY; fd++)
-		failures += try_update(dup2(ends[0], fd), fd, 0, ET_OUT) != 0;
+		failures += try_update(dup2(ends[fd % 2], fd), fd, 0, ET_OUT) != 0;
 	ck_assert_int_eq(count_ready(), MANY);
 	for (int fd = FIRST; fd < FIRST + MANY; fd += 3)
 		failures += try_update(fd, 0, ET_OUT, 0) != 0;

@@ -10,8 +10,13 @@
 #include <sys/time.h>
 #include <time.h>
 
-#ifdef __linux__
+#include <event2/event-config.h>
+
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 #include <sys/epoll.h>
+#endif
+#ifdef EVENT__HAVE_KQUEUE
+#include <sys/event.h>
 #endif
 
 #include "support/interpose.h"
@@ -68,7 +73,10 @@ INTERPOSE(int, clock_gettime, clockid_t clock, struct timespec *now)
 	if (!faking || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)
 		return LIBC(clock_gettime)(clock, now);
 
-	bool wall = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE;
+	bool wall = clock == CLOCK_REALTIME;
+#ifdef CLOCK_REALTIME_COARSE
+	wall |= clock == CLOCK_REALTIME_COARSE;
+#endif
 	int64_t us = (wall ? wall_start_us : monotonic_start_us) + elapsed_us;
 	*now = (struct timespec){ us / US_PER_S, us % US_PER_S * 1000 };
 	return 0;
@@ -100,7 +108,7 @@ end_skipped_wait(int ready, int64_t timeout_us)
 	return ready;
 }
 
-#ifdef __linux__
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 INTERPOSE(int, epoll_wait, int epoll, struct epoll_event *events, int room, int ms)
 {
 	if (FAULT(EINTR))
@@ -108,6 +116,27 @@ INTERPOSE(int, epoll_wait, int epoll, struct epoll_event *events, int room, int 
 	if (!begin_poll(ms * INT64_C(1000)))
 		return LIBC(epoll_wait)(epoll, events, room, ms);
 	return end_skipped_wait(LIBC(epoll_wait)(epoll, events, room, 0), ms * INT64_C(1000));
+}
+#endif
+
+#ifdef EVENT__HAVE_KQUEUE
+#ifdef __NetBSD__
+typedef size_t kevent_count;
+#else
+typedef int kevent_count;
+#endif
+
+/* A call with no room for events is no poll. One that is interrupted has made its changes. */
+INTERPOSE(int, kevent, int queue, const struct kevent *changes, kevent_count count,
+          struct kevent *events, kevent_count room, const struct timespec *timeout)
+{
+	if (room > 0 && count == 0 && FAULT(EINTR))
+		return -1;
+	int64_t us = timeout ? timeout->tv_sec * US_PER_S + (timeout->tv_nsec + 999) / 1000 : -1;
+	if (room == 0 || !begin_poll(us))
+		return LIBC(kevent)(queue, changes, count, events, room, timeout);
+	return end_skipped_wait(
+		LIBC(kevent)(queue, changes, count, events, room, &(struct timespec){ 0 }), us);
 }
 #endif
 

@@ -7,6 +7,23 @@
 
 enum { SEND_FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
 
+/* How the local address of an IPv4 datagram is asked for, reported and given. */
+#if defined(IP_RECVDSTADDR) && defined(IP_SENDSRCADDR)
+enum { ASK_FOR_V4 = IP_RECVDSTADDR, GOT_V4 = IP_RECVDSTADDR, SEND_V4 = IP_SENDSRCADDR };
+typedef struct in_addr v4_control;
+#define V4_ADDRESS(control) (control)
+#else
+enum { ASK_FOR_V4 = IP_PKTINFO, GOT_V4 = IP_PKTINFO, SEND_V4 = IP_PKTINFO };
+typedef struct in_pktinfo v4_control;
+#ifdef __APPLE__ /* It reports in one field and sends from another. */
+#define V4_RECEIVED_AT(control) ((control).ipi_addr)
+#endif
+#define V4_ADDRESS(control) ((control).ipi_spec_dst)
+#endif
+#ifndef V4_RECEIVED_AT
+#define V4_RECEIVED_AT V4_ADDRESS
+#endif
+
 /* Room for what the kernel says of a datagram, which is more if the program has set options. */
 struct control {
 	_Alignas(struct cmsghdr) char bytes[128];
@@ -26,10 +43,8 @@ et_datagram_report_local_address(et_socket_t fd)
 	const int on = 1;
 	if (getsockname(fd, &bound.any, &(socklen_t){ sizeof bound }) < 0)
 		return false;
-#ifdef IP_PKTINFO
 	if (bound.any.sa_family == AF_INET && bound.v4.sin_addr.s_addr == htonl(INADDR_ANY))
-		return setsockopt(fd, IPPROTO_IP, IP_PKTINFO, &on, sizeof on) == 0;
-#endif
+		return setsockopt(fd, IPPROTO_IP, ASK_FOR_V4, &on, sizeof on) == 0;
 	return bound.any.sa_family == AF_INET6 && IN6_IS_ADDR_UNSPECIFIED(&bound.v6.sin6_addr) &&
 	       setsockopt(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, &on, sizeof on) == 0;
 }
@@ -50,11 +65,9 @@ read_local_address(struct msghdr *message, struct et_local_address *local)
 	local->family = AF_UNSPEC;
 	for (struct cmsghdr *each = CMSG_FIRSTHDR(message); each != NULL;
 	     each = CMSG_NXTHDR(message, each)) {
-#ifdef IP_PKTINFO
-		struct in_pktinfo v4;
-		if (get_control(each, IPPROTO_IP, IP_PKTINFO, &v4, sizeof v4))
-			*local = (struct et_local_address){ AF_INET, .v4 = v4.ipi_spec_dst };
-#endif
+		v4_control v4;
+		if (get_control(each, IPPROTO_IP, GOT_V4, &v4, sizeof v4))
+			*local = (struct et_local_address){ AF_INET, .v4 = V4_RECEIVED_AT(v4) };
 		struct in6_pktinfo v6;
 		if (get_control(each, IPPROTO_IPV6, IPV6_PKTINFO, &v6, sizeof v6))
 			*local = (struct et_local_address){ AF_INET6, .v6 = v6.ipi6_addr };
@@ -107,12 +120,11 @@ send_from(et_socket_t fd, struct iovec data, const struct sockaddr *to, socklen_
 		.msg_iovlen = 1,
 		.msg_control = control.bytes,
 	};
-#ifdef IP_PKTINFO
 	if (local->family == AF_INET) {
-		struct in_pktinfo v4 = { .ipi_spec_dst = local->v4 };
-		set_control(&message, IPPROTO_IP, IP_PKTINFO, &v4, sizeof v4);
+		v4_control v4 = { 0 };
+		V4_ADDRESS(v4) = local->v4;
+		set_control(&message, IPPROTO_IP, SEND_V4, &v4, sizeof v4);
 	}
-#endif
 	if (local->family == AF_INET6) {
 		struct in6_pktinfo v6 = { .ipi6_addr = local->v6 };
 		set_control(&message, IPPROTO_IPV6, IPV6_PKTINFO, &v6, sizeof v6);

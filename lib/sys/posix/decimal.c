@@ -2,6 +2,9 @@
 
 #include <locale.h>
 #include <stdlib.h>
+#ifdef HAVE_XLOCALE_H
+#include <xlocale.h>
+#endif
 
 double
 et_parse_fraction(const char *text)

@@ -94,6 +94,22 @@ et_file_send(int file, int64_t offset, size_t len, et_socket_t to)
 	if (sent == -EINVAL || sent == -ENOSYS) /* As for a target that was opened to append. */
 		return -ENOTSUP;
 	return sent == 0 ? -EIO : sent;
+#elif defined(__FreeBSD__) || defined(__APPLE__)
+	/* Here a length of 0 would mean the whole file, and a call can both send and fail. */
+	if (len == 0)
+		return 0;
+#ifdef __APPLE__
+	off_t sent = (off_t)len;
+	int err = et_or_errno(sendfile(file, to, offset, &sent, NULL, 0));
+#else
+	off_t sent = 0;
+	int err = et_or_errno(sendfile(file, to, offset, len, NULL, &sent, 0));
+#endif
+	if (err == -EINVAL || err == -ENOTSOCK || err == -ENOTSUP || err == -EOPNOTSUPP)
+		return -ENOTSUP;
+	if (sent > 0 && (err == 0 || err == -EAGAIN || err == -EINTR || err == -EBUSY))
+		return (ssize_t)sent;
+	return err == 0 ? -EIO : err;
 #else
 	return -ENOTSUP;
 #endif

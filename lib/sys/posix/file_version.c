@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "sys/posix/stat_times.h"
+
 #ifdef __APPLE__
 #define st_mtim st_mtimespec
 #define st_ctim st_ctimespec

@@ -22,6 +22,7 @@ lib_sys_libsys_la_SOURCES += \
 	%D%/socket.c \
 	%D%/socket_io.c \
 	%D%/socket_options.c \
+	%D%/stat_times.h \
 	%D%/symbol.c \
 	%D%/thread.c \
 	%D%/thread_hooks.c \

@@ -34,14 +34,24 @@ et_numeric_host(const struct sockaddr *address, socklen_t len, char *text, size_
 int
 et_service_port(const char *name, int protocol)
 {
-	char scratch[1024];
-	struct servent entry, *found = NULL;
 	const char *protocol_name = protocol == IPPROTO_TCP    ? "tcp"
 	                            : protocol == IPPROTO_UDP  ? "udp"
 	                            : protocol == IPPROTO_SCTP ? "sctp"
 	                                                       : NULL;
+#if HAVE_DECL_GETSERVBYNAME_R
+	char scratch[1024];
+	struct servent entry, *found = NULL;
 	getservbyname_r(name, protocol_name, &entry, scratch, sizeof scratch, &found);
 	return found != NULL ? ntohs((uint16_t)found->s_port) : -1;
+#else
+	struct addrinfo *found,
+		hints = { .ai_family = AF_INET, .ai_protocol = protocol_name ? protocol : 0 };
+	if (getaddrinfo(NULL, name, &hints, &found) != 0)
+		return -1;
+	int port = ntohs(((const struct sockaddr_in *)(void *)found->ai_addr)->sin_port);
+	freeaddrinfo(found);
+	return port;
+#endif
 }
 
 bool

@@ -1,4 +1,5 @@
 #include "sys/path_status.h"
+#include "sys/posix/stat_times.h"
 
 bool
 et_path_status(const char *path, struct stat *status)

@@ -29,6 +29,19 @@ et_sigpipe_hold(struct et_sigpipe_hold *hold)
 		hold->was_blocked && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE);
 }
 
+static void
+discard_if_pending(const sigset_t *sigpipe)
+{
+#ifdef HAVE_SIGTIMEDWAIT
+	while (sigtimedwait(sigpipe, NULL, &(struct timespec){ 0 }) < 0 && errno == EINTR)
+		continue;
+#else
+	sigset_t pending;
+	if (sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE))
+		sigwait(sigpipe, &(int){ 0 });
+#endif
+}
+
 void
 et_sigpipe_release(const struct et_sigpipe_hold *hold, bool may_have_raised)
 {
@@ -36,8 +49,7 @@ et_sigpipe_release(const struct et_sigpipe_hold *hold, bool may_have_raised)
 	sigset_t set;
 	only_sigpipe(&set);
 	if (!hold->was_pending && may_have_raised)
-		while (sigtimedwait(&set, NULL, &(struct timespec){ 0 }) < 0 && errno == EINTR)
-			continue;
+		discard_if_pending(&set);
 	if (!hold->was_blocked)
 		pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 	errno = err;

@@ -6,11 +6,42 @@
 
 #include "sys/posix/result.h"
 
+#if HAVE_DECL_SOCK_CLOEXEC
 static int
 type_flags(enum et_socket_flags flags)
 {
 	return (flags & ET_SOCKET_NONBLOCKING ? SOCK_NONBLOCK : 0) |
 	       (flags & ET_SOCKET_CLOSE_ON_EXEC ? SOCK_CLOEXEC : 0);
+}
+#endif
+
+#if !HAVE_DECL_SOCK_CLOEXEC || !defined(HAVE_ACCEPT4)
+/* For a new socket, which on the BSDs may have inherited O_NONBLOCK from its listener. */
+static et_socket_t
+with_flags(et_socket_t fd, enum et_socket_flags flags)
+{
+	if (fd < 0)
+		return fd;
+	int err = et_or_errno(fcntl(fd, F_SETFL, flags & ET_SOCKET_NONBLOCKING ? O_NONBLOCK : 0));
+	if (err == 0 && flags & ET_SOCKET_CLOSE_ON_EXEC)
+		err = et_or_errno(fcntl(fd, F_SETFD, FD_CLOEXEC));
+	if (err)
+		close(fd);
+	return err ? err : fd;
+}
+#endif
+
+/* The BSDs refuse an address that is longer than its family's, such as a sockaddr_storage. */
+static socklen_t
+exact_length(const struct sockaddr *address, socklen_t len)
+{
+#ifdef SIN6_LEN
+	if (address != NULL && len > sizeof(struct sockaddr_in) && address->sa_family == AF_INET)
+		return sizeof(struct sockaddr_in);
+	if (address != NULL && len > sizeof(struct sockaddr_in6) && address->sa_family == AF_INET6)
+		return sizeof(struct sockaddr_in6);
+#endif
+	return len;
 }
 
 et_socket_t
@@ -19,7 +50,11 @@ et_socket_open(int family, int type, enum et_socket_flags flags)
 	int protocol = 0;
 	if (family == AF_INET || family == AF_INET6)
 		protocol = type == SOCK_STREAM ? IPPROTO_TCP : IPPROTO_IP;
+#if HAVE_DECL_SOCK_CLOEXEC
 	return et_or_errno(socket(family, type | type_flags(flags), protocol));
+#else
+	return with_flags(et_or_errno(socket(family, type, protocol)), flags);
+#endif
 }
 
 int
@@ -46,7 +81,7 @@ et_socket_close(et_socket_t fd)
 int
 et_socket_bind(et_socket_t fd, const struct sockaddr *address, socklen_t len)
 {
-	return et_or_errno(bind(fd, address, len));
+	return et_or_errno(bind(fd, address, exact_length(address, len)));
 }
 
 int
@@ -94,9 +129,7 @@ et_socket_accept(et_socket_t listener, struct sockaddr *peer, socklen_t *len,
 #ifdef HAVE_ACCEPT4
 	et_socket_t fd = et_or_errno(accept4(listener, peer, len, type_flags(flags)));
 #else
-	et_socket_t fd = et_or_errno(accept(listener, peer, len));
-	if (fd >= 0)
-		et_socket_add_flags(fd, flags);
+	et_socket_t fd = with_flags(et_or_errno(accept(listener, peer, len)), flags);
 #endif
 	return fd < 0 && spares_the_listener(listener, -fd) ? -EAGAIN : fd;
 }
@@ -104,7 +137,7 @@ et_socket_accept(et_socket_t listener, struct sockaddr *peer, socklen_t *len,
 int
 et_socket_connect(et_socket_t fd, const struct sockaddr *address, socklen_t len)
 {
-	int result = et_or_errno(connect(fd, address, len));
+	int result = et_or_errno(connect(fd, address, exact_length(address, len)));
 	/* A connect goes on after a signal, but for a Unix socket's, which only polls as if it had.
 	 */
 	return result == -EINTR && address->sa_family != AF_UNIX ? -EINPROGRESS : result;
@@ -123,7 +156,8 @@ int
 et_socket_disconnect(et_socket_t fd)
 {
 	const struct sockaddr nowhere = { .sa_family = AF_UNSPEC };
-	return et_or_errno(connect(fd, &nowhere, sizeof nowhere));
+	int err = et_or_errno(connect(fd, &nowhere, sizeof nowhere));
+	return err == -EAFNOSUPPORT ? 0 : err; /* The BSDs disconnect, and then complain. */
 }
 
 int

@@ -7,6 +7,13 @@
 
 enum { SEND_FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
 
+/* macOS may give EPROTOTYPE while the peer is closing. */
+static ssize_t
+send_result(ssize_t sent)
+{
+	return sent < 0 && errno == EPROTOTYPE ? -ECONNRESET : et_or_errno(sent);
+}
+
 ssize_t
 et_socket_receive(et_socket_t fd, void *out, size_t len)
 {
@@ -22,20 +29,20 @@ et_socket_peek(et_socket_t fd, void *out, size_t len)
 ssize_t
 et_socket_send(et_socket_t fd, const void *data, size_t len)
 {
-	return et_or_errno(send(fd, data, len, SEND_FLAGS));
+	return send_result(send(fd, data, len, SEND_FLAGS));
 }
 
 ssize_t
 et_socket_write(et_socket_t fd, const void *data, size_t len)
 {
-	return et_or_errno(send(fd, data, len, SEND_FLAGS & ~MSG_DONTWAIT));
+	return send_result(send(fd, data, len, SEND_FLAGS & ~MSG_DONTWAIT));
 }
 
 ssize_t
 et_socket_send_vectors(et_socket_t fd, const struct iovec *vectors, int count)
 {
 	struct msghdr message = { .msg_iov = (struct iovec *)vectors, .msg_iovlen = count };
-	return et_or_errno(sendmsg(fd, &message, SEND_FLAGS));
+	return send_result(sendmsg(fd, &message, SEND_FLAGS));
 }
 
 ssize_t

@@ -11,12 +11,18 @@
 
 #include "sys/posix/result.h"
 
+#ifndef TCP_KEEPIDLE
+#define TCP_KEEPIDLE TCP_KEEPALIVE /* macOS's name */
+#endif
+
 /* An option that the system lacks has no entry, and so the name 0. */
 static const struct {
 	int level, name;
 } options[] = {
 	[ET_OPTION_REUSE_ADDRESS] = { SOL_SOCKET, SO_REUSEADDR },
+#ifdef __linux__ /* Elsewhere it spreads no load, and libevent leaves it alone. */
 	[ET_OPTION_REUSE_PORT] = { SOL_SOCKET, SO_REUSEPORT },
+#endif
 	[ET_OPTION_IPV6_ONLY] = { IPPROTO_IPV6, IPV6_V6ONLY },
 #ifdef TCP_DEFER_ACCEPT
 	[ET_OPTION_DEFER_ACCEPT] = { IPPROTO_TCP, TCP_DEFER_ACCEPT },
@@ -74,8 +80,21 @@ get_option(et_socket_t fd, int level, int name, int *value)
 	return getsockopt(fd, level, name, value, &len) == 0 && len == sizeof *value;
 }
 
-enum et_socket_kind
-et_socket_kind(et_socket_t fd)
+static bool
+is_unix(et_socket_t fd)
+{
+#ifdef SO_DOMAIN
+	int family;
+	return get_option(fd, SOL_SOCKET, SO_DOMAIN, &family) && family == AF_UNIX;
+#else
+	struct sockaddr local = { 0 };
+	return getsockname(fd, &local, &(socklen_t){ sizeof local }) == 0 &&
+	       local.sa_family == AF_UNIX;
+#endif
+}
+
+static enum et_socket_kind
+ask_kind(et_socket_t fd)
 {
 	int value;
 	if (get_option(fd, IPPROTO_TCP, TCP_NODELAY, &value))
@@ -85,8 +104,21 @@ et_socket_kind(et_socket_t fd)
 		return type == -ENOTSOCK ? ET_KIND_PLAIN : ET_KIND_UNKNOWN;
 	if (type != SOCK_STREAM)
 		return ET_KIND_MESSAGES;
-	bool is_unix = get_option(fd, SOL_SOCKET, SO_DOMAIN, &value) && value == AF_UNIX;
-	return is_unix ? ET_KIND_STREAM : ET_KIND_OTHER_STREAM;
+	return is_unix(fd) ? ET_KIND_STREAM : ET_KIND_OTHER_STREAM;
+}
+
+/* macOS sends SIGPIPE to the whole process, so a thread cannot hold it off, and only a mark on the
+ * descriptor helps. It also lets a send to a blocking socket wait, in spite of MSG_DONTWAIT. */
+enum et_socket_kind
+et_socket_kind(et_socket_t fd)
+{
+	enum et_socket_kind kind = ask_kind(fd);
+#ifdef __APPLE__
+	fcntl(fd, F_SETNOSIGPIPE, 1);
+	if (kind == ET_KIND_STREAM && et_socket_is_blocking(fd))
+		return ET_KIND_OTHER_STREAM;
+#endif
+	return kind;
 }
 
 bool
@@ -132,6 +164,18 @@ et_socket_send_room(et_socket_t fd)
 #endif
 }
 
+/* Without POLLRDHUP, a close shows only once the input before it has been read. */
+#if !HAVE_DECL_POLLRDHUP
+#undef POLLRDHUP
+#define POLLRDHUP 0
+
+static bool
+is_at_end(et_socket_t fd)
+{
+	return et_socket_peek(fd, &(char){ 0 }, 1) == 0;
+}
+#endif
+
 int
 et_socket_readiness(et_socket_t fd, enum et_readiness wanted)
 {
@@ -141,6 +185,10 @@ et_socket_readiness(et_socket_t fd, enum et_readiness wanted)
 		                             (wanted & ET_READY_PEER_CLOSED ? POLLRDHUP : 0) };
 	if (poll(&question, 1, 0) < 0)
 		return -errno;
+#if !HAVE_DECL_POLLRDHUP
+	if (wanted & ET_READY_PEER_CLOSED && is_at_end(fd))
+		question.revents |= POLLHUP;
+#endif
 	return (question.revents & POLLIN ? ET_READY_TO_READ : 0) |
 	       (question.revents & POLLOUT ? ET_READY_TO_WRITE : 0) |
 	       (question.revents & (POLLRDHUP | POLLHUP) ? ET_READY_PEER_CLOSED : 0) |

@@ -4,9 +4,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "sys/socket.h"
 #include "sys/thread.h"
 
-#ifdef HAVE_SYS_EVENTFD_H
+/* Only epoll is known to report each write to an eventfd that is never read. */
+#if defined(HAVE_SYS_EVENTFD_H) && defined(HAVE_SYS_EPOLL_H)
+#define USE_EVENTFD
 #include <sys/eventfd.h>
 #endif
 
@@ -16,11 +19,22 @@ static atomic_int writers;
 static int
 open_ends(int fds[2], bool as_pipe)
 {
-#ifdef HAVE_SYS_EVENTFD_H
+#ifdef USE_EVENTFD
 	if (!as_pipe)
 		return fds[0] = fds[1] = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 #endif
+#ifdef HAVE_PIPE2
 	return pipe2(fds, O_CLOEXEC | O_NONBLOCK);
+#else
+	if (pipe(fds) < 0)
+		return -1;
+	if (et_socket_add_flags(fds[0], ET_SOCKET_OURS) == 0 &&
+	    et_socket_add_flags(fds[1], ET_SOCKET_OURS) == 0)
+		return 0;
+	et_socket_close(fds[0]);
+	et_socket_close(fds[1]);
+	return -1;
+#endif
 }
 
 int

@@ -57,6 +57,7 @@ static void
 init_with_no_method(void)
 {
 	setenv("EVENT_NOEPOLL", "1", 1);
+	setenv("EVENT_NOKQUEUE", "1", 1);
 	setenv("EVENT_NOPOLL", "1", 1);
 	setenv("EVENT_NOSELECT", "1", 1);
 	event_init();

@@ -1,9 +1,11 @@
 /* Making a base: methods, features and the environment. */
+#include <poll.h>
 #include <stdlib.h>
 
 #include "actors.h"
 
-static const char *const switches[] = { "EVENT_NOEPOLL", "EVENT_NOPOLL", "EVENT_NOSELECT" };
+static const char *const switches[] = { "EVENT_NOEPOLL", "EVENT_NOPOLL", "EVENT_NOSELECT",
+	                                "EVENT_NOKQUEUE" };
 
 static void
 set_up(void)
@@ -19,10 +21,17 @@ static const struct {
 	const char *name;
 	int features;
 } methods[] = {
+#ifdef EVENT__HAVE_KQUEUE
+	{ "kqueue", EV_FEATURE_ET | EV_FEATURE_O1 | EV_FEATURE_FDS },
+#endif
 #ifdef EVENT__HAVE_SYS_EPOLL_H
 	{ "epoll", EV_FEATURE_ET | EV_FEATURE_O1 | EV_FEATURE_EARLY_CLOSE },
 #endif
+#ifdef POLLRDHUP
 	{ "poll", EV_FEATURE_FDS | EV_FEATURE_EARLY_CLOSE },
+#else
+	{ "poll", EV_FEATURE_FDS },
+#endif
 	{ "select", EV_FEATURE_FDS },
 };
 
@@ -72,6 +81,14 @@ TEST(avoiding_takes_an_exact_name_and_copies_it)
 END_TEST
 #endif
 
+TEST(kqueue_is_avoided_by_its_variable)
+{
+	setenv("EVENT_NOKQUEUE", "", 1);
+	use_flags(0);
+	ck_assert_str_ne(event_base_get_method(base), "kqueue");
+}
+END_TEST
+
 TEST(avoiding_every_method_warns_and_gives_no_base)
 {
 	struct event_config *config = event_config_new();
@@ -88,6 +105,7 @@ END_TEST
 TEST(required_features_replace_earlier_ones)
 {
 	struct event_config *config = event_config_new();
+	OK(event_config_avoid_method(config, "kqueue"));
 	OK(event_config_require_features(config, EV_FEATURE_ET | EV_FEATURE_FDS));
 	ck_assert_ptr_null(event_base_new_with_config(config));
 	OK(event_config_require_features(config, EV_FEATURE_FDS));
@@ -153,6 +171,7 @@ TEST(avoiding_epoll_covers_its_changelist_variant)
 	struct event_config *config = event_config_new();
 	OK(event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST));
 	OK(event_config_avoid_method(config, "epoll"));
+	OK(event_config_avoid_method(config, "kqueue"));
 	use_config(config);
 	ck_assert_str_eq(event_base_get_method(base), "poll");
 }

@@ -169,7 +169,7 @@ close_socket_then_reinit(void)
 	/* A high number, which the base's new descriptors will not take. */
 	added("closed", dup2(quiet_socket(NULL), 100), EV_READ, NULL);
 	close(100);
-	ck_assert_int_eq(event_reinit(base), method_is("epoll") ? -1 : 0);
+	ck_assert_int_eq(event_reinit(base), method_is("epoll") || method_is("kqueue") ? -1 : 0);
 }
 
 TEST(reinit_reports_a_descriptor_that_cannot_be_registered)

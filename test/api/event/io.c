@@ -305,6 +305,9 @@ TEST(descriptor_that_is_not_open_is_reported_as_the_method_can)
 		ck_assert_int_eq(errno, EBADF);
 		LOG_HAS("Bad file descriptor");
 		LOOP_GIVES(0, 1, "");
+	} else if (method_is("kqueue")) {
+		OK(event_add(ev, MS(5)));
+		LOOP_GIVES(0, 1, "a:T");
 	} else if (method_is("poll")) {
 		OK(event_add(ev, NULL));
 		LOOP_GIVES(0, 1, "a:RW");

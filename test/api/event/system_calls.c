@@ -145,6 +145,7 @@ TEST_OURS_EACH(poll_that_says_try_again_does_not_end_the_loop, 2)
 {
 	const int errors[] = { EAGAIN, ENOMEM }, outcomes[] = { 0, -1 };
 	setenv("EVENT_NOEPOLL", "1", 1);
+	setenv("EVENT_NOKQUEUE", "1", 1);
 	unsetenv("EVENT_NOPOLL");
 	base_set_up();
 	ck_assert(method_is("poll"));

@@ -116,7 +116,8 @@ stay_silent(struct ev_loop *loop, ev_watcher *watcher, int events)
 static struct ev_loop *
 new_ready_loop(int which)
 {
-	inner[which] = ev_loop_new(EVFLAG_NOENV | EVBACKEND_EPOLL);
+	inner[which] = ev_loop_new(
+		EVFLAG_NOENV | (ev_supported_backends() & (EVBACKEND_EPOLL | EVBACKEND_KQUEUE)));
 	prepare_watcher(&inner_io[which], NULL, stay_silent);
 	ev_io_set(&inner_io[which], fds[0], EV_WRITE);
 	ev_io_start(inner[which], &inner_io[which]);
@@ -174,7 +175,7 @@ TEST_EACH(a_callback_may_free_restart_and_feed_watchers, CASES)
 {
 	type = _i / ACTIONS;
 	action = _i % ACTIONS;
-	if (type == EMBED && ev_embeddable_backends() == 0)
+	if (type == EMBED && (ev_supported_backends() & (EVBACKEND_EPOLL | EVBACKEND_KQUEUE)) == 0)
 		return;
 	start_one(0);
 	start_one(1);
@@ -191,7 +192,7 @@ END_TEST
 TEST_EACH(a_second_start_or_stop_does_nothing, TYPES)
 {
 	type = _i;
-	if (type == EMBED && ev_embeddable_backends() == 0)
+	if (type == EMBED && (ev_supported_backends() & (EVBACKEND_EPOLL | EVBACKEND_KQUEUE)) == 0)
 		return;
 	start_one(0);
 	turn_on(pair[0], true);
@@ -214,7 +215,7 @@ destroy_the_loop(struct ev_loop *loop, ev_watcher *watcher, int events)
 TEST_EACH(a_callback_may_end_the_run_and_destroy_the_default_loop, TYPES)
 {
 	type = _i;
-	if (type == EMBED && ev_embeddable_backends() == 0)
+	if (type == EMBED && (ev_supported_backends() & (EVBACKEND_EPOLL | EVBACKEND_KQUEUE)) == 0)
 		return;
 	start_one(0);
 	pair[1] = pair[0];

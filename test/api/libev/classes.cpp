@@ -144,7 +144,7 @@ START_TEST(exceptions_reach_the_caller)
 		note("%s", error.what());
 	}
 	try {
-		ev::dynamic_loop impossible(+ev::NOENV | +ev::KQUEUE);
+		ev::dynamic_loop impossible(+ev::NOENV | +ev::PORT);
 	} catch (const ev::bad_loop &) {
 		note("bad_loop");
 	}

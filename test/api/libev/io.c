@@ -199,7 +199,7 @@ TEST(no_event_is_lost_as_a_number_changes_files)
 }
 END_TEST
 
-#ifdef __linux__
+#ifdef EVENT__HAVE_SYS_EPOLL_H
 static int controls;
 
 int
@@ -273,11 +273,12 @@ TEST(the_io_collect_interval_spaces_the_polls)
 }
 END_TEST
 
-#ifdef EVENT__HAVE_SYS_EPOLL_H
+#if defined(EVENT__HAVE_SYS_EPOLL_H) || defined(EVENT__HAVE_KQUEUE)
 static struct ev_loop *
 embed_a_loop(ev_embed *embed, any_callback *callback)
 {
-	struct ev_loop *inner = ev_loop_new(EVFLAG_NOENV | EVBACKEND_EPOLL);
+	struct ev_loop *inner = ev_loop_new(
+		EVFLAG_NOENV | (ev_supported_backends() & (EVBACKEND_EPOLL | EVBACKEND_KQUEUE)));
 	prepare_watcher(embed, "embed", callback);
 	ev_embed_set(embed, inner);
 	ev_embed_start(the_loop, embed);

@@ -26,6 +26,15 @@ backend_for(unsigned flags)
 	return backend;
 }
 
+#ifdef EVENT__HAVE_KQUEUE
+TEST(kqueue_is_a_backend_that_can_be_embedded)
+{
+	ck_assert_uint_eq(backend_for(EVFLAG_NOENV | EVBACKEND_KQUEUE), EVBACKEND_KQUEUE);
+	ck_assert(ev_embeddable_backends() & EVBACKEND_KQUEUE);
+}
+END_TEST
+#endif
+
 #ifdef EVENT__HAVE_SYS_EPOLL_H
 TEST(flags_choose_the_best_allowed_backend)
 {
