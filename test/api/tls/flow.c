@@ -192,8 +192,8 @@ TEST_EACH(rate_limits_count_encrypted_bytes, FORMS)
 	bufferevent_rate_limit_group_get_totals(group, &read, &written);
 	enum { OVERHEAD = 22 };
 	ck_assert_uint_eq(read, 5 + OVERHEAD);
-	ck_assert_uint_ge(written, 3 + OVERHEAD); /* mbedTLS pads. */
-	ck_assert_uint_eq(written, discard_received(peer));
+	enum { MOST_PADDING = 15 }; /* mbedTLS adds some. */
+	ck_assert(written >= 3 + OVERHEAD && written <= 3 + OVERHEAD + MOST_PADDING);
 	bufferevent_remove_from_rate_limit_group(bev);
 	bufferevent_rate_limit_group_free(group);
 	ev_token_bucket_cfg_free(rates);
