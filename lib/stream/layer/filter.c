@@ -146,6 +146,25 @@ pull(struct et_stream *stream)
 	et_stream_received(stream);
 }
 
+static bool
+has_room_below(struct et_stream *stream)
+{
+	et_stream_enter(stream->below);
+	bool has_room = et_layer_output_room(stream) > 0;
+	et_stream_leave(stream->below);
+	return has_room;
+}
+
+/* As in libevent, a write callback that raises the mark below gets another round. */
+static void
+report_sent(struct et_stream *stream)
+{
+	bool was_stuck = et_buffer_length(&stream->output) > 0 && !has_room_below(stream);
+	et_stream_sent(stream);
+	if (was_stuck && has_room_below(stream))
+		filter_of(stream)->state[ET_WRITE] = RUN_AGAIN;
+}
+
 /* What the write callback appends is taken by the next round, not by a nested call. */
 static bool
 filter_output(struct et_stream *stream, enum bufferevent_flush_mode mode)
@@ -155,12 +174,12 @@ filter_output(struct et_stream *stream, enum bufferevent_flush_mode mode)
 	filter->state[ET_WRITE] = RUNNING;
 	do {
 		bool moved = run(stream, ET_WRITE, mode);
-		filter->state[ET_WRITE] =
-			RUNNING; /* The function has seen what it appended itself. */
+		/* The function has seen what it appended itself. */
+		filter->state[ET_WRITE] = RUNNING;
 		if (moved) {
 			any_ok = true;
 			et_layer_note_backlog(stream);
-			et_stream_sent(stream);
+			report_sent(stream);
 		}
 		mode = BEV_NORMAL;
 	} while (filter->state[ET_WRITE] == RUN_AGAIN);

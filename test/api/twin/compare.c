@@ -32,6 +32,6 @@ END_TEST
 
 TEST(filters_look_the_same)
 {
-	compare_streams(open_filter, EVERY_FEATURE, 500);
+	compare_streams(open_filter, EVERY_FEATURE, 700);
 }
 END_TEST
