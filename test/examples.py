@@ -15,12 +15,14 @@ import socket
 import ssl
 import struct
 import subprocess
+import sys
 import tempfile
 import threading
 import unittest
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+sys.path.append("/usr/lib/python3/dist-packages")  # Debian's websockets serves any Python 3.
 try:
     import websockets
 except ImportError:
@@ -401,7 +403,8 @@ class Https(unittest.TestCase):
             ("bank.test", "1006 bad certificate: hostname mismatch"),
         ]:
             result = self.talk_to_python("wss", "bye", host=host)
-            self.assertEqual((result.returncode, result.stderr), (1, f"websocket_client: {cause}\n"))
+            self.assertEqual(result.returncode, 1)
+            self.assertEqual(result.stderr, f"websocket_client: {cause}\n")
 
     def test_the_client_fails_on_a_body_that_is_cut_short(self):
         for framing in b"Content-Length: 100", b"Connection: close":
