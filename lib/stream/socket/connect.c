@@ -1,10 +1,10 @@
 /* Connecting a bufferevent. This file makes each attempt on the stream's own socket and sees it
  * end; for a name, the connector (connector.c) says which address is next.
  *
- *   IDLE --connect--> ATTEMPTING --writable, with no error--> IDLE, and BEV_EVENT_CONNECTED
- *                     ATTEMPTING --error or timeout--> the next address, or IDLE and
- * BEV_EVENT_ERROR IDLE --connect_hostname--> LOOKING_UP --addresses--> ATTEMPTING LOOKING_UP
- * --none--> IDLE, and BEV_EVENT_ERROR
+ *   IDLE --connect--> ATTEMPTING --writable, no error--> IDLE, BEV_EVENT_CONNECTED
+ *                     ATTEMPTING --error or timeout--> next address, or IDLE, BEV_EVENT_ERROR
+ *   IDLE --connect_hostname--> LOOKING_UP --addresses--> ATTEMPTING
+ *                              LOOKING_UP --none--> IDLE, BEV_EVENT_ERROR
  *
  * While LOOKING_UP, both directions are paused and the lookup holds a reference to the stream. */
 #include "stream/socket/connector.h"
