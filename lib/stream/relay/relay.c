@@ -48,6 +48,7 @@ struct et_relay_side {
 
 struct relay {
 	struct et_relay_side sides[2];
+	unsigned entered; /* Calls in progress that hold both locks. */
 	atomic_bool is_over;
 	int err; /* The first failure, and its stream. */
 	struct bufferevent *failed;
@@ -56,18 +57,36 @@ struct relay {
 	struct et_deferred completion, teardown;
 };
 
+/* Locks go in address order. A callback arrives holding either one, so the later lock is let go for
+ * a moment, unless `both_entered` says that this thread has the two already. */
+static void
+enter_both(struct et_stream *one, struct et_stream *other, const unsigned *both_entered)
+{
+	bool in_order = (uintptr_t)one->lock <= (uintptr_t)other->lock;
+	struct et_stream *first = in_order ? one : other, *last = in_order ? other : one;
+	et_stream_enter(last);
+	bool must_yield = first->lock != NULL && first->lock != last->lock && *both_entered == 0;
+	unsigned depth = must_yield ? last->lock->depth : 0;
+	for (unsigned i = 0; i < depth; i++)
+		et_unlock(last->lock);
+	et_stream_enter(first);
+	for (unsigned i = 0; i < depth; i++)
+		et_lock(last->lock);
+}
+
 /* True if the relay still runs. Call leave either way. */
 static bool
 enter(struct et_relay_side *side)
 {
-	et_stream_enter(side->stream);
-	et_stream_enter(side->other->stream);
+	enter_both(side->stream, side->other->stream, &side->relay->entered);
+	side->relay->entered++;
 	return !atomic_load_explicit(&side->relay->is_over, memory_order_relaxed);
 }
 
 static void
 leave(struct et_relay_side *side)
 {
+	side->relay->entered--;
 	et_stream_leave(side->other->stream);
 	et_stream_leave(side->stream);
 }
@@ -231,9 +250,9 @@ et_relay_splice(struct et_stream *stream)
 	if (side->splices_left == 0 || side->splice_support == SPLICE_FAILS ||
 	    side->stream != stream)
 		return false;
-	bool spliced = enter(side) && try_splice(side);
+	bool needs_no_read = !enter(side) || try_splice(side);
 	leave(side);
-	return spliced;
+	return needs_no_read;
 }
 
 /* Endings */
@@ -454,10 +473,12 @@ begin(struct et_stream *a, struct et_stream *b, eventail_relay_cb callback, void
 	int priority = bufferevent_get_priority(&a->bev);
 	et_defer_init(&relay->completion, priority, complete, relay);
 	et_defer_init(&relay->teardown, priority, tear_down, relay);
+	relay->entered++;
 	attach(&sides[0]);
 	attach(&sides[1]);
 	start(&sides[0]);
 	start(&sides[1]);
+	relay->entered--;
 	return 0;
 }
 
@@ -467,8 +488,8 @@ eventail_bufferevent_relay(struct bufferevent *a, struct bufferevent *b, eventai
 {
 	if (a == NULL || b == NULL)
 		return (int)et_public_result(-EINVAL);
-	struct et_stream *first = et_stream_enter(et_stream_of(a));
-	struct et_stream *second = et_stream_enter(et_stream_of(b));
+	struct et_stream *first = et_stream_of(a), *second = et_stream_of(b);
+	enter_both(first, second, &(unsigned){ 0 });
 	int result = begin(first, second, cb, arg);
 	et_stream_leave(second);
 	et_stream_leave(first);

@@ -7,7 +7,7 @@
 /* The output of a relay's stream, or of one beneath it, has shrunk. */
 void et_relay_note_sent(struct et_stream *stream);
 
-/* A plain socket is readable. True if its input has been passed on without a read. */
+/* A plain socket is readable. True if no read is to follow, as when its input has been spliced. */
 bool et_relay_splice(struct et_stream *stream);
 
 /* The program is letting go of the stream. False if it is doing so for the second time, from the
