@@ -82,8 +82,14 @@ INTERPOSE(int, clock_gettime, clockid_t clock, struct timespec *now)
 	return 0;
 }
 
+#ifdef __FreeBSD__
+typedef struct timezone time_zone;
+#else
+typedef void time_zone;
+#endif
+
 int
-gettimeofday(struct timeval *restrict now, void *restrict zone)
+gettimeofday(struct timeval *restrict now, time_zone *restrict zone)
 {
 	struct timespec precise;
 	int result = clock_gettime(CLOCK_REALTIME, &precise);

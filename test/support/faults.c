@@ -32,7 +32,7 @@ static atomic_bool more_in_list;
 static int
 note_library(struct dl_phdr_info *object, size_t size, void *found_ours)
 {
-	const char *name = basename(object->dlpi_name);
+	const char *name = file_name_of(object->dlpi_name);
 	if (strncmp(name, "libev", 5) == 0)
 		*(bool *)found_ours = true;
 	else if (strncmp(name, "libssl", 6) != 0 && strncmp(name, "libcrypto", 9) != 0)

@@ -31,7 +31,7 @@ case_of(const char *file)
 		abort();
 	if (cases[i].file == NULL) {
 		static char names[MAX_FILES][64];
-		const char *name = basename(file);
+		const char *name = file_name_of(file);
 		snprintf(names[i], sizeof names[i], "%.*s", (int)strcspn(name, "."), name);
 		cases[i].file = file;
 		cases[i].tests = tcase_create(names[i]);
@@ -53,6 +53,13 @@ void
 test_register_fixture(const char *file, SFun set_up, SFun tear_down)
 {
 	tcase_add_checked_fixture(case_of(file), set_up, tear_down);
+}
+
+const char *
+file_name_of(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
 }
 
 bool
@@ -135,7 +142,7 @@ is_stray_library(struct dl_phdr_info *object, size_t size, void *unused)
 {
 	const char *path = object->dlpi_name, *installed = getenv("TEST_INSTALLED");
 	bool is_ours = strstr(path, installed ? installed : ".libs/") != NULL;
-	if (strncmp(basename(path), "libev", 5) != 0 || is_ours != on_reference())
+	if (strncmp(file_name_of(path), "libev", 5) != 0 || is_ours != on_reference())
 		return 0;
 	fprintf(stderr, "the wrong library is loaded: %s\n", path);
 	return 1;

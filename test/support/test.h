@@ -37,6 +37,9 @@
 void test_register(const TTest *test, int runs, bool ours_only);
 void test_register_fixture(const char *file, SFun set_up, SFun tear_down);
 
+/* What follows the last slash, or all of `path`. */
+const char *file_name_of(const char *path);
+
 /* Whether this run is on the system's library. */
 bool on_reference(void);
 

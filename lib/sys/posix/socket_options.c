@@ -5,6 +5,9 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#ifdef HAVE_KQUEUE
+#include <sys/event.h>
+#endif
 #ifdef SO_MEMINFO
 #include <linux/sock_diag.h>
 #endif
@@ -164,15 +167,26 @@ et_socket_send_room(et_socket_t fd)
 #endif
 }
 
-/* Without POLLRDHUP, a close shows only once the input before it has been read. */
 #if !HAVE_DECL_POLLRDHUP
 #undef POLLRDHUP
 #define POLLRDHUP 0
 
+/* Without POLLRDHUP, only kqueue can see a close that lies behind unread input. */
 static bool
-is_at_end(et_socket_t fd)
+peer_has_closed(et_socket_t fd)
 {
-	return et_socket_peek(fd, &(char){ 0 }, 1) == 0;
+	ssize_t peeked = et_socket_peek(fd, &(char){ 0 }, 1);
+#ifdef HAVE_KQUEUE
+	int queue = peeked > 0 ? kqueue() : -1;
+	if (queue >= 0) {
+		struct kevent event;
+		EV_SET(&event, fd, EVFILT_READ, EV_ADD, 0, 0, 0);
+		int count = kevent(queue, &event, 1, &event, 1, &(struct timespec){ 0 });
+		et_socket_close(queue);
+		return count == 1 && event.flags & EV_EOF;
+	}
+#endif
+	return peeked == 0;
 }
 #endif
 
@@ -186,7 +200,7 @@ et_socket_readiness(et_socket_t fd, enum et_readiness wanted)
 	if (poll(&question, 1, 0) < 0)
 		return -errno;
 #if !HAVE_DECL_POLLRDHUP
-	if (wanted & ET_READY_PEER_CLOSED && is_at_end(fd))
+	if (wanted & ET_READY_PEER_CLOSED && peer_has_closed(fd))
 		question.revents |= POLLHUP;
 #endif
 	return (question.revents & POLLIN ? ET_READY_TO_READ : 0) |

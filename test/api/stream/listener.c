@@ -107,8 +107,10 @@ TEST_EACH(bound_socket_follows_the_flags, 2)
 	listen_with(on_accept, NULL, _i ? flags : 0);
 	int fd = evconnlistener_get_fd(listener);
 	ck_assert_int_eq(option_of(fd, SOL_SOCKET, SO_REUSEADDR), _i);
+#ifdef __linux__
 	ck_assert_int_eq(option_of(fd, SOL_SOCKET, SO_REUSEPORT), _i);
 	ck_assert_int_eq(option_of(fd, IPPROTO_TCP, TCP_DEFER_ACCEPT), _i);
+#endif
 }
 
 TEST_OURS_EACH(ipv6_socket_takes_ipv4_as_the_flags_say, 2)

@@ -1,6 +1,7 @@
 /* A relay between two bufferevents. `near` and `far` are the descriptors of its two peers. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/stat.h>
 
 #include <event2/thread.h>
 
@@ -24,7 +25,7 @@ note_end(struct bufferevent *one, struct bufferevent *other,
 	ck_assert(one == a && other == b);
 	outcome = *result;
 	endings++;
-	note("%s%s", result->error ? strerrorname_np(result->error) : "done",
+	note("%s%s", result->error ? error_name(result->error) : "done",
 	     result->failed == NULL ? ""
 	     : result->failed == a  ? ":a"
 	                            : ":b");
@@ -208,8 +209,10 @@ static int
 count_pipes(void)
 {
 	int count = 0;
+	struct stat status;
 	for (int fd = 3; fd < 200; fd++)
-		count += fcntl(fd, F_GETFD) > 0 && fcntl(fd, F_GETPIPE_SZ) > 0;
+		count += fcntl(fd, F_GETFD) > 0 && fstat(fd, &status) == 0 &&
+		         S_ISFIFO(status.st_mode);
 	return count;
 }
 

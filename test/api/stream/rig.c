@@ -98,7 +98,7 @@ note_all(struct bufferevent *stream, const char *label)
 void
 note_closed(struct bufferevent *stream, int error, void *unused)
 {
-	note("closed%s%s", error ? ":" : "", error ? strerrorname_np(error) : "");
+	note("closed%s%s", error ? ":" : "", error ? error_name(error) : "");
 }
 
 void
@@ -206,4 +206,25 @@ stop_answering(int fd, const struct sockaddr_in *address)
 {
 	ck_assert_int_eq(listen(fd, 0), 0);
 	connect_to(address);
+}
+
+const char *
+error_name(int error)
+{
+#define NAMED(code)                                                                                \
+	{                                                                                          \
+		code, #code                                                                        \
+	}
+	static const struct {
+		int code;
+		const char *name;
+	} names[] = { NAMED(EBADF),      NAMED(ECANCELED), NAMED(ECONNABORTED), NAMED(ECONNREFUSED),
+		      NAMED(ECONNRESET), NAMED(EINVAL),    NAMED(EIO),          NAMED(ENOMEM),
+		      NAMED(ENOTCONN),   NAMED(ENOTSOCK),  NAMED(EPIPE),        NAMED(EPROTO),
+		      NAMED(ETIMEDOUT) };
+	for (int i = 0; i < COUNT(names); i++) {
+		if (names[i].code == error)
+			return names[i].name;
+	}
+	return strerror(error);
 }

@@ -81,4 +81,7 @@ bool is_open(int fd);
 void stop_listening(int fd);
 void stop_answering(int fd, const struct sockaddr_in *address);
 
+/* Such as "EPIPE". */
+const char *error_name(int error);
+
 #endif

@@ -342,6 +342,8 @@ TEST_OURS(output_for_a_closed_descriptor_is_a_write_error)
 {
 	if (strcmp(event_base_get_method(base), "select") == 0)
 		return; /* There the loop itself fails. */
+	if (strcmp(event_base_get_method(base), "kqueue") == 0)
+		return; /* There a closed descriptor is silent, as under libevent. */
 	open_socket(0);
 	close(bufferevent_getfd(bev));
 	write_text(bev, "lost");
