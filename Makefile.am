@@ -149,7 +149,7 @@ libev_la_LDFLAGS = $(LIBRARY_LDFLAGS) -no-undefined -version-info 4:0:0
 if ELF
 libev_la_LDFLAGS += -Wl,--version-script=$(srcdir)/lib/abi/libev.map
 else
-libev_la_LDFLAGS += -export-symbols-regex '^ev'
+libev_la_LDFLAGS += '-Wl,-unexported_symbol,_et_*'
 endif
 endif
 
