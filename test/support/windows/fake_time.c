@@ -54,7 +54,8 @@ wall_us(void)
 int
 posix_clock_gettime(clockid_t clock, struct timespec *now)
 {
-	int64_t us = clock == CLOCK_REALTIME ? wall_us() - INT64_C(11644473600000000) : monotonic_us();
+	int64_t us =
+		clock == CLOCK_REALTIME ? wall_us() - INT64_C(11644473600000000) : monotonic_us();
 	*now = (struct timespec){ us / 1000000, (long)(us % 1000000 * 1000) };
 	return 0;
 }
@@ -123,11 +124,13 @@ fake_sleep(DWORD ms)
 
 /* The backend looks at its port more than once in a poll, and each look is announced. */
 static BOOL WINAPI
-fake_completions(HANDLE port, OVERLAPPED_ENTRY *entries, ULONG room, ULONG *taken, DWORD ms, BOOL alertable)
+fake_completions(HANDLE port, OVERLAPPED_ENTRY *entries, ULONG room, ULONG *taken, DWORD ms,
+                 BOOL alertable)
 {
 	announce_poll();
 	bool skips = faking && ms != INFINITE;
-	BOOL any = GetQueuedCompletionStatusEx(port, entries, room, taken, skips ? 0 : ms, alertable);
+	BOOL any =
+		GetQueuedCompletionStatusEx(port, entries, room, taken, skips ? 0 : ms, alertable);
 	if (!any && skips)
 		elapsed_us += ms * INT64_C(1000);
 	return any;
@@ -137,13 +140,17 @@ static void
 replace_import(char *image, const char *name, void *replacement)
 {
 	const IMAGE_NT_HEADERS *headers = (void *)(image + ((IMAGE_DOS_HEADER *)image)->e_lfanew);
-	const IMAGE_IMPORT_DESCRIPTOR *dll = (void *)(image + headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT].VirtualAddress);
+	const IMAGE_IMPORT_DESCRIPTOR *dll =
+		(void *)(image + headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT]
+	                                 .VirtualAddress);
 	for (; dll->Name != 0; dll++) {
 		const uintptr_t *names = (void *)(image + dll->OriginalFirstThunk);
 		void **addresses = (void *)(image + dll->FirstThunk);
 		for (int i = 0; names[i] != 0; i++) {
-			if (!IMAGE_SNAP_BY_ORDINAL(names[i]) && strcmp(((IMAGE_IMPORT_BY_NAME *)(image + names[i]))->Name, name) == 0 &&
-			    VirtualProtect(&addresses[i], sizeof *addresses, PAGE_READWRITE, &(DWORD){ 0 }))
+			if (!IMAGE_SNAP_BY_ORDINAL(names[i]) &&
+			    strcmp(((IMAGE_IMPORT_BY_NAME *)(image + names[i]))->Name, name) == 0 &&
+			    VirtualProtect(&addresses[i], sizeof *addresses, PAGE_READWRITE,
+			                   &(DWORD){ 0 }))
 				addresses[i] = replacement;
 		}
 	}

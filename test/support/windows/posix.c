@@ -12,9 +12,9 @@ int
 with_errno(intptr_t result)
 {
 	static const int pairs[][2] = {
-		{ WSAEWOULDBLOCK, EAGAIN },        { WSAECONNRESET, ECONNRESET },
-		{ WSAECONNABORTED, ECONNRESET },   { WSAECONNREFUSED, ECONNREFUSED },
-		{ WSAESHUTDOWN, EPIPE },           { WSAEADDRINUSE, EADDRINUSE },
+		{ WSAEWOULDBLOCK, EAGAIN },      { WSAECONNRESET, ECONNRESET },
+		{ WSAECONNABORTED, ECONNRESET }, { WSAECONNREFUSED, ECONNREFUSED },
+		{ WSAESHUTDOWN, EPIPE },         { WSAEADDRINUSE, EADDRINUSE },
 		{ WSAENOTSOCK, EBADF },
 	};
 	if (result >= 0)
@@ -53,7 +53,8 @@ posix_fcntl(int fd, int command, ...)
 	if (command == F_GETFD) {
 		DWORD flags;
 		errno = EBADF;
-		if (!GetHandleInformation((HANDLE)(is_socket(fd) ? fd : _get_osfhandle(fd)), &flags) ||
+		if (!GetHandleInformation((HANDLE)(is_socket(fd) ? fd : _get_osfhandle(fd)),
+		                          &flags) ||
 		    (!is_socket(fd) && _get_osfhandle(fd) == -1))
 			return -1;
 		return flags & HANDLE_FLAG_INHERIT ? 0 : FD_CLOEXEC;
@@ -83,7 +84,9 @@ posix_socket(int family, int type, int protocol)
 {
 	if (family == AF_UNIX)
 		skip_for_lack_of("Unix sockets");
-	return with_mode(with_errno((socket)(family, type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC), protocol)), type);
+	return with_mode(
+		with_errno((socket)(family, type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC), protocol)),
+		type);
 }
 
 int

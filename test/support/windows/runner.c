@@ -97,7 +97,8 @@ run_in_child(const char *program, int test, int run)
 	PROCESS_INFORMATION child;
 	DWORD status = EXIT_FAILURE;
 	snprintf(command, sizeof command, "\"%s\" %d %d", program, test, run);
-	if (!CreateProcessA(NULL, command, NULL, NULL, TRUE, 0, NULL, NULL, &(STARTUPINFOA){ sizeof(STARTUPINFOA) }, &child))
+	if (!CreateProcessA(NULL, command, NULL, NULL, TRUE, 0, NULL, NULL,
+	                    &(STARTUPINFOA){ sizeof(STARTUPINFOA) }, &child))
 		return status;
 	if (WaitForSingleObject(child.hProcess, SECONDS_PER_TEST * 1000) == WAIT_OBJECT_0)
 		GetExitCodeProcess(child.hProcess, &status);
