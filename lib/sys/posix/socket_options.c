@@ -5,6 +5,7 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #ifdef HAVE_KQUEUE
 #include <sys/event.h>
 #endif
