@@ -175,7 +175,7 @@ static int
 replace_request(struct et_poller *poller, const struct et_change *change)
 {
 	SOCKET base;
-	if (!find_base(change->fd, &base))
+	if (et_socket_type(change->fd) < 0 || !find_base(change->fd, &base))
 		return -EBADF;
 	struct request **by_socket =
 		et_grow(poller->by_socket, &poller->room, change->fd, sizeof(struct request *));
@@ -249,6 +249,9 @@ complete(struct et_poller *poller, struct request *request)
 	}
 	ULONG events =
 		request->status.Status == 0 && request->poll.count > 0 ? request->poll.events : 0;
+	if (request->status.Status != 0 &&
+	    RtlNtStatusToDosError(request->status.Status) != ERROR_OPERATION_ABORTED)
+		events = AFD_ABORT;
 	if (events & AFD_LOCAL_CLOSE) {
 		request->state = CLOSED;
 		return 0;

@@ -97,7 +97,9 @@ set_up(void)
 		!et_env_switch("EVENTAIL_NO_CACHE") && et_exit_hook_init(&thread_exit, close_cache);
 }
 
-/* Once the code is unloaded, no exiting thread may be sent into it. */
+/* Once the code is unloaded, no exiting thread may be sent into it. A DLL is never unloaded, and
+ * its thread-locals are gone by the time that its destructors run. */
+#ifndef _WIN32
 __attribute__((destructor)) static void
 tear_down(void)
 {
@@ -105,6 +107,7 @@ tear_down(void)
 	if (atomic_exchange(&usable, false))
 		et_exit_hook_destroy(&thread_exit);
 }
+#endif
 
 static void
 open_cache(struct et_cache *cache)

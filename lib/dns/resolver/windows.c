@@ -5,9 +5,9 @@
 #include "dns/resolver/base.h"
 
 int
-evdns_base_config_windows_nameservers(struct evdns_base *dns)
+evdns_base_config_windows_nameservers(struct evdns_base *base)
 {
-	return dns != NULL && et_dns_configure_from_system(dns) ? 0 : -1;
+	return base != NULL && et_dns_configure_from_system(base) ? 0 : -1;
 }
 
 int

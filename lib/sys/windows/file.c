@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <io.h>
 
+#include "sys/file_version.h"
 #include "sys/windows/result.h"
 
 static HANDLE
@@ -156,4 +157,33 @@ et_file_identify(int file, struct et_file_identity *identity)
 	identity->device = facts.dwVolumeSerialNumber;
 	identity->number = (uint64_t)facts.nFileIndexHigh << 32 | facts.nFileIndexLow;
 	return 0;
+}
+
+/* Windows counts in units of 100 ns since 1601, which would overflow as nanoseconds. */
+static int64_t
+ns_of(FILETIME time)
+{
+	uint64_t ticks = (uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime;
+	return (int64_t)((ticks - UINT64_C(116444736000000000)) * 100);
+}
+
+bool
+et_file_version_of(const char *path, struct et_file_version *version)
+{
+	BY_HANDLE_FILE_INFORMATION facts;
+	HANDLE handle = CreateFileA(path, 0, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+	                            NULL, OPEN_EXISTING, 0, NULL);
+	if (handle == INVALID_HANDLE_VALUE)
+		return false;
+	bool known =
+		GetFileType(handle) == FILE_TYPE_DISK && GetFileInformationByHandle(handle, &facts);
+	CloseHandle(handle);
+	if (known)
+		*version = (struct et_file_version){
+			facts.dwVolumeSerialNumber,
+			(uint64_t)facts.nFileIndexHigh << 32 | facts.nFileIndexLow,
+			(uint64_t)facts.nFileSizeHigh << 32 | facts.nFileSizeLow,
+			ns_of(facts.ftLastWriteTime), ns_of(facts.ftCreationTime)
+		};
+	return known;
 }

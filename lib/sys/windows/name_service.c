@@ -105,7 +105,7 @@ const char *
 et_hosts_path(char path[ET_PATH_MAX])
 {
 	UINT len = GetSystemDirectoryA(path, MAX_PATH);
-	strcpy(path + (len < MAX_PATH ? len : 0), "\\drivers\\etc\\hosts");
+	snprintf(path + (len < MAX_PATH ? len : 0), MAX_PATH, "\\drivers\\etc\\hosts");
 	return path;
 }
 
@@ -150,7 +150,8 @@ et_describe_name_servers(char settings[ET_MAX_RESOLVER_SETTINGS])
 			                 sizeof search);
 	}
 	et_free(list);
+	size_t used = strlen(settings);
 	if (search[0] != '\0')
-		strcat(strcat(settings, "search"), search);
+		snprintf(settings + used, ET_MAX_RESOLVER_SETTINGS - used, "search%s", search);
 	return true;
 }

@@ -47,7 +47,7 @@ et_parse_fraction(const char *text)
 	char copy[256] = "", *end;
 	if (strlen(text) >= sizeof copy)
 		return 0;
-	char *point = strchr(strcpy(copy, text), '.');
+	char *point = strchr(memcpy(copy, text, strlen(text) + 1), '.');
 	if (point != NULL)
 		*point = *localeconv()->decimal_point;
 	double number = strtod(copy, &end);

@@ -28,6 +28,8 @@ receive(et_socket_t fd, const struct iovec *vectors, int count, DWORD flags)
 	DWORD used = to_buffers(vectors, count, INT32_MAX, buffers), got = 0;
 	if (WSARecv(fd, buffers, used, &got, &flags, NULL, NULL) == 0)
 		return got;
+	if (WSAGetLastError() == WSAECONNABORTED) /* libevent takes it for the end of the stream. */
+		return 0;
 	if (WSAGetLastError() != WSAEMSGSIZE)
 		return -et_socket_error();
 	/* The datagram was longer, and has filled them all. */
@@ -69,12 +71,10 @@ et_socket_write(et_socket_t fd, const void *data, size_t len)
 	return et_socket_send(fd, data, len);
 }
 
-/* libevent takes an aborted connection for the end of the stream. */
 ssize_t
 et_plain_read_vectors(et_socket_t fd, const struct iovec *vectors, int count)
 {
-	ssize_t got = receive(fd, vectors, count, 0);
-	return got == -ECONNABORTED ? 0 : got;
+	return receive(fd, vectors, count, 0);
 }
 
 ssize_t

@@ -91,3 +91,9 @@ et_socket_readiness(et_socket_t fd, enum et_readiness wanted)
 	       (seen & POLLHUP ? ET_READY_PEER_CLOSED : 0) |
 	       (seen & (POLLERR | POLLNVAL) ? ET_READY_FAILED : 0);
 }
+
+int
+et_socket_bytes_unsent(et_socket_t fd)
+{
+	return -ENOTSUP;
+}

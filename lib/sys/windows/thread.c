@@ -139,6 +139,9 @@ call_exit_hook(void *value)
 bool
 et_exit_hook_init(struct et_exit_hook *hook, void (*fn)(void *unused))
 {
+	/* From now on threads call into this DLL as they exit, so it must stay loaded. */
+	GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
+	                   (const char *)hook, &(HMODULE){ NULL });
 	*hook = (struct et_exit_hook){ FlsAlloc(call_exit_hook), fn };
 	return hook->key != FLS_OUT_OF_INDEXES;
 }

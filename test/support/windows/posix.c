@@ -130,6 +130,12 @@ memmem(const void *text, size_t len, const void *wanted, size_t wanted_len)
 	return NULL;
 }
 
+char *
+posix_stpcpy(char *to, const char *from)
+{
+	return (char *)mempcpy(to, from, strlen(from) + 1) - 1;
+}
+
 /* The runtime's own goes in the root of the drive. */
 FILE *
 posix_tmpfile(void)
@@ -156,12 +162,6 @@ have_program(const char *name)
 	return skip_for_lack_of("the Linux program that is the peer");
 }
 
-void
-fail_each_system_call(bool (*scene)(void))
-{
-	skip_for_lack_of("symbol interposition");
-}
-
 bool
 system_call_was_failed(void)
 {
@@ -171,13 +171,13 @@ system_call_was_failed(void)
 void
 fail_each_system_call_counting(bool (*scene)(void), long (*count_blocks)(void))
 {
-	fail_each_system_call(scene);
+	skip_for_lack_of("symbol interposition");
 }
 
 void
 refuse_system_call(const char *call, int error)
 {
-	fail_each_system_call(NULL);
+	skip_for_lack_of("symbol interposition");
 }
 
 const char *

@@ -58,6 +58,13 @@ __attribute__((noreturn)) int skip_for_lack_of(const char *what);
 #define WIFSIGNALED(status) fork()
 #define WTERMSIG(status) fork()
 #define kill(...) SIGHUP
+#define setitimer(...) SIGHUP
+#define alarm(seconds) SIGHUP
+#define getrlimit(...) skip_for_lack_of("a limit on descriptors")
+#define setrlimit(...) getrlimit()
+struct rlimit {
+	unsigned long rlim_cur, rlim_max;
+};
 #define pipe(fds) skip_for_lack_of("pipes")
 #define pipe2(...) skip_for_lack_of("pipes")
 #define dup2(...) skip_for_lack_of("dup2 of a socket")
@@ -75,13 +82,14 @@ int with_errno(intptr_t result);
 int setenv(const char *name, const char *value, int replace);
 int unsetenv(const char *name);
 void *memmem(const void *text, size_t len, const void *wanted, size_t wanted_len);
+char *posix_stpcpy(char *to, const char *from);
 FILE *posix_tmpfile(void);
 int posix_clock_gettime(clockid_t clock, struct timespec *now);
 
-#define close(fd) posix_close(fd)
+#define close posix_close
 #define fcntl posix_fcntl
-#define read(...) posix_read(__VA_ARGS__)
-#define write(...) posix_write(__VA_ARGS__)
+#define read posix_read
+#define write posix_write
 #define socket(...) posix_socket(__VA_ARGS__)
 #define socketpair(...) posix_socketpair(__VA_ARGS__)
 #define accept(...) accept4(__VA_ARGS__, 0)
@@ -92,7 +100,9 @@ int posix_clock_gettime(clockid_t clock, struct timespec *now);
 #define recvfrom(...) with_errno(recvfrom(__VA_ARGS__))
 #define tmpfile() posix_tmpfile()
 #define clock_gettime(...) posix_clock_gettime(__VA_ARGS__)
+#define explicit_bzero(block, len) SecureZeroMemory(block, len)
+#define dprintf(fd, ...) printf(__VA_ARGS__)
 #define mempcpy __builtin_mempcpy
-#define stpcpy(to, from) ((char *)mempcpy(to, from, strlen(from) + 1) - 1)
+#define stpcpy posix_stpcpy
 
 #endif
