@@ -17,13 +17,13 @@ TEST_FIXTURE(base_set_up, base_tear_down)
 
 static atomic_int threads_allowed = 1000, threads_made;
 
-INTERPOSE(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes,
-          void *(*run)(void *), void *arg)
+INTERPOSE(int, pthread_create, pthread_t *thread, const pthread_attr_t *attr,
+          void *(*start_routine)(void *), void *arg)
 {
 	if (threads_made >= threads_allowed)
 		return EAGAIN;
 	threads_made++;
-	return LIBC(pthread_create)(thread, attributes, run, arg);
+	return LIBC(pthread_create)(thread, attr, start_routine, arg);
 }
 
 static atomic_bool gate_open;
@@ -278,10 +278,10 @@ queue_again(int error, void *name)
 }
 
 /* The pool is first closed and then joined, so this lets the running job end in between. */
-INTERPOSE(int, pthread_join, pthread_t thread, void **result)
+INTERPOSE(int, pthread_join, pthread_t th, void **thread_return)
 {
 	gate_open = true;
-	return LIBC(pthread_join)(thread, result);
+	return LIBC(pthread_join)(th, thread_return);
 }
 
 TEST_OURS_EACH(freeing_the_base_completes_every_job, 2)
