@@ -132,7 +132,7 @@ TEST_OURS(type_must_fit_the_wire)
 
 #define SERVICE(priority, weight, port)                                                            \
 	{                                                                                          \
-		.type = SRV, .parsed.srv = { priority, weight, port }                              \
+		.type = SRV, .parsed.srv = { priority, weight, port, NULL }                        \
 	}
 
 /* The bounds are over eight standard deviations wide. */
