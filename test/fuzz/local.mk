@@ -7,6 +7,7 @@ fuzz_targets += %D%/dns_query.c %D%/dns_records.c %D%/dns_reply.c %D%/hosts.c %D
 fuzz_targets += %D%/streams.c
 fuzz_targets += %D%/uri.c
 fuzz_targets += %D%/http_peer.c %D%/http_peer.h %D%/http_request.c %D%/http_response.c
+fuzz_targets += %D%/http_service.c
 fuzz_targets += %D%/websocket.c %D%/websocket_client.c
 if PYTHON
 fuzz_targets += %D%/tag.c

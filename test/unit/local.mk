@@ -40,3 +40,10 @@ check_PROGRAMS += %D%/loop/check
 %C%_loop_check_CFLAGS = $(TEST_CFLAGS)
 %C%_loop_check_LDFLAGS = $(TEST_LINKING)
 %C%_loop_check_LDADD = $(engine_parts) lib/sys/libsys.la $(UNIT_TEST_LIBS)
+
+check_PROGRAMS += %D%/http/budget
+%C%_http_budget_SOURCES = %D%/http/budget.c
+%C%_http_budget_CPPFLAGS = $(UNIT_TEST_CPPFLAGS)
+%C%_http_budget_CFLAGS = $(TEST_CFLAGS)
+%C%_http_budget_LDFLAGS = $(TEST_LINKING)
+%C%_http_budget_LDADD = lib/http/libhttp.la lib/sys/libsys.la lib/sys/libhooks.la $(UNIT_TEST_LIBS)

@@ -98,8 +98,8 @@ et_http_stop_listening(struct evhttp *http)
 	return true;
 }
 
-static void
-free_a_descriptor(void *http)
+void
+et_http_free_a_descriptor(void *http)
 {
 	if (!et_http_close_oldest_lingering(http) && !et_http_close_idlest(http))
 		et_http_close_slowest(http);
@@ -115,7 +115,7 @@ adopt(struct evhttp *http, struct evhttp_bound_socket *bound, struct evconnliste
 	}
 	*bound = (struct evhttp_bound_socket){ .server = http, .listener = listener };
 	TAILQ_INSERT_TAIL(&http->sockets, bound, link);
-	et_listener_on_shortage(listener, free_a_descriptor, http);
+	et_listener_on_shortage(listener, et_http_free_a_descriptor, http);
 	return bound;
 }
 

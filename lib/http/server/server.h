@@ -64,6 +64,9 @@ struct evhttp {
 
 /* listen.c */
 
+/* For a listener that has run out of them. It closes one socket, if any deserves that. */
+void et_http_free_a_descriptor(void *http);
+
 /* Serves the connections that are queued, and frees the listeners. False if the program has freed
  * the server meanwhile. */
 bool et_http_stop_listening(struct evhttp *http);

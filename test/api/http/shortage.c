@@ -1,6 +1,9 @@
 /* A server that is short of descriptors or memory. */
+#include <errno.h>
 #include <eventail.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "scene.h"
@@ -106,6 +109,58 @@ TEST_OURS(so_does_a_stream_that_is_not_read_while_the_program_adds_to_it)
 	EXPECT_STORY("close /");
 	evhttp_send_reply_end(held);
 	evbuffer_free(piece);
+}
+END_TEST
+
+/* The clients' own descriptors go above the limit, so that the server has all 256. */
+static int
+connect_from_above(int limit)
+{
+	int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+	int high = fcntl(fd, F_DUPFD, limit);
+	ck_assert_int_ge(high, limit);
+	close(fd);
+	setsockopt(high, SOL_SOCKET, SO_RCVBUF, &(int){ 4096 }, sizeof(int));
+	return high;
+}
+
+static void
+call_and_send(int fd, const char *request)
+{
+	ck_assert(connect(fd, (struct sockaddr *)&address, sizeof address) == 0 ||
+	          errno == EINPROGRESS);
+	send_all(fd, request, strlen(request));
+}
+
+TEST_OURS_EACH(with_256_descriptors_300_slow_clients_keep_nobody_out_for_15_s, 2)
+{
+	SKIP_UNDER_VALGRIND("it has its own idea of the limit on descriptors");
+	enum { LIMIT = 256, CLIENTS = 300 };
+	bool trickles = _i == 0;
+	int fds[CLIENTS], honest = connect_from_above(LIMIT);
+	for (int i = 0; i < CLIENTS; i++)
+		fds[i] = connect_from_above(LIMIT);
+	ck_assert_int_eq(listen(listener, CLIENTS), 0);
+	setsockopt(listener, SOL_SOCKET, SO_SNDBUF, &(int){ 4096 }, sizeof(int));
+	evhttp_set_cb(http, "/long", reply_at_length, NULL);
+	struct rlimit usual;
+	getrlimit(RLIMIT_NOFILE, &usual);
+	ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ LIMIT, usual.rlim_max }), 0);
+
+	for (int i = 0; i < CLIENTS; i++)
+		call_and_send(fds[i], trickles ? LONG_POST : "GET /long HTTP/1.1\r\n\r\n");
+	call_and_send(honest, GET);
+	int seconds = 0;
+	for (; !has_input(honest) && seconds < 20; seconds++) {
+		for (int i = 0; trickles && i < CLIENTS; i++)
+			send(fds[i], "x", 1, MSG_NOSIGNAL);
+		run_for_ms(1000);
+	}
+	int still_open = evhttp_get_connection_count(http);
+	setrlimit(RLIMIT_NOFILE, &usual);
+	ck_assert(seconds >= 10 && seconds <= 15);
+	EXPECT(honest, OK);
+	ck_assert_int_gt(still_open, LIMIT - 30); /* No more were closed than had to be. */
 }
 END_TEST
 
