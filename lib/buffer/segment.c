@@ -10,6 +10,7 @@ struct evbuffer_file_segment {
 	unsigned flags;
 	int fd;
 	ev_off_t offset, length;
+	ev_off_t read_under; /* The length below which it is read into memory. */
 
 	struct et_lock *lock;    /* Guards changes to the rest. */
 	atomic_int duplicate;    /* Of `fd`, or negative. */
@@ -96,7 +97,8 @@ detach_locked(struct evbuffer_file_segment *segment)
 		return -EOVERFLOW;
 	if (et_classic_io())
 		return map_for_library(segment) ? 0 : read_contents(segment);
-	bool is_read = segment->length < ET_FILE_LARGE || segment->flags & EVBUF_FS_DISABLE_MMAP;
+	bool is_read =
+		segment->length < segment->read_under || segment->flags & EVBUF_FS_DISABLE_MMAP;
 	int err = is_read ? read_contents(segment) : keep_descriptor(segment);
 	return err == -EINVAL && map_for_library(segment) ? 0 : err;
 }
@@ -175,7 +177,8 @@ evbuffer_file_segment_new(int fd, ev_off_t offset, ev_off_t length, unsigned fla
 		                                   .flags = flags,
 		                                   .fd = fd,
 		                                   .offset = offset,
-		                                   .length = length };
+		                                   .length = length,
+		                                   .read_under = ET_FILE_LARGE };
 	int err = set_up(segment);
 	if (err == 0)
 		return segment;
@@ -299,6 +302,8 @@ evbuffer_add_file(struct evbuffer *outbuf, int fd, ev_off_t offset, ev_off_t len
 		evbuffer_file_segment_new(fd, offset, length, EVBUF_FS_CLOSE_ON_FREE);
 	if (segment == NULL)
 		return -1;
+	/* A program may keep many segments, each with a descriptor. This one is only to be sent. */
+	segment->read_under = ET_FILE_WORTH_SENDING;
 	et_buffer_enter(outbuf);
 	int err = add_segment_locked(outbuf, segment, 0, -1);
 	if (err != 0)

@@ -10,8 +10,11 @@
 #include "buffer/buffer.h"
 #include "buffer/chain.h"
 
-/* Below this, a copy costs less than a mapping, or than a write of its own. */
-enum { ET_FILE_LARGE = 128 * 1024 };
+enum {
+	ET_FILE_WORTH_SENDING = 32 * 1024, /* Below this, a copy costs less than sendfile. */
+	ET_FILE_LARGE =
+		128 * 1024, /* Below this, it costs less than a mapping or a turn of the loop. */
+};
 
 static inline bool
 et_chain_is_unloaded(const struct et_chain *chain)

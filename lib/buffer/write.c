@@ -78,6 +78,9 @@ et_buffer_write(struct evbuffer *buf, evutil_socket_t fd, size_t limit, enum et_
 	if (et_unlikely(et_buffer_is(buf, ET_BUFFER_MAY_HAVE_UNLOADED)) &&
 	    (count == 0 || et_write_goes_on_into_file(buf, vectors, count, limit, how)))
 		return et_write_unloaded(buf, fd, limit, how);
+	if (et_unlikely(et_buffer_is(buf, ET_BUFFER_MAY_HAVE_UNLOADED)) &&
+	    et_write_is_header(buf, fd, count, limit, how))
+		return et_write_header_and_file(buf, fd, vectors, count);
 	ssize_t sent = et_write_vectors(buf, fd, vectors, count, limit, how);
 	if (sent > 0)
 		et_buffer_written(buf, sent);

@@ -16,6 +16,12 @@ ssize_t et_write_vectors(const struct evbuffer *buf, et_socket_t fd, struct iove
 bool et_write_goes_on_into_file(const struct evbuffer *buf, const struct iovec *vectors, int count,
                                 size_t limit, enum et_buffer_io how);
 
+/* Whether that memory is a header, to be sent in one step with the file that follows it. */
+bool et_write_is_header(const struct evbuffer *buf, et_socket_t fd, int count, size_t limit,
+                        enum et_buffer_io how);
+ssize_t et_write_header_and_file(struct evbuffer *buf, et_socket_t fd, const struct iovec *vectors,
+                                 int count);
+
 /* et_buffer_write, for a write that takes in unloaded file data. */
 ssize_t et_write_unloaded(struct evbuffer *buf, et_socket_t fd, size_t limit,
                           enum et_buffer_io how);

@@ -2,7 +2,8 @@
  *
  * File data that was added for sendfile goes in writes of its own, as in libevent. Other file data
  * goes in one call with the memory around it, so it is read for each write and then dropped. Only a
- * bufferevent, which writes on in any case, uses sendfile for a large piece of that too. */
+ * bufferevent, which writes on in any case, uses sendfile for a large piece of that too, and sends
+ * what precedes a file of middling size in the same step. */
 #include "buffer/change.h"
 #include "buffer/queue.h"
 #include "buffer/segment.h"
@@ -18,7 +19,7 @@ goes_by_sendfile(const struct et_chain *chain, size_t limit, enum et_buffer_io h
 		return false;
 	return chain->for_sendfile ||
 	       (how == ET_IO_SOCKET && et_segment_chain_allows_sendfile(chain) &&
-	        ET_MIN(limit, et_chain_len(chain)) >= ET_FILE_LARGE);
+	        ET_MIN(limit, et_chain_len(chain)) >= ET_FILE_WORTH_SENDING);
 }
 
 bool
@@ -162,4 +163,39 @@ et_write_goes_on_into_file(const struct evbuffer *buf, const struct iovec *vecto
 		limit -= vectors[i].iov_len;
 	return limit > 0 && chain != NULL && et_chain_is_unloaded(chain) &&
 	       !goes_by_sendfile(chain, limit, how);
+}
+
+/* Only a stream socket with no cap or rate limit is written with no limit. A large file measured
+ * slower this way. */
+bool
+et_write_is_header(const struct evbuffer *buf, et_socket_t fd, int count, size_t limit,
+                   enum et_buffer_io how)
+{
+	const struct et_chain *chain = buf->first;
+	while (count-- > 0)
+		chain = chain->next;
+	return how == ET_IO_SOCKET && limit == EV_SSIZE_MAX &&
+	       goes_by_sendfile(chain, limit, how) &&
+	       et_chain_len(chain) >= ET_FILE_WORTH_SENDING &&
+	       et_chain_len(chain) < ET_FILE_LARGE && !et_socket_is_blocking(fd);
+}
+
+/* A failure of the file's is left for the next write to meet. */
+ssize_t
+et_write_header_and_file(struct evbuffer *buf, et_socket_t fd, const struct iovec *vectors,
+                         int count)
+{
+	ssize_t sent = et_file_send_header(fd, vectors, count);
+	if (sent <= 0)
+		return sent;
+	et_queue_drain(buf, NULL, sent);
+	ssize_t of_file = et_buffer_starts_with_file(buf)
+	                          ? write_file_without_signal(buf, fd, buf->length)
+	                          : 0;
+	if (of_file > 0) {
+		et_queue_drain(buf, NULL, of_file);
+		sent += of_file;
+	}
+	et_buffer_report_drained(buf, sent);
+	return sent;
 }

@@ -38,6 +38,10 @@ void et_file_unmap(unsigned char *mapped, size_t len);
  * descriptors. */
 ssize_t et_file_send(int file, int64_t offset, size_t len, et_socket_t to);
 
+/* et_socket_send_vectors for bytes that et_file_send follows at once, so they may wait to share its
+ * first packet. */
+ssize_t et_file_send_header(et_socket_t to, const struct iovec *vectors, int count);
+
 /* Writing */
 
 /* Opens a file for writing, made or emptied, and locks it until it is closed. -EWOULDBLOCK, with

@@ -115,6 +115,17 @@ et_file_send(int file, int64_t offset, size_t len, et_socket_t to)
 #endif
 }
 
+ssize_t
+et_file_send_header(et_socket_t to, const struct iovec *vectors, int count)
+{
+#ifdef MSG_MORE
+	struct msghdr message = { .msg_iov = (struct iovec *)vectors, .msg_iovlen = count };
+	return et_or_errno(sendmsg(to, &message, MSG_DONTWAIT | MSG_NOSIGNAL | MSG_MORE));
+#else
+	return et_socket_send_vectors(to, vectors, count);
+#endif
+}
+
 int
 et_file_claim(const char *path)
 {

@@ -122,6 +122,12 @@ et_file_send(int file, int64_t offset, size_t len, et_socket_t to)
 }
 
 /* Sharing it with readers only is the lock. */
+ssize_t
+et_file_send_header(et_socket_t to, const struct iovec *vectors, int count)
+{
+	return et_socket_send_vectors(to, vectors, count);
+}
+
 int
 et_file_claim(const char *path)
 {

@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <time.h>
@@ -498,5 +499,34 @@ TEST_OURS(a_second_reply_and_a_request_on_a_servers_connection_are_refused)
 	evhttp_send_error(held, HTTP_INTERNAL, NULL);
 	ck_assert_ptr_nonnull(strstr(logged(), "ignoring a reply"));
 	EXPECT(fd, OK);
+}
+END_TEST
+
+/* Sizes that are copied, sent along with the head, and sent after it. The socket takes few at once.
+ */
+TEST_EACH(a_file_of_any_size_follows_the_head_whole, 4)
+{
+	static const size_t sizes[] = { 32767, 32768, 131071, 131072 };
+	static char got[140000];
+	size_t len = 0, size = sizes[_i], head = strlen("HTTP/1.0 200 OK\r\n\r\n");
+	FILE *file = tmpfile();
+	for (size_t i = 0; i < size; i++)
+		fputc((int)(i % 251), file);
+	fflush(file);
+	int fd = ask_and_hold(GET_1_0);
+	setsockopt(bufferevent_getfd(evhttp_connection_get_bufferevent(held->evcon)), SOL_SOCKET,
+	           SO_SNDBUF, &(int){ 4096 }, sizeof(int));
+	ck_assert_int_eq(evbuffer_add_file(held->output_buffer, dup(fileno(file)), 0, -1), 0);
+	fclose(file);
+	evhttp_send_reply(held, HTTP_OK, NULL, NULL);
+	for (ssize_t count = -1; count != 0 && len<sizeof got; len += count> 0 ? count : 0) {
+		run_one_turn();
+		count = recv(fd, got + len, sizeof got - len, MSG_DONTWAIT);
+	}
+	ck_assert_uint_eq(len, head + size);
+	size_t right = 0;
+	while (right < size && got[head + right] == (char)(right % 251))
+		right++;
+	ck_assert_uint_eq(right, size);
 }
 END_TEST
