@@ -359,9 +359,11 @@ TEST_OURS(traffic_either_way_puts_off_both_read_timeouts)
 TEST_OURS_EACH(write_timeout_binds_before_and_after_an_eof, 2)
 {
 	rig_set_up();
-	open_ends(PLAIN, PLAIN);
-	for (int i = 0; i < 3; i++, usleep(2000))
-		fill_socket(bufferevent_getfd(b));
+	int fds[2];
+	socket_pair(fds); /* A full TCP socket may find room again, as acknowledgements come in. */
+	fill_socket(fds[0]);
+	a = open_end(PLAIN, 0, &near);
+	b = bufferevent_socket_new(base, fds[0], BEV_OPT_CLOSE_ON_FREE);
 	write_filler(b, _i ? 100 * KIB : MIB);
 	bufferevent_set_timeouts(b, NULL, MS(50000));
 	start();
