@@ -1,10 +1,7 @@
 # Each test program is a group of files that register their own tests (support/test.h).
 # Those in api/ use public headers only; test/run repeats them on each backend and on the system's
 # libraries. Those in unit/ and backend/ link the library's parts directly.
-EXTRA_DIST += %D%/run %D%/layers %D%/ports %D%/windows %D%/targets %D%/trace_memcached.py
-EXTRA_DIST += %D%/support/windows/fake_time.c %D%/support/windows/posix.c
-EXTRA_DIST += %D%/support/windows/posix.h %D%/support/windows/runner.c
-EXTRA_DIST += %D%/support/windows/unported
+EXTRA_DIST += %D%/run %D%/layers %D%/ports %D%/windows %D%/support/windows %D%/targets %D%/trace_memcached.py
 TESTS += %D%/layers
 LOG_COMPILER = $(srcdir)/%D%/run
 AM_TESTS_ENVIRONMENT = export SYSTEM_LIBDIR='$(SYSTEM_LIBDIR)' top_srcdir='$(abs_top_srcdir)' \
