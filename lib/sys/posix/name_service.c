@@ -50,7 +50,7 @@ et_service_port(const char *name, int protocol)
 		return -1;
 	int port = ntohs(((const struct sockaddr_in *)(void *)found->ai_addr)->sin_port);
 	freeaddrinfo(found);
-	return port;
+	return port > 0 ? port : -1; /* It takes the empty name for port 0. */
 #endif
 }
 
