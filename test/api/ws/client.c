@@ -237,11 +237,18 @@ TEST_OURS(a_masked_frame_from_a_server_breaks_the_protocol)
 }
 
 #ifdef EVENT__HAVE_OPENSSL
+/* To take the addition's own address would keep this program from loading on libevent. */
+static struct bufferevent *
+new_verifying_client(struct event_base *on, const char *host, SSL_CTX *context, int flags)
+{
+	return eventail_openssl_client_new(on, host, context, flags);
+}
+
 TEST_OURS_EACH(wss_needs_a_trusted_certificate_for_the_host, 3)
 {
 	scene_set_up();
 	SSL_CTX *server = serve_tls(false);
-	options.new_tls = eventail_openssl_client_new;
+	options.new_tls = new_verifying_client;
 	options.tls_context = _i == 2 ? NULL : tls_client_context(0);
 	options.address = "127.0.0.1";
 	connect_as("wss", _i == 1 ? "other.test" : "localhost", "");
