@@ -22,7 +22,9 @@ noinst_LTLIBRARIES += %D%/libstream.la
 	%D%/pace.h \
 	%D%/pace_target.h \
 	%D%/stream.c \
-	%D%/stream.h
+	%D%/stream.h \
+	%D%/unsent.c \
+	%D%/unsent.h
 include %D%/layer/local.mk
 include %D%/ratelimit/local.mk
 include %D%/relay/local.mk

@@ -122,6 +122,22 @@ et_unlock_slowly(struct et_lock *lock)
 	}
 }
 
+unsigned
+et_lock_suspend(struct et_lock *lock)
+{
+	unsigned depth = lock != NULL ? lock->depth : 0;
+	for (unsigned i = 0; i < depth; i++)
+		et_unlock(lock);
+	return depth;
+}
+
+void
+et_lock_resume(struct et_lock *lock, unsigned depth)
+{
+	while (depth-- > 0)
+		et_lock(lock);
+}
+
 int
 et_condition_init(struct et_condition *condition, const struct et_lock *lock)
 {

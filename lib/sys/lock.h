@@ -71,6 +71,10 @@ et_unlock(struct et_lock *lock)
 		et_unlock_slowly(lock);
 }
 
+/* Lets go of a recursive lock however often the caller has taken it, and returns that number. */
+unsigned et_lock_suspend(struct et_lock *lock);
+void et_lock_resume(struct et_lock *lock, unsigned depth);
+
 /* The calling thread as the program's hook names it; 1 for all if there is no hook. */
 static inline unsigned long
 et_thread_id(void)

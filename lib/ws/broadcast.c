@@ -40,6 +40,13 @@ release_frame(const void *bytes, size_t len, void *arg)
 		et_free(frame);
 }
 
+/* A client's frames are masked, and a filter or a pair's partner may change bytes in place. */
+static bool
+may_share(const struct evws_connection *ws)
+{
+	return ws->state == ET_WS_OPEN && ws->client == NULL && ws->reader.may_lend;
+}
+
 static void
 send_shared(struct evws_connection *ws, struct shared_frame *frame)
 {
@@ -62,7 +69,7 @@ eventail_ws_broadcast(struct evws_connection *const *sessions, size_t count, int
 	if (type != WS_TEXT_FRAME && type != WS_BINARY_FRAME)
 		return et_public_result(-EINVAL);
 	struct et_span payload = { data, len };
-	/* Without it each session gets a copy, as does a client, whose frames are masked. */
+	/* Without it each session gets a copy. */
 	struct shared_frame *frame = len >= SHORTEST_SHARED ? new_frame(type, payload) : NULL;
 	size_t behind_count = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -74,7 +81,7 @@ eventail_ws_broadcast(struct evws_connection *const *sessions, size_t count, int
 			if (behind != NULL)
 				behind[behind_count] = ws;
 			behind_count++;
-		} else if (frame != NULL && ws->client == NULL && ws->state == ET_WS_OPEN) {
+		} else if (frame != NULL && may_share(ws)) {
 			send_shared(ws, frame);
 		} else {
 			et_ws_send_frame(ws, type, payload);

@@ -3,10 +3,12 @@
  *   WAITING --the interval has passed--> PINGED --any input--> WAITING
  *                                        PINGED --the timeout has passed--> the session is dropped
  *
- * A ping queues behind other output. While that moves, the peer is alive and cannot have seen the
- * ping yet, so the timeout starts again. Only the loop's thread is here. */
+ * A ping queues behind other output, in the kernel too. While that moves, the peer is alive and
+ * cannot have seen the ping yet, so the timeout starts again. Likewise while output moves and the
+ * session has paused its reading, since no pong is heard then. Only the loop's thread is here. */
 #include "ws/session.h"
 
+#include "stream/unsent.h"
 #include "sys/alloc.h"
 #include "sys/error.h"
 
@@ -21,7 +23,7 @@ struct et_ws_keepalive {
 static int64_t
 sent_so_far(const struct evws_connection *ws)
 {
-	return ws->queued - (int64_t)et_ws_unsent(ws);
+	return ws->queued - (int64_t)(et_ws_unsent(ws) + et_stream_unsent_in_kernel(ws->http.bev));
 }
 
 static void
@@ -46,7 +48,8 @@ on_timer_locked(struct evws_connection *ws)
 		keepalive->state = PINGED;
 		keepalive->ping_at = ws->queued;
 		et_ws_send_frame(ws, ET_WS_PING, (struct et_span){ "", 0 });
-	} else if (keepalive->sent >= keepalive->ping_at || sent <= keepalive->sent) {
+	} else if ((keepalive->sent >= keepalive->ping_at && !ws->paused) ||
+	           sent <= keepalive->sent) {
 		et_ws_give_up(ws, "the peer did not answer a ping");
 		return;
 	}

@@ -2,6 +2,7 @@
  * handshake. */
 #include "ws/session.h"
 
+#include "stream/unsent.h"
 #include "sys/error.h"
 
 static struct evbuffer *
@@ -14,11 +15,8 @@ output_of(const struct evws_connection *ws)
 size_t
 et_ws_unsent(const struct evws_connection *ws)
 {
-	size_t total = evbuffer_get_length(output_of(ws));
-	for (struct bufferevent *bev = ws->http.bev;
-	     (bev = bufferevent_get_underlying(bev)) != NULL;)
-		total += evbuffer_get_length(bev->output);
-	return total;
+	return ws->state == ET_WS_CONNECTING ? evbuffer_get_length(output_of(ws))
+	                                     : et_stream_unsent(ws->http.bev);
 }
 
 bool

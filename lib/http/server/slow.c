@@ -12,8 +12,8 @@
 
 #include "http/bufferevent.h"
 #include "http/output.h"
+#include "stream/unsent.h"
 #include "sys/clock.h"
-#include "sys/socket.h"
 
 enum { SLOW_AFTER_MS = 10000, LEAST_BYTES_PER_S = 1024, SAMPLE_MS = 250 };
 
@@ -78,10 +78,7 @@ count_written(struct evbuffer *output, const struct evbuffer_cb_info *change, vo
 static int64_t
 held_by_kernel(const struct evhttp_connection *conn)
 {
-	if (et_base_classic_io(conn->bev->ev_base))
-		return 0;
-	int count = et_socket_bytes_unsent(bufferevent_getfd(conn->bev));
-	return ET_MAX(count, 0);
+	return (int64_t)et_stream_unsent_in_kernel(conn->bev);
 }
 
 static void

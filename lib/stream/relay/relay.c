@@ -20,6 +20,7 @@
 #include "stream/close.h"
 #include "stream/relay/splicer.h"
 #include "stream/socket/descriptor.h"
+#include "stream/unsent.h"
 #include "sys/alloc.h"
 #include "sys/assert.h"
 
@@ -43,6 +44,7 @@ struct et_relay_side {
 	enum splice_support splice_support;
 	int splices_left;
 	uint64_t forwarded;
+	uint64_t delivered_at_timeout; /* Both ways, when its read timeout last ran out. */
 	bool is_being_freed;
 };
 
@@ -65,13 +67,13 @@ enter_both(struct et_stream *one, struct et_stream *other, const unsigned *both_
 	bool in_order = (uintptr_t)one->lock <= (uintptr_t)other->lock;
 	struct et_stream *first = in_order ? one : other, *last = in_order ? other : one;
 	et_stream_enter(last);
-	bool must_yield = first->lock != NULL && first->lock != last->lock && *both_entered == 0;
-	unsigned depth = must_yield ? last->lock->depth : 0;
-	for (unsigned i = 0; i < depth; i++)
-		et_unlock(last->lock);
+	if (first->lock == NULL || first->lock == last->lock || *both_entered > 0) {
+		et_stream_enter(first);
+		return;
+	}
+	unsigned depth = et_lock_suspend(last->lock);
 	et_stream_enter(first);
-	for (unsigned i = 0; i < depth; i++)
-		et_lock(last->lock);
+	et_lock_resume(last->lock, depth);
 }
 
 /* True if the relay still runs. Call leave either way. */
@@ -94,10 +96,7 @@ leave(struct et_relay_side *side)
 static size_t
 unsent(struct et_stream *stream)
 {
-	size_t len = et_buffer_length(&stream->output);
-	while ((stream = stream->below) != NULL)
-		len += evbuffer_get_length(&stream->output);
-	return len;
+	return et_stream_unsent(&stream->bev);
 }
 
 /* States */
@@ -212,6 +211,7 @@ et_relay_note_sent(struct et_stream *stream)
 	struct et_relay_side *source = stream->relay->other;
 	if (enter(source)) {
 		size_t len = unsent(source->other->stream);
+		restart_read_timeout(source->stream);
 		restart_read_timeout(source->other->stream);
 		if (source->state == FLUSHING && len == 0)
 			set_state(source, ENDED);
@@ -302,11 +302,28 @@ pass_on_eof(struct et_relay_side *side)
 		fail(side->other, et_socket_error());
 }
 
+/* For a read timeout. A slow reader empties its socket with no word to the loop, and that is
+ * traffic too. Nothing was sampled when the timeout began, so one that has stalled gets a second
+ * period. */
+static bool
+is_still_delivering(struct et_relay_side *side)
+{
+	struct bufferevent *one = &side->stream->bev, *other = &side->other->stream->bev;
+	size_t waiting = et_stream_unsent(one) + et_stream_unsent_in_kernel(one) +
+	                 et_stream_unsent(other) + et_stream_unsent_in_kernel(other);
+	uint64_t before = side->delivered_at_timeout;
+	side->delivered_at_timeout = side->forwarded + side->other->forwarded - waiting;
+	return waiting > 0 && side->delivered_at_timeout != before;
+}
+
 static void
 take_event(struct et_relay_side *side, short what, int err)
 {
 	bool reading = what & BEV_EVENT_READING, writing = what & BEV_EVENT_WRITING;
-	if (what & BEV_EVENT_TIMEOUT) {
+	if (what == (BEV_EVENT_TIMEOUT | BEV_EVENT_READING) && side->state == FORWARDING &&
+	    is_still_delivering(side)) {
+		enable_layers(side, EV_READ);
+	} else if (what & BEV_EVENT_TIMEOUT) {
 		fail(side, ETIMEDOUT);
 	} else if (what & BEV_EVENT_ERROR || (what & BEV_EVENT_EOF && writing && !reading)) {
 		forward(side);

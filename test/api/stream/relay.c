@@ -342,19 +342,70 @@ TEST_OURS_EACH(reset_is_not_taken_for_a_clean_end, 2)
 	assert_story("ECONNRESET:a");
 }
 
+/* With no acknowledgements, which come in real time. */
+static void
+open_local_ends(void)
+{
+	int fds[2];
+	socket_pair(fds);
+	a = bufferevent_socket_new(base, fds[0], BEV_OPT_CLOSE_ON_FREE);
+	near = fds[1];
+	socket_pair(fds);
+	b = bufferevent_socket_new(base, fds[0], BEV_OPT_CLOSE_ON_FREE);
+	far = fds[1];
+}
+
 TEST_OURS(traffic_either_way_puts_off_both_read_timeouts)
 {
 	rig_set_up();
-	open_ends(PLAIN, PLAIN);
+	open_local_ends();
 	bufferevent_set_timeouts(a, MS(100), NULL);
 	start();
 	for (int i = 0; i < 5; i++) {
 		run_for_ms(80);
 		send_text(far, "x");
 		settle();
+		ck_assert_str_eq(received_text(near), "x");
 	}
 	assert_after(100, "ETIMEDOUT:a");
 }
+
+TEST_OURS(rate_limited_download_outlasts_the_read_timeout_of_its_source)
+{
+	rig_set_up();
+	open_local_ends();
+	struct ev_token_bucket_cfg *cfg = ev_token_bucket_cfg_new(100, 100, 100, 100, MS(50));
+	bufferevent_set_rate_limit(a, cfg);
+	bufferevent_set_timeouts(b, MS(100), NULL);
+	start();
+	struct traffic down = { far, near, .total = 2000 };
+	for (; !pump(&down); run_for_ms(1))
+		assert_story("");
+	run_for_ms(160); /* The next refill still counts as traffic. */
+	assert_story("ETIMEDOUT:b");
+	ev_token_bucket_cfg_free(cfg);
+}
+
+#ifdef __linux__ /* Elsewhere a Unix socket does not say how much its peer has left unread. */
+TEST_OURS_EACH(slow_reader_outlasts_either_read_timeout_until_it_stalls, 2)
+{
+	rig_set_up();
+	open_local_ends();
+	bufferevent_set_timeouts(_i ? b : a, MS(100), NULL);
+	start();
+	for (int i = 0; i < 20; i++) { /* The socket takes them all, and frees them one by one. */
+		send_text(far, "x");
+		settle();
+	}
+	for (int i = 0; i < 10; i++) {
+		run_for_ms(80);
+		ck_assert_int_eq(recv(near, &(char){ 0 }, 1, 0), 1);
+	}
+	assert_story("");
+	run_for_ms(210);
+	assert_story(_i ? "ETIMEDOUT:b" : "ETIMEDOUT:a");
+}
+#endif
 
 TEST_OURS_EACH(write_timeout_binds_before_and_after_an_eof, 2)
 {

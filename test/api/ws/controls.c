@@ -58,6 +58,41 @@ TEST_OURS(a_ping_behind_output_waits_for_as_long_as_that_moves)
 	scene_tear_down();
 }
 
+#ifdef __linux__ /* Not every system says what a socket still holds. */
+TEST_OURS(a_ping_waits_for_output_that_moves_only_in_the_kernel)
+{
+	start();
+	setsockopt(client, SOL_SOCKET, SO_RCVBUF, &(int){ 65536 }, sizeof(int));
+	evws_send_binary(session, bytes, 1500000);
+	eventail_ws_set_keepalive(session, MS(1000), NULL);
+	for (int i = 0; i < 4; i++) {
+		run_for_ms(900);
+		ck_assert_uint_eq(receive(bytes, 300000), 300000);
+	}
+	ck_assert_str_eq(story(), "");
+	run_for_ms(4000);
+	ck_assert_str_eq(story(), "closed 1006:the peer did not answer a ping");
+	scene_tear_down();
+}
+#endif
+
+TEST_OURS(a_session_too_far_behind_to_hear_a_pong_stays_while_its_output_moves)
+{
+	start();
+	eventail_ws_set_keepalive(session, MS(1000), NULL);
+	setsockopt(client, SOL_SOCKET, SO_RCVBUF, &(int){ 1 << 20 }, sizeof(int));
+	for (int i = 0; i < 4; i++)
+		evws_send_binary(session, bytes, sizeof bytes);
+	SEND("\x8a\x80" NO_MASK);
+	for (int i = 0; i < 9; i++) {
+		evws_send_binary(session, bytes, sizeof bytes);
+		run_for_ms(900);
+		ck_assert_uint_eq(receive(bytes, sizeof bytes), sizeof bytes);
+	}
+	ck_assert_str_eq(story(), "");
+	scene_tear_down();
+}
+
 TEST_OURS(pings_can_be_stopped_and_need_a_positive_time)
 {
 	start();
@@ -181,6 +216,40 @@ TEST_OURS(a_whole_frame_is_delivered_where_it_lies_and_outlasts_a_free)
 	SEND("\x81\x82\x01\x01\x01\x01ih");
 	ck_assert_uint_eq(receive(bytes, 1), 0);
 	ck_assert_str_eq(story(), "in place");
+	scene_tear_down();
+}
+
+static enum bufferevent_filter_result
+swap_a_and_b_in_place(struct evbuffer *from, struct evbuffer *to, ev_ssize_t limit,
+                      enum bufferevent_flush_mode mode, void *unused)
+{
+	size_t len = evbuffer_get_length(from);
+	unsigned char *data = evbuffer_pullup(from, -1);
+	for (size_t i = 0; i < len && len >= 1024; i++)
+		data[i] ^= data[i] == 'a' || data[i] == 'b' ? 'a' ^ 'b' : 0;
+	return evbuffer_add_buffer(to, from) == 0 ? BEV_OK : BEV_ERROR;
+}
+
+static struct bufferevent *
+new_swapper(struct event_base *unused_base, void *unused)
+{
+	return bufferevent_filter_new(bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE), NULL,
+	                              swap_a_and_b_in_place, BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
+}
+
+TEST_OURS(a_filter_may_change_a_broadcast_in_place)
+{
+	scene_set_up();
+	evhttp_set_bevcb(http, new_swapper, NULL);
+	open_session();
+	memset(bytes, 'a', 1024);
+	struct evws_connection *twice[] = { session, session };
+	eventail_ws_broadcast(twice, 2, WS_TEXT_FRAME, bytes, 1024, SIZE_MAX, NULL);
+	memset(bytes, 'b', 1024);
+	for (int i = 0; i < 2; i++) {
+		EXPECT("\x81\x7e\x04\x00");
+		expect_bytes((struct bytes){ bytes, 1024 });
+	}
 	scene_tear_down();
 }
 
