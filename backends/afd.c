@@ -286,8 +286,7 @@ afd_wait(struct et_poller *poller, int64_t timeout_ns, const struct et_ready **b
 {
 	int ms = et_timeout_ms(timeout_ns), count = 0, taken = 0;
 	/* A completion that has lain in the port may be out of date, so it is asked for again. */
-	while (poller->with_kernel > 0 &&
-	       take_completions(poller, 0, &(int){ 0 }) == COMPLETIONS_PER_CALL)
+	while (take_completions(poller, 0, &(int){ 0 }) == COMPLETIONS_PER_CALL)
 		continue;
 	while (!LIST_EMPTY(&poller->due)) {
 		int err = submit(poller, LIST_FIRST(&poller->due));

@@ -124,6 +124,7 @@ CONTRACT(update_follows_a_number_to_its_new_file)
 
 CONTRACT(poller_that_watches_files_knows_whether_a_number_has_changed_hands)
 {
+	SKIP_ON_WINDOWS("dup2 of a socket");
 	struct et_change entry = { .fd = ends[0], .generation = 1, .new_mask = ET_OUT };
 	ck_assert_int_eq(backend->holds != NULL, has(ET_FEATURE_CONSTANT_TIME));
 	if (backend->holds == NULL)
@@ -160,6 +161,7 @@ CONTRACT(closed_descriptor_is_refused_or_reported)
 
 CONTRACT(regular_file_is_ready_or_refused_with_eperm)
 {
+	SKIP_ON_WINDOWS("a way to watch what is not a socket");
 	int fd = fileno(tmpfile());
 	bool refuses = has(ET_FEATURE_CONSTANT_TIME);
 	ck_assert_int_eq(try_update(fd, 1, 0, ET_IN | ET_OUT), refuses ? -EPERM : 0);
@@ -171,6 +173,7 @@ CONTRACT(regular_file_is_ready_or_refused_with_eperm)
 
 CONTRACT(early_close_is_seen_behind_unread_data)
 {
+	SKIP_ON_WINDOWS("(in Wine) word of a close behind unread input");
 	UPDATE(ends[0], 1, 0, ET_RDHUP);
 	send_text(ends[1], "x");
 	ASSERT_SILENT();

@@ -2,7 +2,15 @@
 #ifndef TEST_SUPPORT_SOCKETS_H
 #define TEST_SUPPORT_SOCKETS_H
 
+#include <errno.h>
 #include <netinet/in.h>
+
+/* The error that the library left for the program, as an errno value on Windows too. */
+#ifdef _WIN32
+int socket_errno(void);
+#else
+#define socket_errno() errno
+#endif
 
 void socket_pair(int fds[2]);
 void tcp_pair(int fds[2]);

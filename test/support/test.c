@@ -68,6 +68,13 @@ on_reference(void)
 	return getenv("TEST_REFERENCE") != NULL;
 }
 
+int
+skip_for_lack_of(const char *what)
+{
+	fprintf(stderr, "skipped: %s: this system lacks %s\n", tcase_name(), what);
+	_exit(EXIT_SUCCESS);
+}
+
 bool
 under_valgrind(void)
 {

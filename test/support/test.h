@@ -1,6 +1,6 @@
 /* Check tests that register themselves. Each runs in a process of its own, and each file is one
  * test case: CK_RUN_CASE=timers runs timers.c, and TEST_MATCH=word the tests with that in their
- *name.
+ * name.
  *
  *	TEST(name) { ... }         holds on Eventail and on the reference library
  *	TEST_OURS(name) { ... }    we differ on purpose, or the reference lacks the call
@@ -42,6 +42,26 @@ const char *file_name_of(const char *path);
 
 /* Whether this run is on the system's library. */
 bool on_reference(void);
+
+/* Ends the test as skipped, and names what this system lacks, such as "fork". */
+_Noreturn int skip_for_lack_of(const char *what);
+
+#ifdef __linux__
+#define SKIP_OFF_LINUX(lack) (void)0
+#else
+#define SKIP_OFF_LINUX(lack) skip_for_lack_of(lack)
+#endif
+
+#ifdef _WIN32
+enum { ON_WINDOWS = true };
+#else
+enum { ON_WINDOWS = false };
+#endif
+#define SKIP_ON_WINDOWS(lack) (void)(ON_WINDOWS && skip_for_lack_of(lack))
+
+/* On a line of its own: test/windows counts the file's tests as skipped, and does not compile it.
+ */
+#define SKIP_FILE_ON_WINDOWS(lack) _Static_assert(!ON_WINDOWS, "Windows lacks " lack)
 
 /* Ends a test that cannot work under valgrind, and says why. */
 #define SKIP_UNDER_VALGRIND(reason)                                                                \

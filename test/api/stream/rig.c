@@ -79,7 +79,7 @@ note_event(struct bufferevent *stream, short what, void *label)
 {
 	static const char *const names[] = { "READING", "WRITING", "4",       "8",
 		                             "EOF",     "ERROR",   "TIMEOUT", "CONNECTED" };
-	event_errno = errno;
+	event_errno = socket_errno();
 	char text[80] = "";
 	for (int bit = 0, len = 0; bit < COUNT(names); bit++) {
 		if (what & 1 << bit)

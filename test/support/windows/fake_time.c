@@ -101,7 +101,7 @@ announce_poll(void)
 }
 
 static int WINAPI
-fake_select(int unused, fd_set *in, fd_set *out, fd_set *failed, const struct timeval *timeout)
+fake_select(int unused, fd_set *in, fd_set *out, fd_set *failed, struct timeval *timeout)
 {
 	announce_poll();
 	if (!faking || timeout == NULL)
@@ -122,17 +122,23 @@ fake_sleep(DWORD ms)
 		Sleep(ms);
 }
 
-/* The backend looks at its port more than once in a poll, and each look is announced. */
+/* In each poll the backend empties its port twice: of old completions, and then with a wait. */
 static BOOL WINAPI
 fake_completions(HANDLE port, OVERLAPPED_ENTRY *entries, ULONG room, ULONG *taken, DWORD ms,
                  BOOL alertable)
 {
-	announce_poll();
+	static _Thread_local enum { BETWEEN_POLLS, DRAINING, WAITING } phase;
+	if (phase == BETWEEN_POLLS && ms == 0) {
+		announce_poll();
+		phase = DRAINING;
+	}
 	bool skips = faking && ms != INFINITE;
 	BOOL any =
 		GetQueuedCompletionStatusEx(port, entries, room, taken, skips ? 0 : ms, alertable);
 	if (!any && skips)
 		elapsed_us += ms * INT64_C(1000);
+	if (!any || *taken < room)
+		phase = phase == DRAINING ? WAITING : BETWEEN_POLLS;
 	return any;
 }
 

@@ -9,26 +9,51 @@
 #include "support/test.h"
 
 int
+socket_errno(void)
+{
+#define SAME(name)                                                                                 \
+	{                                                                                          \
+		WSA##name, name                                                                    \
+	}
+	static const int pairs[][2] = {
+		{ 0, 0 },
+		{ WSAEWOULDBLOCK, EAGAIN },
+		{ WSAESHUTDOWN, EPIPE },
+		{ WSAENOTSOCK, EBADF },
+		{ WSA_NOT_ENOUGH_MEMORY, ENOMEM },
+		SAME(EADDRINUSE),
+		SAME(EADDRNOTAVAIL),
+		SAME(EAFNOSUPPORT),
+		SAME(EBADF),
+		SAME(ECONNABORTED),
+		SAME(ECONNREFUSED),
+		SAME(ECONNRESET),
+		SAME(EINVAL),
+		SAME(ENETUNREACH),
+		SAME(ENOTCONN),
+		SAME(ETIMEDOUT),
+	};
+	for (int i = 0; i < COUNT(pairs); i++) {
+		if (pairs[i][0] == WSAGetLastError())
+			return pairs[i][1];
+	}
+	return EIO;
+}
+
+int
 with_errno(intptr_t result)
 {
-	static const int pairs[][2] = {
-		{ WSAEWOULDBLOCK, EAGAIN },      { WSAECONNRESET, ECONNRESET },
-		{ WSAECONNABORTED, ECONNRESET }, { WSAECONNREFUSED, ECONNREFUSED },
-		{ WSAESHUTDOWN, EPIPE },         { WSAEADDRINUSE, EADDRINUSE },
-		{ WSAENOTSOCK, EBADF },
-	};
 	if (result >= 0)
 		return (int)result;
-	errno = EIO;
-	for (int i = 0; i < COUNT(pairs); i++)
-		errno = pairs[i][0] == WSAGetLastError() ? pairs[i][1] : errno;
+	errno = socket_errno();
 	return -1;
 }
 
 static bool
 is_socket(int fd)
 {
-	return getsockopt(fd, SOL_SOCKET, SO_TYPE, (char *)&(int){ 0 }, &(int){ sizeof(int) }) == 0;
+	int type, len = sizeof type;
+	return (getsockopt)(fd, SOL_SOCKET, SO_TYPE, (char *)&type, &len) == 0;
 }
 
 static int

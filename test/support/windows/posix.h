@@ -19,8 +19,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include <check.h>
-
+#include "support/test.h"
 #include "sys/iovec.h"
 #include "sys/windows/queue.h"
 
@@ -42,24 +41,40 @@ enum { SHUT_RD = SD_RECEIVE, SHUT_WR = SD_SEND, SHUT_RDWR = SD_BOTH };
 enum { F_GETFD = 1, F_SETFD, F_GETFL, F_SETFL, FD_CLOEXEC = 1, O_NONBLOCK = 0x800 };
 enum { O_CLOEXEC = O_NOINHERIT };
 
-/* Ends the test as skipped. */
-__attribute__((noreturn)) int skip_for_lack_of(const char *what);
+/* Where a test wants just any signal, it gets one of the C runtime's. */
+#define SIGUSR1 SIGINT
+#define SIGUSR2 SIGTERM
+#define SIGHUP SIGBREAK
+enum { SIGKILL = 9, SIGPIPE = 13, SIGALRM = 14, SIGSTOP = 19 };
+/* Nothing raises SIGPIPE, so ignoring it takes no call. */
+#define signal(number, handler) ((number) == SIGPIPE ? SIG_DFL : signal(number, handler))
 
-#define SIGHUP skip_for_lack_of("Unix signals")
-#define SIGUSR1 SIGHUP
-#define SIGUSR2 SIGHUP
-#define SIGPIPE SIGHUP
-#define SIGALRM SIGHUP
-#define SIGKILL SIGHUP
+/* For status_of_child */
+#define W_EXITCODE(code, signal) ((code) << 8 | (signal))
+#define WEXITSTATUS(status) ((status) >> 8)
+#define WTERMSIG(status) ((status)&0xff)
+#define WIFEXITED(status) (WTERMSIG(status) == 0)
+#define WIFSIGNALED(status) (WTERMSIG(status) != 0)
+
 #define fork() skip_for_lack_of("fork")
-#define waitpid(...) skip_for_lack_of("fork")
-#define WIFEXITED(status) fork()
-#define WEXITSTATUS(status) fork()
-#define WIFSIGNALED(status) fork()
-#define WTERMSIG(status) fork()
-#define kill(...) SIGHUP
-#define setitimer(...) SIGHUP
-#define alarm(seconds) SIGHUP
+#define waitpid(...) fork()
+static inline int
+wait(int *status)
+{
+	return fork();
+}
+#define kill(...) skip_for_lack_of("Unix signals")
+#define setitimer(...) kill()
+#define alarm(seconds) kill()
+#define pthread_kill(...) kill()
+#undef pthread_sigmask
+#define pthread_sigmask(...) kill()
+#define sigprocmask(...) kill()
+#define sigpending(set) kill()
+#define sigemptyset(set) kill()
+#define sigaddset(...) kill()
+#define sigismember(...) kill()
+typedef int sigset_t;
 #define getrlimit(...) skip_for_lack_of("a limit on descriptors")
 #define setrlimit(...) getrlimit()
 struct rlimit {
@@ -95,13 +110,19 @@ int posix_clock_gettime(clockid_t clock, struct timespec *now);
 #define accept(...) accept4(__VA_ARGS__, 0)
 #define connect(...) with_errno(connect(__VA_ARGS__))
 #define bind(...) with_errno(bind(__VA_ARGS__))
-#define recv(...) with_errno(recv(__VA_ARGS__))
-#define send(...) with_errno(send(__VA_ARGS__))
-#define recvfrom(...) with_errno(recvfrom(__VA_ARGS__))
+#define recv(fd, ...) with_errno(recv(fd, (void *)__VA_ARGS__))
+#define send(fd, ...) with_errno(send(fd, (void *)__VA_ARGS__))
+#define recvfrom(fd, ...) with_errno(recvfrom(fd, (void *)__VA_ARGS__))
+#define sendto(fd, ...) with_errno(sendto(fd, (void *)__VA_ARGS__))
+#define setsockopt(fd, level, name, ...)                                                           \
+	with_errno(setsockopt(fd, level, name, (void *)__VA_ARGS__))
+#define getsockopt(fd, level, name, ...)                                                           \
+	with_errno(getsockopt(fd, level, name, (void *)__VA_ARGS__))
 #define tmpfile() posix_tmpfile()
 #define clock_gettime(...) posix_clock_gettime(__VA_ARGS__)
 #define explicit_bzero(block, len) SecureZeroMemory(block, len)
 #define dprintf(fd, ...) printf(__VA_ARGS__)
+#define timegm _mkgmtime
 #define mempcpy __builtin_mempcpy
 #define stpcpy posix_stpcpy
 

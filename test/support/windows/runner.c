@@ -1,8 +1,10 @@
 /* support/test.h for Windows. Check cannot fork there, so the program starts itself again for each
- * run of each test, and prints "pass", "skip" or "FAIL" and the test's name. */
+ * run of each test, and prints "pass", "skip" or "FAIL" and the test's name. What to run, and why
+ * it was skipped, pass through memory that the processes share. */
 #include "support/test.h"
 
-enum { MAX_TESTS = 2000, SECONDS_PER_TEST = 20, SKIPPED = 77 };
+enum { MAX_TESTS = 2000, SECONDS_PER_TEST = 60, MAX_CHILDREN = 64 };
+enum exit_code { SKIPPED = 77, FAILED = 99, ABORTED = 134 };
 
 static struct {
 	const TTest *test;
@@ -15,6 +17,16 @@ static struct {
 } fixtures[MAX_TESTS];
 
 static int test_count, fixture_count;
+
+struct shared {
+	char lack[100], explanation[256];
+	int test, run;
+	int children, statuses[MAX_CHILDREN]; /* Of the run's calls of status_of_child so far */
+};
+
+static struct shared *shared;
+static HANDLE shared_memory;
+static bool is_replay;
 
 void
 test_register(const TTest *test, int runs, bool ours_only)
@@ -34,9 +46,15 @@ test_register_fixture(const char *file, SFun set_up, SFun tear_down)
 int
 skip_for_lack_of(const char *what)
 {
-	printf("  lacks %s\n", what);
-	fflush(stdout);
+	snprintf(shared->lack, sizeof shared->lack, "%s", what);
 	_exit(SKIPPED);
+}
+
+const char *
+file_name_of(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
 }
 
 bool
@@ -60,12 +78,58 @@ skipped_under_valgrind(const char *reason)
 void
 explain_failure(const char *text)
 {
+	snprintf(shared->explanation, sizeof shared->explanation, "%s", text ? text : "");
 }
 
+static DWORD
+run_in_child(const char *role)
+{
+	char command[MAX_PATH + 60];
+	PROCESS_INFORMATION child;
+	DWORD status = WAIT_TIMEOUT;
+	const char *limit = getenv("CK_DEFAULT_TIMEOUT");
+	DWORD seconds = limit ? atoi(limit) : SECONDS_PER_TEST;
+	snprintf(command, sizeof command, "\"%s\" %s %ld", _pgmptr, role,
+	         HandleToLong(shared_memory));
+	if (!CreateProcessA(NULL, command, NULL, NULL, TRUE, 0, NULL, NULL,
+	                    &(STARTUPINFOA){ sizeof(STARTUPINFOA) }, &child))
+		return GetLastError();
+	if (WaitForSingleObject(child.hProcess, seconds * 1000) == WAIT_OBJECT_0)
+		GetExitCodeProcess(child.hProcess, &status);
+	else
+		TerminateProcess(child.hProcess, status);
+	CloseHandle(child.hThread);
+	CloseHandle(child.hProcess);
+	return status;
+}
+
+static void
+exit_as_aborted(int number)
+{
+	_exit(ABORTED);
+}
+
+/* With no fork, the child gets to the same state by playing the test again up to this call. */
 int
 status_of_child(void (*body)(void))
 {
-	return fork();
+	static int calls;
+	ck_assert_int_lt(calls, MAX_CHILDREN);
+	if (is_replay && calls == shared->children) {
+		_dup2(open("NUL", O_WRONLY), STDERR_FILENO);
+		signal(SIGABRT, exit_as_aborted);
+		body();
+		_exit(0);
+	}
+	if (!is_replay) {
+		shared->children = calls;
+		DWORD code = run_in_child("replay");
+		if (code == SKIPPED)
+			_exit(SKIPPED);
+		ck_assert_msg(code != FAILED && code <= 255, "the child ended with %#lx", code);
+		shared->statuses[calls] = code == ABORTED ? SIGABRT : W_EXITCODE(code, 0);
+	}
+	return shared->statuses[calls++];
 }
 
 static int
@@ -86,41 +150,37 @@ run_here(const TTest *test, int run)
 	if (srunner_ntests_failed(runner) == 0)
 		return srunner_ntests_run(runner) == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 	TestResult *failure = srunner_failures(runner)[0];
-	printf("  %s:%d: %.300s\n", tr_lfile(failure), tr_lno(failure), tr_msg(failure));
-	return EXIT_FAILURE;
+	printf("  %s:%d: %.300s\n", file_name_of(tr_lfile(failure)), tr_lno(failure),
+	       tr_msg(failure));
+	return FAILED;
 }
 
-static DWORD
-run_in_child(const char *program, int test, int run)
+/* A test stops at its first run that fails, and is skipped only if every run is. */
+static bool
+judge(int test, const char *file)
 {
-	char command[MAX_PATH + 40];
-	PROCESS_INFORMATION child;
-	DWORD status = EXIT_FAILURE;
-	snprintf(command, sizeof command, "\"%s\" %d %d", program, test, run);
-	if (!CreateProcessA(NULL, command, NULL, NULL, TRUE, 0, NULL, NULL,
-	                    &(STARTUPINFOA){ sizeof(STARTUPINFOA) }, &child))
-		return status;
-	if (WaitForSingleObject(child.hProcess, SECONDS_PER_TEST * 1000) == WAIT_OBJECT_0)
-		GetExitCodeProcess(child.hProcess, &status);
-	else
-		TerminateProcess(child.hProcess, EXIT_FAILURE);
-	CloseHandle(child.hThread);
-	CloseHandle(child.hProcess);
-	return status;
-}
-
-/* A test stops at its first run that fails. */
-static const char *
-verdict_on(const char *program, int test)
-{
+	const char *name = tests[test].test->name;
 	int skips = 0;
+	ULONGLONG start = GetTickCount64();
 	for (int run = 0; run < tests[test].runs; run++) {
-		DWORD status = run_in_child(program, test, run);
-		if (status != EXIT_SUCCESS && status != SKIPPED)
-			return "FAIL";
+		shared->explanation[0] = '\0';
+		shared->test = test;
+		shared->run = run;
+		DWORD status = run_in_child("run");
 		skips += status == SKIPPED;
+		if (status != EXIT_SUCCESS && status != SKIPPED) {
+			printf("FAIL %s/%s: run %d %s %#lx %s\n", file, name, run,
+			       status == WAIT_TIMEOUT ? "hung" : "ended with", status,
+			       shared->explanation);
+			return false;
+		}
 	}
-	return skips == tests[test].runs ? "skip" : "pass";
+	if (skips == tests[test].runs)
+		printf("skip %s/%s: %s\n", file, name, shared->lack);
+	else
+		printf("pass %s/%s: %d of %d runs, %d ms\n", file, name, tests[test].runs - skips,
+		       tests[test].runs, (int)(GetTickCount64() - start));
+	return true;
 }
 
 int
@@ -128,14 +188,29 @@ main(int argc, char **argv)
 {
 	SetErrorMode(SEM_NOGPFAULTERRORBOX);
 	_setmode(STDOUT_FILENO, O_BINARY);
+	SECURITY_ATTRIBUTES inherited = { sizeof inherited, NULL, TRUE };
+	shared_memory = argc == 3 ? LongToHandle(atol(argv[2]))
+	                          : CreateFileMappingA(INVALID_HANDLE_VALUE, &inherited,
+	                                               PAGE_READWRITE, 0, sizeof *shared, NULL);
+	shared = MapViewOfFile(shared_memory, FILE_MAP_WRITE, 0, 0, 0);
+	if (shared == NULL)
+		abort();
+	is_replay = argc == 3 && strcmp(argv[1], "replay") == 0;
 	if (argc == 3)
-		return run_here(tests[atoi(argv[1])].test, atoi(argv[2]));
+		return run_here(tests[shared->test].test, shared->run);
 
-	const char *word = getenv("TEST_MATCH");
-	for (int i = 0; i < test_count; i++) {
-		if (word == NULL || strstr(tests[i].test->name, word) != NULL)
-			printf("%s %s\n", verdict_on(argv[0], i), tests[i].test->name);
+	const char *word = getenv("TEST_MATCH"), *wanted_file = getenv("CK_RUN_CASE");
+	int chosen = 0, failed = 0;
+	for (int i = test_count - 1; i >= 0; i--) {
+		char file[64];
+		const char *name = file_name_of(tests[i].test->file);
+		snprintf(file, sizeof file, "%.*s", (int)strcspn(name, "."), name);
+		if ((word != NULL && strstr(tests[i].test->name, word) == NULL) ||
+		    (wanted_file != NULL && strcmp(file, wanted_file) != 0))
+			continue;
+		chosen++;
+		failed += !judge(i, file);
 		fflush(stdout);
 	}
-	return EXIT_SUCCESS;
+	return chosen > 0 && failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

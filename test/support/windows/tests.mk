@@ -1,0 +1,48 @@
+# For test/windows, which sets `top` and `deps`: builds PART.exe in the folder `tests` of a build.
+CC = x86_64-w64-mingw32-gcc
+here = $(top)/test/support/windows
+FLAGS = -std=gnu11 -D_GNU_SOURCE -DWIN32_LEAN_AND_MEAN -DNOGDI -DNOUSER -pipe -MMD -MP \
+	-Werror=implicit-function-declaration \
+	-I. -Iinclude -I../include -I$(top)/include -I$(top)/test -iquote $(top)/lib -iquote $(top) \
+	-I$(deps)/include
+LIBS = -L../.libs -L$(deps)/lib -levent_openssl -levent -lssl -lcrypto -lcheck -lws2_32 -lntdll -lpthread
+
+# posix.h stands in for these.
+empty_headers = $(patsubst %,include/%.h,arpa/inet net/if netdb netinet/in netinet/tcp poll \
+	sys/ioctl sys/mman sys/queue sys/resource sys/socket sys/uio sys/un sys/wait)
+
+objects_in = $(patsubst $(top)/test/%.c,objects/%.o,$(shell grep -L ^SKIP_FILE_ON_WINDOWS $(top)/test/$1/*.c))
+support = $(patsubst %,objects/support/%.o,loop locks memory random sockets story) \
+	$(call objects_in,support/windows)
+generated = $(patsubst $(top)/test/api/rpc/%.rpc,%.gen.c,$(wildcard $(top)/test/api/rpc/*.rpc))
+
+.SECONDARY:
+.SECONDEXPANSION:
+MAKEFLAGS += --no-builtin-rules
+
+%.exe: $$(call objects_in,$$(if $$(filter backend,$$*),,api/)$$*) $(support) ../libevent.la
+	$(CC) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
+
+backend.exe: ../backends/.libs/libbackends.a ../lib/sys/.libs/libsys.a ../lib/sys/.libs/libhooks.a
+http.exe tls.exe ws.exe: objects/support/tls.o
+tls.exe: objects/api/stream/rig.o
+rpc.exe: $(generated:.c=.o)
+$(call objects_in,api/rpc): $(generated)
+
+objects/%.o: $(top)/test/%.c include/posix.h.gch
+	mkdir -p $(@D)
+	$(CC) $(FLAGS) -include posix.h -c $< -o $@
+
+%.gen.o: %.gen.c
+	$(CC) $(FLAGS) -c $< -o $@
+
+%.gen.c: $(top)/test/api/rpc/%.rpc $(top)/lib/rpc/event_rpcgen.py
+	python3 $(top)/lib/rpc/event_rpcgen.py --quiet $< $*.gen.h $@
+
+include/posix.h.gch: $(here)/posix.h $(top)/test/support/test.h | $(empty_headers)
+	$(CC) $(FLAGS) -x c-header $< -o $@
+
+$(empty_headers):
+	mkdir -p $(@D) && touch $@
+
+-include $(wildcard include/*.d objects/*/*.d objects/*/*/*.d)
