@@ -37,7 +37,7 @@ map_contents(struct evbuffer_file_segment *segment)
 }
 
 /* The last resort, where libevent's mapping works and our reads cannot: under a seccomp list, and
- * for a descriptor that takes only aligned reads. */
+ * for a device that can only be mapped. */
 static bool
 map_for_library(struct evbuffer_file_segment *segment)
 {

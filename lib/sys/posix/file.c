@@ -1,6 +1,7 @@
 #include "sys/file.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/file.h> /* NOLINT(readability-duplicate-include): the system's, for flock. */
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 #include <sys/sendfile.h>
 #endif
 
+#include "sys/alloc.h"
 #include "sys/env.h"
 #include "sys/posix/result.h"
 
@@ -48,14 +50,39 @@ seek_and_read(int file, void *out, size_t len, off_t offset)
 	return lseek(file, before, SEEK_SET) < 0 ? -1 : got;
 }
 
+/* pread, for a descriptor that has O_DIRECT and so takes only whole, aligned blocks. */
+static ssize_t
+read_aligned(int file, void *out, size_t len, off_t offset)
+{
+	enum { BLOCK = 4096, MOST = 256 * 1024 };
+	size_t lead = (size_t)(offset % BLOCK);
+	size_t size = (lead + ET_MIN(len, (size_t)MOST) + BLOCK - 1) / BLOCK * BLOCK;
+	char *memory = et_malloc(size + BLOCK);
+	if (memory == NULL)
+		return -1;
+	char *blocks = memory + (BLOCK - (uintptr_t)memory % BLOCK);
+	ssize_t got = pread(file, blocks, size, offset - (off_t)lead);
+	int err = errno;
+	if (got >= 0) {
+		got = (size_t)got > lead ? (ssize_t)ET_MIN(got - lead, len) : 0;
+		memcpy(out, blocks + lead, got);
+	}
+	et_free(memory);
+	errno = err;
+	return got;
+}
+
 ssize_t
 et_file_read(int file, int64_t offset, void *out, size_t least, size_t most)
 {
 	bool classic = et_classic_io();
 	size_t done = 0;
 	while (done < least) {
-		ssize_t got = (classic ? seek_and_read : pread)(
-			file, (char *)out + done, most - done, (off_t)(offset + done));
+		char *next = (char *)out + done;
+		off_t at = (off_t)(offset + done);
+		ssize_t got = (classic ? seek_and_read : pread)(file, next, most - done, at);
+		if (got < 0 && errno == EINVAL && !classic)
+			got = read_aligned(file, next, most - done, at);
 		if (got > 0)
 			done += got;
 		else if (got == 0 || errno != EINTR)

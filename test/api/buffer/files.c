@@ -335,6 +335,22 @@ TEST(a_header_and_part_of_a_large_file_make_one_datagram)
 END_TEST
 
 /* Even after the program has had a mapping of it. */
+#ifdef O_DIRECT
+TEST_OURS(a_file_for_direct_io_is_read_at_any_offset_and_may_shrink)
+{
+	static char out[LARGE];
+	unsetenv("EVENTAIL_CLASSIC_IO");
+	int fd = file_of(sample(LARGE), LARGE);
+	fcntl(fd, F_SETFL, O_DIRECT); /* A file system may refuse. */
+	ck_assert_int_eq(evbuffer_add_file(buf, fd, 7, LARGE - 10), 0);
+	ck_assert_int_eq(evbuffer_copyout(buf, out, LARGE), LARGE - 10);
+	ck_assert_mem_eq(out, sample(LARGE) + 7, LARGE - 10);
+	ck_assert_int_eq(ftruncate(fd, 3), 0);
+	ck_assert_int_eq(evbuffer_copyout(buf, out, LARGE), -1);
+	ck_assert_int_eq(errno, EIO);
+}
+#endif
+
 TEST_OURS_EACH(a_file_that_shrinks_fails_each_call_and_changes_nothing, 2)
 {
 	static char out[LARGE + 8];
