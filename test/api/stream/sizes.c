@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "rig.h"
+#include "support/faults.h"
 
 enum { PIECE = 4096, PIECES = 25 };
 
@@ -66,6 +67,20 @@ TEST_EACH(message_sockets_keep_their_write_sizes, 2)
 	ck_assert_int_eq(read(fds[1], message, sizeof message), 16384);
 	ck_assert_int_eq(read(fds[1], message, sizeof message), 3616);
 }
+
+#ifdef __linux__
+/* Such as SCTP, which refuses a large write. A socket that lacks TCP's options stands in for it. */
+TEST(stream_socket_of_another_protocol_keeps_the_16_kib_write_cap)
+{
+	int fds[2];
+	tcp_pair(fds);
+	refuse_system_call("getsockopt", ENOPROTOOPT);
+	open_on(fds[0], BEV_OPT_CLOSE_ON_FREE);
+	bufferevent_setwatermark(bev, EV_WRITE, SIZE_MAX, 0);
+	write_filler(bev, 20000);
+	assert_next("wrote:3616 wrote:0");
+}
+#endif
 
 TEST_OURS(cap_raises_the_size_of_a_read_from_a_pipe)
 {
