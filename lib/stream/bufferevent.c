@@ -28,7 +28,7 @@ bufferevent_setcb(struct bufferevent *bev, bufferevent_data_cb readcb, buffereve
 	bev->writecb = writecb;
 	bev->errorcb = eventcb;
 	bev->cbarg = cbarg;
-	stream->descriptor.has_quiet_writes = false;
+	stream->has_quiet_writes = false;
 	note_settings(stream);
 	et_stream_leave(stream);
 }

@@ -18,7 +18,7 @@ void
 et_stream_set_quiet_writes(struct bufferevent *bev, bool quiet)
 {
 	struct et_stream *stream = et_stream_enter(et_stream_of(bev));
-	stream->descriptor.has_quiet_writes = quiet;
+	stream->has_quiet_writes = quiet;
 	et_write_check_settings(stream);
 	et_stream_leave(stream);
 }

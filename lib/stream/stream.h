@@ -186,6 +186,7 @@ struct et_stream {
 	uint8_t options;
 	bool released;
 	bool has_had_layer;
+	bool has_quiet_writes; /* See own_writes.h. */
 	struct et_flow flow[ET_DIRECTION_COUNT];
 	struct et_descriptor descriptor; /* Only socket/ uses it. */
 	struct et_pace pace;

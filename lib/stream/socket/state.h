@@ -27,8 +27,7 @@ struct et_descriptor {
 
 	/* write.c */
 	enum et_write_state write_state;
-	bool has_quiet_writes; /* See own_writes.h. */
-	int batch_result;      /* Of a write that a batch has made: bytes, -errno, or 0 for none. */
+	int batch_result; /* Of a write that a batch has made: bytes, -errno, or 0 for none. */
 
 	/* read.c */
 	bool read_again;   /* The next turn runs the read callback in place of a read. */

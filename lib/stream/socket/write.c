@@ -18,7 +18,7 @@ void
 et_write_check_settings(struct et_stream *stream)
 {
 	if (stream->descriptor.write_state == ET_WRITE_QUEUED &&
-	    ((stream->bev.writecb != NULL && !stream->descriptor.has_quiet_writes) ||
+	    ((stream->bev.writecb != NULL && !stream->has_quiet_writes) ||
 	     stream->flow[ET_WRITE].cap != 0 || stream->rate_limit != NULL ||
 	     stream->options & BEV_OPT_DEFER_CALLBACKS))
 		et_event_hold_write(&stream->bev.ev_write, ET_AFTER_POLL);
