@@ -7,7 +7,8 @@ enum {
 	CLOCK_STEP_US = 10 * 1000, /* The most by which the coarse clock lags. */
 };
 
-static _Thread_local int64_t due_us; /* 0 while no sweep is planned. */
+static _Thread_local int64_t due_us;  /* 0 while no sweep is planned. */
+static _Thread_local unsigned sweeps; /* Since the loop last returned. */
 
 /* Plans a sweep if there is none. */
 static int64_t
@@ -28,6 +29,7 @@ et_sweep_if_due(void)
 	if (time_to_sweep() <= 0) {
 		et_cache_sweep();
 		due_us = 0;
+		sweeps++;
 	}
 }
 
@@ -39,6 +41,15 @@ et_sweep_shorten_wait(int64_t wait_us)
 	int64_t left = time_to_sweep() + CLOCK_STEP_US;
 	left = ET_MAX(left, 1);
 	return wait_us < 0 ? left : ET_MIN(wait_us, left);
+}
+
+/* A short call is usually one of many, which would each have to grow the cache again. */
+void
+et_sweep_after_long_run(void)
+{
+	if (sweeps > 1)
+		et_sweep_finally();
+	sweeps = 0;
 }
 
 void

@@ -9,6 +9,7 @@
 #include "sys/cache.h"
 
 void et_sweep_if_due(void);
+void et_sweep_after_long_run(void);
 int64_t et_sweep_shorten_wait(int64_t wait_us);
 
 static inline bool
@@ -30,6 +31,14 @@ static inline int64_t
 et_sweep_limit_wait(int64_t wait_us)
 {
 	return et_sweep_may_be_needed() && wait_us != 0 ? et_sweep_shorten_wait(wait_us) : wait_us;
+}
+
+/* Call as the loop returns, after which nobody sweeps. */
+static inline void
+et_sweep_on_return(void)
+{
+	if (et_sweep_may_be_needed())
+		et_sweep_after_long_run();
 }
 
 /* For a thread that may never run a loop again. */

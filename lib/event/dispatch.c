@@ -197,6 +197,7 @@ loop_locked(struct event_base *base, int flags)
 	if (base->lock != NULL)
 		base->loop_thread = et_thread_id();
 	result = run_turns(base, flags);
+	et_sweep_on_return();
 	base->cached_now = 0;
 	base->looping = false;
 	return result;
