@@ -1,7 +1,7 @@
 # test/api/mbedtls has these too.
 tests_of_any_tls_library = %D%/close.c %D%/endings.c %D%/engine.h %D%/flow.c %D%/handshake.c \
-	%D%/https.c %D%/link.c %D%/link.h %D%/pace.c %D%/renegotiation.c %D%/traffic.c \
-	test/api/stream/rig.c
+	%D%/https.c %D%/link.c %D%/link.h %D%/pace.c %D%/relay.c %D%/renegotiation.c \
+	%D%/traffic.c test/api/stream/rig.c
 
 check_PROGRAMS += %D%/check
 %C%_check_SOURCES = %D%/callbacks.c %D%/client.c %D%/creation.c %D%/faults.c %D%/openssl.c \
