@@ -386,9 +386,9 @@ TEST_OURS(rate_limited_download_outlasts_the_read_timeout_of_its_source)
 	ev_token_bucket_cfg_free(cfg);
 }
 
-#ifdef __linux__ /* Elsewhere a Unix socket does not say how much its peer has left unread. */
 TEST_OURS_EACH(slow_reader_outlasts_either_read_timeout_until_it_stalls, 2)
 {
+	SKIP_OFF_LINUX("a count of what a socket holds");
 	rig_set_up();
 	open_local_ends();
 	bufferevent_set_timeouts(_i ? b : a, MS(100), NULL);
@@ -405,7 +405,6 @@ TEST_OURS_EACH(slow_reader_outlasts_either_read_timeout_until_it_stalls, 2)
 	run_for_ms(210);
 	assert_story(_i ? "ETIMEDOUT:b" : "ETIMEDOUT:a");
 }
-#endif
 
 TEST_OURS_EACH(write_timeout_binds_before_and_after_an_eof, 2)
 {

@@ -68,10 +68,10 @@ TEST_EACH(message_sockets_keep_their_write_sizes, 2)
 	ck_assert_int_eq(read(fds[1], message, sizeof message), 3616);
 }
 
-#ifdef __linux__
 /* Such as SCTP, which refuses a large write. A socket that lacks TCP's options stands in for it. */
 TEST(stream_socket_of_another_protocol_keeps_the_16_kib_write_cap)
 {
+	SKIP_OFF_LINUX("a fault in getsockopt");
 	int fds[2];
 	tcp_pair(fds);
 	refuse_system_call("getsockopt", ENOPROTOOPT);
@@ -80,7 +80,6 @@ TEST(stream_socket_of_another_protocol_keeps_the_16_kib_write_cap)
 	write_filler(bev, 20000);
 	assert_next("wrote:3616 wrote:0");
 }
-#endif
 
 TEST_OURS(cap_raises_the_size_of_a_read_from_a_pipe)
 {

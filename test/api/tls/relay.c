@@ -109,9 +109,9 @@ TEST_OURS_EACH(a_relay_ends_with_a_handshake_that_fails_or_times_out, 2 * FORMS)
 	assert_story(_i < FORMS ? "EPROTO up:0 down:6" : "ETIMEDOUT up:0 down:6");
 }
 
-#ifdef __linux__ /* Elsewhere a Unix socket does not say how much its peer has left unread. */
 TEST_OURS_EACH(a_relay_reads_on_after_a_slow_reader_has_outlasted_the_timeout, FORMS)
 {
+	SKIP_OFF_LINUX("a count of what a socket holds");
 	start(_i);
 	ck_assert(shake_hands());
 	ck_assert_str_eq(far_text(), "");
@@ -130,4 +130,3 @@ TEST_OURS_EACH(a_relay_reads_on_after_a_slow_reader_has_outlasted_the_timeout, F
 	run_for_ms(210);
 	assert_story("ETIMEDOUT up:4 down:10");
 }
-#endif

@@ -58,9 +58,9 @@ TEST_OURS(a_ping_behind_output_waits_for_as_long_as_that_moves)
 	scene_tear_down();
 }
 
-#ifdef __linux__ /* Not every system says what a socket still holds. */
 TEST_OURS(a_ping_waits_for_output_that_moves_only_in_the_kernel)
 {
+	SKIP_OFF_LINUX("a count of what a socket holds");
 	start();
 	setsockopt(client, SOL_SOCKET, SO_RCVBUF, &(int){ 65536 }, sizeof(int));
 	evws_send_binary(session, bytes, 1500000);
@@ -74,7 +74,6 @@ TEST_OURS(a_ping_waits_for_output_that_moves_only_in_the_kernel)
 	ck_assert_str_eq(story(), "closed 1006:the peer did not answer a ping");
 	scene_tear_down();
 }
-#endif
 
 TEST_OURS(a_session_too_far_behind_to_hear_a_pong_stays_while_its_output_moves)
 {
