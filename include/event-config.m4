@@ -68,6 +68,9 @@ ET_CHECK_CODE([fd_mask], [HAVE_FD_MASK], [return sizeof(fd_mask)])
 ET_CHECK_CODE([wide views of in6_addr],
 	[HAVE_STRUCT_IN6_ADDR_S6_ADDR16 HAVE_STRUCT_IN6_ADDR_S6_ADDR32],
 	[struct in6_addr a; return sizeof a.s6_addr16 + sizeof a.s6_addr32])
+ET_CHECK_CODE([lengths in addresses],
+	[HAVE_STRUCT_SOCKADDR_IN_SIN_LEN HAVE_STRUCT_SOCKADDR_IN6_SIN6_LEN],
+	[struct sockaddr_in a; struct sockaddr_in6 b; return sizeof a.sin_len + sizeof b.sin6_len])
 ET_CHECK_CODE([the timeval macros], [HAVE_TIMERADD HAVE_TIMERCLEAR HAVE_TIMERCMP HAVE_TIMERISSET],
 	[struct timeval t; timerclear(&t); timeradd(&t, &t, &t);
 	 return timerisset(&t) || timercmp(&t, &t, <)])

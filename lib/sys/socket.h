@@ -62,7 +62,7 @@ int et_socket_connect(et_socket_t fd, const struct sockaddr *address, socklen_t 
 /* The outcome of a connect, or any other error that is pending, which this clears. */
 int et_socket_take_error(et_socket_t fd);
 
-/* Abandons a connect, so that the socket can begin another. */
+/* Abandons a connect, so that the socket can begin another. Only Linux can for a stream. */
 int et_socket_disconnect(et_socket_t fd);
 
 /* Tells the peer that no more will be sent. */

@@ -192,6 +192,7 @@ et_parse_endpoint(struct et_span text, struct et_endpoint *endpoint)
 	if (is_v6 ? !et_parse_ipv6(host, &parsed.v6.sin6_addr)
 	          : !et_parse_ipv4(host, &parsed.v4.sin_addr))
 		return false;
+	et_set_address_length(&parsed.any, parsed.size);
 	*endpoint = parsed;
 	return true;
 }

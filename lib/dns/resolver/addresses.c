@@ -110,6 +110,7 @@ append(struct et_dns_list *list, const struct et_dns_address *address, int socke
 			                          .sin6_port = htons(list->wanted->port),
 			                          .sin6_addr = address->v6,
 			                          .sin6_scope_id = address->scope };
+	et_set_address_length(node->info.ai_addr, node->info.ai_addrlen);
 	*(list->last ? &list->last->ai_next : &list->first) = &node->info;
 	list->last = &node->info;
 }

@@ -128,6 +128,7 @@ evdns_base_nameserver_add(struct evdns_base *dns, unsigned long int address)
 		.sin_port = htons(DNS_PORT),
 		.sin_addr.s_addr = (in_addr_t)address,
 	};
+	et_set_address_length((struct sockaddr *)&v4, sizeof v4);
 	return evdns_base_nameserver_sockaddr_add(dns, (struct sockaddr *)&v4, sizeof v4, 0);
 }
 

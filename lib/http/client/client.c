@@ -95,6 +95,7 @@ evhttp_connection_base_bufferevent_unix_new(struct event_base *base, struct buff
 		return NULL;
 	}
 	memcpy(address.sun_path, path, size);
+	et_set_address_length((struct sockaddr *)&address, sizeof address);
 
 	struct evhttp_connection *conn =
 		evhttp_connection_base_bufferevent_new(base, NULL, bev, path, 0);

@@ -246,10 +246,10 @@ attempt(void *owner, const struct sockaddr *address, socklen_t len)
 	struct et_connect *connect = connect_of(stream);
 	stop_attempt(stream);
 	if (connect->last_family != AF_UNSPEC && et_descriptor_fd(stream) >= 0) {
-		if (connect->socket_is_ours && connect->last_family != address->sa_family)
+		bool suits = !connect->socket_is_ours || connect->last_family == address->sa_family;
+		bool is_ready = suits && et_socket_disconnect(et_descriptor_fd(stream)) == 0;
+		if (!is_ready && connect->socket_is_ours)
 			et_descriptor_close(stream);
-		else
-			et_socket_disconnect(et_descriptor_fd(stream));
 	}
 	connect->last_family = address->sa_family;
 	int result = begin(stream, address, len);

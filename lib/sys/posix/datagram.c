@@ -137,6 +137,7 @@ int
 et_datagram_send(et_socket_t fd, const void *data, size_t len, const struct sockaddr *to,
                  socklen_t to_len, const struct et_local_address *local)
 {
+	to_len = et_exact_address_length(to, to_len);
 	if (local->family != AF_UNSPEC) {
 		int err = send_from(fd, (struct iovec){ (void *)data, len }, to, to_len, local);
 		if (err == 0 || err == -EAGAIN || err == -EINTR)

@@ -28,6 +28,7 @@ et_system_gai_strerror(int code)
 bool
 et_numeric_host(const struct sockaddr *address, socklen_t len, char *text, size_t room)
 {
+	len = et_exact_address_length(address, len);
 	return getnameinfo(address, len, text, room, NULL, 0, NI_NUMERICHOST) == 0;
 }
 

@@ -31,19 +31,6 @@ with_flags(et_socket_t fd, enum et_socket_flags flags)
 }
 #endif
 
-/* The BSDs refuse an address that is longer than its family's, such as a sockaddr_storage. */
-static socklen_t
-exact_length(const struct sockaddr *address, socklen_t len)
-{
-#ifdef SIN6_LEN
-	if (address != NULL && len > sizeof(struct sockaddr_in) && address->sa_family == AF_INET)
-		return sizeof(struct sockaddr_in);
-	if (address != NULL && len > sizeof(struct sockaddr_in6) && address->sa_family == AF_INET6)
-		return sizeof(struct sockaddr_in6);
-#endif
-	return len;
-}
-
 et_socket_t
 et_socket_open(int family, int type, enum et_socket_flags flags)
 {
@@ -81,7 +68,7 @@ et_socket_close(et_socket_t fd)
 int
 et_socket_bind(et_socket_t fd, const struct sockaddr *address, socklen_t len)
 {
-	return et_or_errno(bind(fd, address, exact_length(address, len)));
+	return et_or_errno(bind(fd, address, et_exact_address_length(address, len)));
 }
 
 int
@@ -137,7 +124,7 @@ et_socket_accept(et_socket_t listener, struct sockaddr *peer, socklen_t *len,
 int
 et_socket_connect(et_socket_t fd, const struct sockaddr *address, socklen_t len)
 {
-	int result = et_or_errno(connect(fd, address, exact_length(address, len)));
+	int result = et_or_errno(connect(fd, address, et_exact_address_length(address, len)));
 	/* A connect goes on after a signal, but for a Unix socket's, which only polls as if it had.
 	 */
 	return result == -EINTR && address->sa_family != AF_UNIX ? -EINPROGRESS : result;
@@ -155,6 +142,10 @@ et_socket_take_error(et_socket_t fd)
 int
 et_socket_disconnect(et_socket_t fd)
 {
+#ifdef HAVE_KQUEUE /* A stream socket of the BSDs gets one connect. */
+	if (et_socket_type(fd) == SOCK_STREAM)
+		return -ENOTSUP;
+#endif
 	const struct sockaddr nowhere = { .sa_family = AF_UNSPEC };
 	int err = et_or_errno(connect(fd, &nowhere, sizeof nowhere));
 	return err == -EAFNOSUPPORT ? 0 : err; /* The BSDs disconnect, and then complain. */
