@@ -87,6 +87,8 @@ AC_CHECK_HEADERS([linux/magic.h sys/single_threaded.h sys/epoll.h sys/eventfd.h
 AC_CHECK_FUNCS([accept4])
 m4_include([lib/sys/posix/system.m4])
 m4_include([include/event-config.m4])
+AS_IF([test "$object_format $enable_static $have_check" = "mach-o no yes"],
+	[have_check=no; AC_MSG_NOTICE([on macOS the tests need the static libraries, so they are left out])])
 AS_IF([test "$ac_cv_header_sys_queue_h" != yes && test $windows = no],
 	[AC_MSG_ERROR([sys/queue.h was not found. musl has none: install bsd-compat-headers or its like.])])
 

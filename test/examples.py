@@ -99,6 +99,7 @@ class EchoServer(unittest.TestCase):
 
 
 @unittest.skipUnless("libevent_pthreads.la" in LIBRARIES, "threads are left out")
+@unittest.skipUnless(sys.platform == "linux", "only Linux shares a port's load")
 class BasePerCore(unittest.TestCase):
     def test_every_worker_serves_on_the_one_port(self):
         greetings = []

@@ -7,13 +7,19 @@ LOG_COMPILER = $(srcdir)/%D%/run
 AM_TESTS_ENVIRONMENT = export SYSTEM_LIBDIR='$(SYSTEM_LIBDIR)' top_srcdir='$(abs_top_srcdir)' \
 	top_builddir='$(abs_top_builddir)' CC='$(CC)' CXX='$(CXX)' CFLAGS='$(CFLAGS)' \
 	libdir='$(libdir)' pkgconfigdir='$(pkgconfigdir)' LIBRARIES='$(lib_LTLIBRARIES)' \
-	TEST_PROGRAMS='$(check_PROGRAMS)' PARTS='$(noinst_LTLIBRARIES)' NM='$(NM)';
+	TEST_PROGRAMS='$(check_PROGRAMS)' PARTS='$(noinst_LTLIBRARIES)' NM='$(NM)' MAKE='$(MAKE)';
 
 API_TEST_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir)/%D%
 UNIT_TEST_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/%D%
 # A system call that a callback ended with a jump would seem to be the library's (support/faults.h).
 TEST_CFLAGS = $(PROGRAM_CFLAGS) $(CHECK_CFLAGS) -fno-optimize-sibling-calls
 TEST_LINKING = $(PROGRAM_LINKING) -export-dynamic
+if MACH_O
+TEST_CFLAGS += $(macos_calls)
+macos_calls = -include $(srcdir)/%D%/support/macos.h -Wno-deprecated-declarations
+# A dylib is bound to libc's own calls, so the tests could not stand in between.
+TEST_LINKING += -static
+endif
 UNIT_TEST_LIBS = %D%/support/libharness.la $(CHECK_LIBS)
 API_TEST_LIBS = %D%/support/libsupport.la $(UNIT_TEST_LIBS) $(threads_library) libevent_core.la
 

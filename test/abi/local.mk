@@ -4,7 +4,7 @@ check_PROGRAMS += %D%/check
 %C%_check_CPPFLAGS = $(API_TEST_CPPFLAGS)
 %C%_check_CFLAGS = $(TEST_CFLAGS)
 %C%_check_LDFLAGS = $(TEST_LINKING)
-%C%_check_LDADD = $(UNIT_TEST_LIBS) -ldl
+%C%_check_LDADD = $(UNIT_TEST_LIBS)
 EXTRA_%C%_check_DEPENDENCIES = libevent.la libevent_core.la
 if SHARED
 %C%_check_SOURCES += %D%/one_state.c

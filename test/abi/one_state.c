@@ -39,6 +39,9 @@ bound(const char *name)
 static void
 load_both(int order)
 {
+#ifdef __APPLE__
+	skip_for_lack_of("ELF, so libevent holds no copy");
+#endif
 	static const char *const names[] = { "libevent-2.1.so.7", "libevent_core-2.1.so.7" };
 	const char *build = getenv("top_builddir");
 	for (int i = 0; i < 2; i++) {

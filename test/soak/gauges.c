@@ -1,5 +1,5 @@
 #include <dirent.h>
-#include <malloc.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -17,6 +17,8 @@ static long blocks, bytes;
 /* event_set_mem_functions would miss OpenSSL, and turn the library's caches off. */
 #if defined __GLIBC__ && !defined __SANITIZE_ADDRESS__ && !defined __SANITIZE_THREAD__ &&          \
 	!defined SANITIZED
+#include <malloc.h>
+
 /* NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
@@ -78,12 +80,18 @@ open_descriptors(void)
 {
 	int count = 0;
 	long limit = sysconf(_SC_OPEN_MAX); /* Valgrind keeps its own above it. */
+#ifdef __linux__
 	DIR *folder = opendir("/dev/fd");
 	REQUIRE(folder != NULL);
 	for (struct dirent *entry; (entry = readdir(folder)) != NULL;)
 		count += entry->d_name[0] != '.' && atol(entry->d_name) < limit;
 	closedir(folder);
 	return count - 1;
+#else
+	for (int fd = 0; fd < limit && fd < 1 << 16; fd++)
+		count += fcntl(fd, F_GETFD) >= 0;
+	return count;
+#endif
 }
 
 long
@@ -91,5 +99,9 @@ peak_resident_bytes(void)
 {
 	struct rusage usage;
 	getrusage(RUSAGE_SELF, &usage);
+#ifdef __APPLE__
+	return usage.ru_maxrss;
+#else
 	return usage.ru_maxrss * 1024;
+#endif
 }

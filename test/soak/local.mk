@@ -3,7 +3,7 @@ check_PROGRAMS += %D%/soak
 %C%_soak_SOURCES = %D%/soak.h %D%/errands.c %D%/gauges.c %D%/main.c %D%/peers.c %D%/script.c \
 	%D%/server.c %D%/watch.c
 %C%_soak_CPPFLAGS = $(API_TEST_CPPFLAGS)
-%C%_soak_CFLAGS = $(PROGRAM_CFLAGS) $(OPENSSL_CFLAGS)
+%C%_soak_CFLAGS = $(PROGRAM_CFLAGS) $(macos_calls) $(OPENSSL_CFLAGS)
 %C%_soak_LDFLAGS = $(TEST_LINKING)
 %C%_soak_LDADD = $(TLS_TEST_LIBS) libevent_extra.la libevent_core.la
 

@@ -50,3 +50,15 @@ release_descriptors(void)
 		close(hoard[--hoarded]);
 	set_limit(&usual_limit);
 }
+
+/* Off Linux, opening the path shares the position. FreeBSD has such paths only with fdescfs. */
+const char *
+path_to_reopen(FILE *file)
+{
+	static char path[32];
+	rewind(file);
+	snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
+	if (access(path, F_OK) != 0)
+		skip_for_lack_of("/dev/fd");
+	return path;
+}

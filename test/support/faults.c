@@ -1,12 +1,15 @@
 #include "support/faults.h"
 
 #include <errno.h>
-#include <link.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef __ELF__
+#include <link.h>
+#endif
 
 #include "support/interpose.h"
 #include "support/test.h"
@@ -29,6 +32,7 @@ static _Atomic(const char *) failed_call;
 static atomic_int given_fault;
 static atomic_bool more_in_list;
 
+#ifdef __ELF__
 static int
 note_library(struct dl_phdr_info *object, size_t size, void *found_ours)
 {
@@ -47,6 +51,7 @@ note_library(struct dl_phdr_info *object, size_t size, void *found_ours)
 	}
 	return 0;
 }
+#endif
 
 static bool
 is_library_code(const void *code)
@@ -157,7 +162,9 @@ fail_each_system_call_counting(bool (*scene)(void), long (*count_blocks)(void))
 {
 	bool linked_dynamically = false;
 	segments = 0;
+#ifdef __ELF__
 	dl_iterate_phdr(note_library, &linked_dynamically);
+#endif
 	count_blocks = count_blocks ? count_blocks : no_blocks;
 	is_in_library = is_library_code;
 	pick_fault = fault_if_chosen;

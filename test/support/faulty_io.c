@@ -232,11 +232,13 @@ INTERPOSE_WEAKLY(int, accept, int fd, struct sockaddr *peer, socklen_t *len)
 	return accept_fails(fd, fault) ? -1 : LIBC(accept)(fd, peer, len);
 }
 
+#ifndef accept4
 INTERPOSE_WEAKLY(int, accept4, int fd, struct sockaddr *peer, socklen_t *len, int flags)
 {
 	int fault = FAULT_FROM(possible(accept_faults, fd, 0));
 	return accept_fails(fd, fault) ? -1 : LIBC(accept4)(fd, peer, len, flags);
 }
+#endif
 
 static const int *
 faults_of_connect(int fd, const struct sockaddr *to)

@@ -24,6 +24,10 @@
 
 const char faulty_setup;
 
+/* macos.h wraps these. */
+#undef socket
+#undef socketpair
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
 
 INTERPOSE_WEAKLY(int, socket, int family, int type, int protocol)
@@ -79,10 +83,12 @@ INTERPOSE_WEAKLY(int, pipe, int fds[2])
 	return FAULT(EMFILE) ? -1 : LIBC(pipe)(fds);
 }
 
+#ifndef pipe2
 INTERPOSE_WEAKLY(int, pipe2, int fds[2], int flags)
 {
 	return FAULT(EMFILE) ? -1 : LIBC(pipe2)(fds, flags);
 }
+#endif
 
 #ifdef __linux__
 INTERPOSE_WEAKLY(int, epoll_create1, int flags)

@@ -49,6 +49,7 @@ const char *
 own_program_path(void)
 {
 	static char path[PATH_MAX];
+	SKIP_OFF_LINUX("/proc");
 	ck_assert_int_gt(readlink("/proc/self/exe", path, sizeof path - 1), 0);
 	return path;
 }

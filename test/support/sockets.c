@@ -6,12 +6,20 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <event2/event-config.h>
+
 #include "support/test.h"
 
 void
 socket_pair(int fds[2])
 {
 	ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, fds), 0);
+#if !defined(__linux__) && !defined(_WIN32)
+	/* Tests count on Linux's room, and the BSDs give 8 KiB. */
+	for (int i = 0; i < 4; i++)
+		setsockopt(fds[i / 2], SOL_SOCKET, i % 2 ? SO_SNDBUF : SO_RCVBUF,
+		           &(int){ 200 << 10 }, sizeof(int));
+#endif
 }
 
 void
@@ -40,9 +48,29 @@ loopback_socket(int type, struct sockaddr_in *address)
 	return fd;
 }
 
+void
+need_more_loopback_addresses(void)
+{
+	struct sockaddr_in third = { .sin_family = AF_INET };
+	third.sin_addr.s_addr = htonl(INADDR_LOOPBACK + 2);
+	int fd = socket(AF_INET, SOCK_DGRAM, 0);
+	if (bind(fd, (struct sockaddr *)&third, sizeof third) != 0 && errno == EADDRNOTAVAIL)
+		skip_for_lack_of("loopback addresses beyond 127.0.0.1");
+	close(fd);
+}
+
+void
+need_a_second_connect(void)
+{
+#ifdef EVENT__HAVE_KQUEUE
+	skip_for_lack_of("a second connect on one socket");
+#endif
+}
+
 int
 refuse_on_second_address(struct sockaddr_in address)
 {
+	need_more_loopback_addresses();
 	int fd = socket(AF_INET, SOCK_STREAM, 0);
 	address.sin_addr.s_addr = htonl(INADDR_LOOPBACK + 1);
 	/* An earlier connection in TIME_WAIT holds the port just as well. */

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <stdio.h>
 
 /* The error that the library left for the program, as an errno value on Windows too. */
 #ifdef _WIN32
@@ -18,6 +19,12 @@ void tcp_pair(int fds[2]);
 /* A socket of `type` on a free port of 127.0.0.1, which goes in *address. A stream one listens. */
 int loopback_socket(int type, struct sockaddr_in *address);
 
+/* Skips the test unless loopback has 127.0.0.2 and the addresses after it, as it does on Linux. */
+void need_more_loopback_addresses(void);
+
+/* Skips the test unless a stream socket can connect again after a failure. */
+void need_a_second_connect(void);
+
 /* Keeps the port of `address` taken on 127.0.0.2, so that a connection there is refused. */
 int refuse_on_second_address(struct sockaddr_in address);
 
@@ -27,6 +34,9 @@ void send_text(int fd, const char *text);
 
 /* Writes until the descriptor would block, and returns how much that took. */
 size_t fill_socket(int fd);
+
+/* A path that opens `file` again, at its start. It lasts until the next call. */
+const char *path_to_reopen(FILE *file);
 
 /* Takes every descriptor that the process may have, until release_descriptors. */
 void exhaust_descriptors(void);

@@ -1,7 +1,6 @@
 #include "support/test.h"
 
 #include <fcntl.h>
-#include <link.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +9,10 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef __ELF__
+#include <link.h>
+#endif
 
 enum { MAX_FILES = 128, MAX_EXPLANATIONS = 64, SECONDS_PER_TEST = 60 };
 
@@ -143,6 +146,7 @@ save_counts_on_abort(void)
 }
 #endif
 
+#ifdef __ELF__
 /* A run proves nothing if the other side's library slipped in. */
 static int
 is_stray_library(struct dl_phdr_info *object, size_t size, void *unused)
@@ -154,12 +158,15 @@ is_stray_library(struct dl_phdr_info *object, size_t size, void *unused)
 	fprintf(stderr, "the wrong library is loaded: %s\n", path);
 	return 1;
 }
+#endif
 
 int
 main(int argc, char **argv)
 {
+#ifdef __ELF__
 	if (dl_iterate_phdr(is_stray_library, NULL))
 		return EXIT_FAILURE;
+#endif
 
 	explanations = mmap(NULL, MAX_EXPLANATIONS * sizeof *explanations, PROT_READ | PROT_WRITE,
 	                    MAP_SHARED | MAP_ANONYMOUS, -1, 0);

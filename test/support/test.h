@@ -15,6 +15,11 @@
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
+#if defined(__APPLE__) || defined(__NetBSD__)
+#define explicit_bzero(block, len)                                                                 \
+	((void *(*volatile)(void *, int, size_t)){ memset })(block, 0, len)
+#endif
+
 #define TEST(name) TEST_DEFINE(name, 1, false)
 #define TEST_OURS(name) TEST_DEFINE(name, 1, true)
 #define TEST_EACH(name, runs) TEST_DEFINE(name, runs, false)
@@ -27,6 +32,17 @@
 		test_register(name, runs, ours_only);                                              \
 	}                                                                                          \
 	START_TEST(name)
+
+/* Goes before tests that compile only on Linux, so that other systems say what they leave out. */
+#ifdef __linux__
+#define LINUX_ONLY(name, lack)
+#else
+#define LINUX_ONLY(name, lack)                                                                     \
+	TEST(name)                                                                                 \
+	{                                                                                          \
+		skip_for_lack_of(lack);                                                            \
+	}
+#endif
 
 #define TEST_FIXTURE(set_up, tear_down)                                                            \
 	__attribute__((constructor)) static void register_fixture(void)                            \
@@ -44,7 +60,7 @@ const char *file_name_of(const char *path);
 bool on_reference(void);
 
 /* Ends the test as skipped, and names what this system lacks, such as "fork". */
-_Noreturn int skip_for_lack_of(const char *what);
+__attribute__((noreturn)) int skip_for_lack_of(const char *what);
 
 #ifdef __linux__
 #define SKIP_OFF_LINUX(lack) (void)0

@@ -136,17 +136,43 @@ warm_up_valgrind(void)
 	talk_in_memory(TLS1_3_VERSION);
 }
 
+static char pem_path[64];
+
+#ifdef __linux__
+/* It has no name, so that none is left if the test fails. */
+static FILE *
+open_pem_file(void)
+{
+	FILE *file = tmpfile();
+	require(file != NULL);
+	snprintf(pem_path, sizeof pem_path, "/proc/%d/fd/%d", (int)getpid(), fileno(file));
+	return file;
+}
+#else
+static void
+remove_pem_file(void)
+{
+	remove(pem_path);
+}
+
+static FILE *
+open_pem_file(void)
+{
+	snprintf(pem_path, sizeof pem_path, "test-%d.pem", (int)getpid());
+	atexit(remove_pem_file);
+	return fopen(pem_path, "wb");
+}
+#endif
+
 const char *
 tls_pem_path(void)
 {
-	static char path[64];
 	static FILE *file;
 	if (file != NULL)
-		return path;
+		return pem_path;
 	need_certificate();
-	file = tmpfile();
+	file = open_pem_file();
 	require(file != NULL && PEM_write_X509(file, certificate) &&
 	        PEM_write_PrivateKey(file, key, NULL, NULL, 0, NULL, NULL) && fflush(file) == 0);
-	snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)getpid(), fileno(file));
-	return path;
+	return pem_path;
 }

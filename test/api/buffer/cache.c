@@ -1,9 +1,10 @@
 /* The freed storage that a thread keeps for reuse, as glibc's own accounts show it. */
-#include <malloc.h>
-
 #include "buffers.h"
 
+LINUX_ONLY(cache_is_measured, "glibc's accounts of the heap")
 #if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 33)
+
+#include <malloc.h>
 
 enum { MIB = 1 << 20, BURST = 8 * MIB };
 

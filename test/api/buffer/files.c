@@ -241,7 +241,8 @@ static const char *
 framed_sample(void)
 {
 	static char whole[LARGE + sizeof "headtail"];
-	memcpy(mempcpy(stpcpy(whole, "head"), sample(LARGE), LARGE), "tail", sizeof "tail");
+	char *body = memcpy(stpcpy(whole, "head"), sample(LARGE), LARGE);
+	memcpy(body + LARGE, "tail", sizeof "tail");
 	return whole;
 }
 

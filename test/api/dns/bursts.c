@@ -125,7 +125,8 @@ TEST_EACH(each_reply_arrives_once_however_a_callback_ends_the_serving, ENDINGS)
 {
 	ending = _i;
 	send_queries(BURST);
-	ck_assert(WIFEXITED(status_of_child(serve_in_child)));
+	int status = status_of_child(serve_in_child);
+	ck_assert(WIFEXITED(status));
 	ck_assert_int_eq(count_datagrams(client), 3);
 }
 

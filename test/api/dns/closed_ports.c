@@ -64,6 +64,7 @@ TEST(lookup_times_out_as_usual_if_every_server_refuses)
 	EXPECT("error-67/0");
 }
 
+LINUX_ONLY(connecting_afresh, "a second connect of a datagram socket")
 #ifdef __linux__
 /* Hearing refusals takes a connected socket, whose route may go out of date. Here it is pointed
  * elsewhere behind the resolver's back. */

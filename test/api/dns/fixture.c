@@ -149,6 +149,9 @@ note_host(int result, struct evutil_addrinfo *list, void *unused)
 		bool is_tcp = each->ai_socktype == SOCK_STREAM;
 		ck_assert_int_eq(each->ai_protocol, is_tcp ? IPPROTO_TCP : IPPROTO_UDP);
 		ck_assert_int_eq(each->ai_family, each->ai_addr->sa_family);
+#ifdef EVENT__HAVE_STRUCT_SOCKADDR_IN_SIN_LEN
+		ck_assert_int_eq(each->ai_addr->sa_len, each->ai_addrlen);
+#endif
 		note("%s#%s%s", host, port, is_tcp ? "" : "/udp");
 		if (each->ai_canonname != NULL)
 			note("(%s)", each->ai_canonname);

@@ -60,6 +60,7 @@ TEST_OURS(socket_options_reach_servers_added_later)
 {
 	struct sockaddr_in bound;
 	int size;
+	need_more_loopback_addresses();
 	set_option("so-rcvbuf", "5000");
 	set_option("bind-to", "127.0.0.9");
 	use_nameserver(&second.address);

@@ -1,6 +1,7 @@
 /* The resolver under seccomp filters that kill for what a sandboxed program does not expect. */
 #include "fixture.h"
 
+LINUX_ONLY(resolver_in_a_sandbox, "seccomp")
 #if defined __linux__ && defined __LP64__ && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 
 #include <linux/filter.h>

@@ -9,7 +9,7 @@ add_records(struct evdns_server_request *request, const char *name, int type)
 {
 	static const uint8_t v6[16] = { 0x20, 0x01, 0x0d, 0xb8, [15] = 1 };
 	uint32_t v4[100];
-	int kind = tolower(name[0]);
+	int kind = tolower((unsigned char)name[0]);
 	for (int i = 0; i < COUNT(v4); i++)
 		v4[i] = htonl(0xc0000201 + i);
 
@@ -30,7 +30,8 @@ void
 serve_zone(struct evdns_server_request *request, void *unused)
 {
 	const struct evdns_server_question *question = request->questions[0];
-	int rcode = tolower(question->name[0]) == 'n' ? DNS_ERR_NOTEXIST : DNS_ERR_NONE;
+	int rcode =
+		tolower((unsigned char)question->name[0]) == 'n' ? DNS_ERR_NOTEXIST : DNS_ERR_NONE;
 	if (add_records(request, question->name, question->type) < 0 ||
 	    evdns_server_request_respond(request, rcode) < 0)
 		evdns_server_request_drop(request);

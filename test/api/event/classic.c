@@ -9,6 +9,7 @@
 #ifndef __has_feature
 #define __has_feature(feature) 0 /* NOLINT: gcc lacks it. */
 #endif
+LINUX_ONLY(classic_io_in_a_sandbox, "seccomp")
 #if defined(__x86_64__) && defined(EVENT__HAVE_SYS_EPOLL_H) && !defined(__SANITIZE_ADDRESS__) &&   \
 	!defined(__SANITIZE_THREAD__) && !__has_feature(address_sanitizer) &&                      \
 	!__has_feature(thread_sanitizer)

@@ -66,6 +66,7 @@ TEST_EACH(best_method_not_avoided_is_chosen, COUNT(methods))
 }
 END_TEST
 
+LINUX_ONLY(choosing_epoll, "epoll")
 #ifdef EVENT__HAVE_SYS_EPOLL_H
 TEST(avoiding_takes_an_exact_name_and_copies_it)
 {

@@ -56,6 +56,7 @@ TEST(descriptor_closed_while_added_is_no_cause_for_a_warning)
 }
 END_TEST
 
+LINUX_ONLY(changelists, "epoll")
 #ifdef EVENT__HAVE_SYS_EPOLL_H
 TEST(changelist_warns_of_a_bad_descriptor_at_the_next_poll)
 {
@@ -257,6 +258,7 @@ TEST(shedding_an_old_file_survives_another_that_was_closed_while_added)
 END_TEST
 
 /* poll and select watch numbers, so they would fire on either library. */
+LINUX_ONLY(epoll_calls, "epoll")
 #ifdef EVENT__HAVE_SYS_EPOLL_H
 static void
 use_epoll(void)

@@ -255,6 +255,7 @@ TEST_OURS(null_device_is_ready_for_writing)
 }
 END_TEST
 
+LINUX_ONLY(error_queue, "an error queue for sockets")
 #ifdef __linux__
 TEST_EACH(notice_in_the_error_queue_is_no_close_and_hides_none, 2)
 {

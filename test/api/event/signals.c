@@ -311,6 +311,7 @@ TEST(each_bases_first_add_installs_the_handler_afresh)
 }
 END_TEST
 
+LINUX_ONLY(signalfd_on_request, "signalfd")
 #ifdef EVENT__HAVE_SYS_SIGNALFD_H
 TEST_OURS(signalfd_is_used_only_on_request)
 {

@@ -149,6 +149,7 @@ TEST_EACH(sleeping_loop_is_woken, 2 * COUNT(wakers))
 }
 END_TEST
 
+LINUX_ONLY(signalfd_among_threads, "signalfd")
 #ifdef EVENT__HAVE_SYS_SIGNALFD_H
 TEST_OURS(first_signalfd_event_reaches_a_sleeping_loop)
 {

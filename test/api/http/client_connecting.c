@@ -194,6 +194,7 @@ END_TEST
 
 TEST(the_local_address_may_be_chosen)
 {
+	need_more_loopback_addresses();
 	evhttp_connection_set_local_address(conn, "127.0.0.2");
 	get();
 	struct sockaddr_in peer = { 0 };

@@ -1,6 +1,7 @@
 /* HTTP on hosts that offer little: few addresses, or few system calls. */
 #include "scene.h"
 
+LINUX_ONLY(client_in_a_sandbox, "seccomp and network namespaces")
 #ifdef __linux__
 
 #include <arpa/inet.h>

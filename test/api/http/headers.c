@@ -93,6 +93,7 @@ TEST(headers_of_changing_sizes_keep_their_text)
 }
 END_TEST
 
+LINUX_ONLY(sizes_of_blocks, "glibc's allocator")
 #ifdef __GLIBC__
 static int size_questions;
 

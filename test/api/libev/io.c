@@ -199,6 +199,7 @@ TEST(no_event_is_lost_as_a_number_changes_files)
 }
 END_TEST
 
+LINUX_ONLY(epoll_calls, "epoll")
 #ifdef EVENT__HAVE_SYS_EPOLL_H
 static int controls;
 

@@ -35,6 +35,7 @@ TEST(kqueue_is_a_backend_that_can_be_embedded)
 END_TEST
 #endif
 
+LINUX_ONLY(choosing_epoll, "epoll")
 #ifdef EVENT__HAVE_SYS_EPOLL_H
 TEST(flags_choose_the_best_allowed_backend)
 {

@@ -138,6 +138,7 @@ TEST(stopping_one_watcher_of_a_file_leaves_the_other)
 }
 END_TEST
 
+LINUX_ONLY(notices_of_changes, "inotify")
 #ifdef EVENT__HAVE_SYS_INOTIFY_H
 static void
 stop_in_the_child(void)

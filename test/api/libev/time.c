@@ -201,6 +201,8 @@ TEST_OURS(a_sleeping_loop_wakes_when_the_date_is_set)
 	ASSERT_STORY("0");
 }
 END_TEST
+#else
+LINUX_ONLY(setting_the_date, "timerfd")
 #endif
 
 static void

@@ -214,7 +214,8 @@ static struct evconnlistener *
 start_listening(struct sockaddr_in *address)
 {
 	socklen_t len = sizeof *address;
-	*address = (struct sockaddr_in){ AF_INET, 0, { htonl(INADDR_LOOPBACK) }, { 0 } };
+	*address = (struct sockaddr_in){ .sin_family = AF_INET,
+		                         .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	struct evconnlistener *listener = evconnlistener_new_bind(
 		base, on_accept, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_REUSEABLE, -1,
 		(struct sockaddr *)address, (int)len);
@@ -265,8 +266,7 @@ connection_by_name(void)
 	struct evconnlistener *listener = NULL;
 	struct evdns_base *dns = NULL;
 	int holder = -1;
-	char path[32];
-	snprintf(path, sizeof path, "/dev/fd/%d", fileno(hosts));
+	const char *path = path_to_reopen(hosts);
 	if (begin_scene() && (listener = start_listening(&address)) &&
 	    (dns = evdns_base_new(base, 0)) && evdns_base_load_hosts(dns, path) == 0 &&
 	    (streams[0] = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE))) {

@@ -31,7 +31,7 @@ shout(struct evbuffer *from, struct evbuffer *to, ev_ssize_t limit,
 	char byte;
 	if (evbuffer_remove(from, &byte, 1) < 1)
 		return BEV_NEED_MORE;
-	byte = (char)toupper(byte);
+	byte = (char)toupper((unsigned char)byte);
 	evbuffer_add(to, &byte, 1);
 	return BEV_OK;
 }

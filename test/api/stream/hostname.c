@@ -72,6 +72,7 @@ dial(const char *name)
 static int
 bind_neighbour(int host, struct sockaddr_in *address)
 {
+	need_more_loopback_addresses();
 	int fd = socket(AF_INET, SOCK_STREAM, 0);
 	*address = target;
 	address->sin_addr.s_addr = loopback(host);
@@ -136,6 +137,8 @@ TEST_OURS(hints_reach_the_lookup)
 
 TEST_OURS_EACH(each_address_is_tried_in_turn, 2)
 {
+	if (_i == 1)
+		need_a_second_connect();
 	int given = _i ? socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0) : -1;
 	open_on(given, BEV_OPT_CLOSE_ON_FREE);
 	refuse_on(2);
@@ -152,7 +155,9 @@ TEST_OURS_EACH(each_address_is_tried_in_turn, 2)
 TEST_OURS_EACH(address_of_another_family_gets_another_socket, 2)
 {
 	int other = socket(AF_INET6, SOCK_STREAM, 0);
-	struct sockaddr_in6 ipv6 = { AF_INET6, target.sin_port, 0, IN6ADDR_LOOPBACK_INIT, 0 };
+	struct sockaddr_in6 ipv6 = { .sin6_family = AF_INET6,
+		                     .sin6_port = target.sin_port,
+		                     .sin6_addr = IN6ADDR_LOOPBACK_INIT };
 	if (bind(other, (struct sockaddr *)&ipv6, sizeof ipv6) < 0)
 		return; /* No IPv6 here. */
 	if (_i == 1) {
@@ -160,11 +165,8 @@ TEST_OURS_EACH(address_of_another_family_gets_another_socket, 2)
 		listen(listening = other, 1);
 	}
 	FILE *hosts = tmpfile();
-	char path[64];
 	fputs("::1 both.test\n127.0.0.1 both.test\n", hosts);
-	fflush(hosts);
-	snprintf(path, sizeof path, "/dev/fd/%d", fileno(hosts));
-	ck_assert_int_eq(evdns_base_load_hosts(dns, path), 0);
+	ck_assert_int_eq(evdns_base_load_hosts(dns, path_to_reopen(hosts)), 0);
 	fclose(hosts);
 
 	bufferevent_socket_connect_hostname(bev, dns, AF_UNSPEC, "both.test", port);

@@ -52,7 +52,8 @@ static void
 listen_with(evconnlistener_cb callback, const char *action, unsigned flags)
 {
 	socklen_t len = sizeof address;
-	address = (struct sockaddr_in){ AF_INET, 0, { htonl(INADDR_LOOPBACK) }, { 0 } };
+	address = (struct sockaddr_in){ .sin_family = AF_INET,
+		                        .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	listener = evconnlistener_new_bind(base, callback, (void *)action,
 	                                   flags | LEV_OPT_CLOSE_ON_FREE, -1,
 	                                   (struct sockaddr *)&address, len);

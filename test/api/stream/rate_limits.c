@@ -269,7 +269,8 @@ free_group(void)
 TEST(freeing_a_group_with_members_aborts)
 {
 	join_new_group();
-	ck_assert(WIFSIGNALED(status_of_child(free_group)));
+	int status = status_of_child(free_group);
+	ck_assert(WIFSIGNALED(status));
 }
 
 TEST_OURS(group_may_be_freed_straight_after_its_members)

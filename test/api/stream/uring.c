@@ -13,6 +13,7 @@
 #include "support/loop.h"
 #include "support/sockets.h"
 
+LINUX_ONLY(batched_sends, "io_uring")
 #ifdef EVENT__HAVE_LIBURING
 #include <linux/filter.h>
 #include <linux/io_uring.h>

@@ -3,6 +3,7 @@
 #include "support/faults.h"
 #include "support/memory.h"
 
+LINUX_ONLY(batched_receives, "io_uring")
 #ifdef EVENT__HAVE_LIBURING
 #include <linux/io_uring.h>
 #include <sys/ioctl.h>

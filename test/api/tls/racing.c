@@ -4,6 +4,7 @@
 
 #include "link.h"
 
+LINUX_ONLY(races, "a silent address on loopback")
 #ifdef __linux__
 
 #include <netinet/in.h>

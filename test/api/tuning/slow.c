@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <link.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -141,6 +140,9 @@ TEST_OURS_EACH(a_starved_event_shows_though_it_never_runs, 2)
 	event_free(busy);
 }
 
+#ifdef __ELF__
+#include <link.h>
+
 static int
 note_bias(struct dl_phdr_info *executable, size_t size, void *bias)
 {
@@ -148,11 +150,17 @@ note_bias(struct dl_phdr_info *executable, size_t size, void *bias)
 	return 1;
 }
 
+#endif
+
 TEST_OURS(a_static_callback_is_given_by_object_and_offset)
 {
 	char expected[64];
 	uintptr_t bias = 0;
+#ifdef __ELF__
 	dl_iterate_phdr(note_bias, &bias);
+#else
+	skip_for_lack_of("ELF");
+#endif
 	snprintf(expected, sizeof expected, "slow: check+0x%" PRIxPTR " ",
 	         (uintptr_t)nameless - bias);
 	run_once(nameless, 0);

@@ -172,7 +172,8 @@ TEST_OURS(a_forked_child_writes_its_own_file_which_is_whole_after_a_kill)
 {
 	ck_assert_int_eq(eventail_base_trace(base, path, 0), 0);
 	run_callbacks(base, 1);
-	ck_assert_int_eq(WTERMSIG(status_of_child(run_and_get_killed_asleep)), SIGKILL);
+	int status = status_of_child(run_and_get_killed_asleep);
+	ck_assert_int_eq(WTERMSIG(status), SIGKILL);
 	run_callbacks(base, 1);
 	base_tear_down();
 

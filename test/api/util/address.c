@@ -28,6 +28,9 @@ parsed(const char *text)
 		return (struct sockaddr_storage){ .ss_family = AF_UNSPEC };
 	ck_assert_int_eq(size, address.ss_family == AF_INET ? sizeof(struct sockaddr_in)
 	                                                    : sizeof(struct sockaddr_in6));
+#ifdef EVENT__HAVE_STRUCT_SOCKADDR_IN_SIN_LEN
+	ck_assert_int_eq(address.ss_len, size);
+#endif
 	return address;
 }
 

@@ -209,6 +209,7 @@ TEST_OURS(threads_start_as_they_are_needed_up_to_the_limit)
 }
 END_TEST
 
+LINUX_ONLY(thread_for_each_cpu, "sched_setaffinity")
 #ifdef __linux__
 TEST_OURS(there_is_a_thread_for_each_cpu_unless_set)
 {

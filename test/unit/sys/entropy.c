@@ -4,8 +4,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,6 +48,11 @@ TEST(a_child_does_not_draw_its_parents_bytes)
 	ck_assert_uint_ne(draw, *childs_draw);
 }
 
+LINUX_ONLY(no_source_of_random_bytes_is_fatal, "a source of random bytes that can fail")
+#if defined(__linux__) && defined(HAVE_GETRANDOM)
+#include <sys/random.h>
+#include <sys/syscall.h>
+
 static bool kernel_refuses;
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
@@ -74,3 +77,4 @@ TEST(no_source_of_random_bytes_is_fatal)
 	int status = status_of_child(draw_without_a_source);
 	ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
 }
+#endif

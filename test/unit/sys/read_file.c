@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "support/sockets.h"
 #include "support/test.h"
 #include "sys/alloc.h"
 
@@ -15,13 +16,10 @@ static size_t len;
 static const char *
 file_of(int size)
 {
-	static char path[32];
 	FILE *file = tmpfile();
 	if (size > 0)
 		fprintf(file, "%*d", size, 7);
-	fflush(file);
-	snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
-	return path;
+	return path_to_reopen(file);
 }
 
 TEST_EACH(a_file_at_the_limit_is_read_whole_and_terminated, COUNT(sizes))
