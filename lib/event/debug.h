@@ -12,8 +12,9 @@ enum et_debug_step {
 	ET_DEBUG_FORGET
 };
 
-/* Aborts, naming `caller`, if the step is a misuse. */
-ET_COLD void et_debug_step(const struct event *ev, enum et_debug_step step, const char *caller);
+/* Aborts, naming `caller`, if the step is a misuse. Marked ET_COLD, it would lead GCC to take the
+ * end of event_add for cold too. */
+void et_debug_step(const struct event *ev, enum et_debug_step step, const char *caller);
 
 /* Records that `ev` is about to be assigned. False if memory ran out. */
 ET_COLD bool et_debug_admit(const struct event *ev, evutil_socket_t fd, short events);

@@ -81,8 +81,7 @@ add_locked(struct event_base *base, struct event *ev, const struct timeval *time
 		et_timer_start(base, ev, timeout, now + et_us_of(timeout), now);
 	}
 	et_note_added_priority(base, ev);
-	if (et_debugging())
-		et_debug_note_added(ev, ev->ev_state & EVLIST_ADDED);
+	et_debug_note_added(ev, ev->ev_state & EVLIST_ADDED);
 	return 0;
 }
 
@@ -283,22 +282,37 @@ lock_and_activate_any(struct event *ev, int result, short calls)
 	activate_any_and_unlock(ev, result, calls);
 }
 
-void
-event_active(struct event *ev, int result, short ncalls)
+static inline ET_ALWAYS_INLINE void
+activate_and_unlock(struct event_base *base, struct event *ev, int result, short calls)
 {
-	struct event_base *base = ev->ev_base;
-	if (et_unlikely(base == NULL || et_debugging())) {
-		lock_and_activate_any(ev, result, ncalls);
-		return;
-	}
-	et_lock(base->lock);
 	if (et_unlikely(ev->ev_kind == ET_SIGNAL || ev->ev_state & EVLIST_FINALIZING ||
 	                ev->ev_priority >= base->quick_priorities)) {
-		activate_any_and_unlock(ev, result, ncalls);
+		activate_any_and_unlock(ev, result, calls);
 	} else {
 		et_activate(base, ev, (short)result);
 		et_base_unlock(base);
 	}
+}
+
+static ET_NOINLINE void
+lock_and_activate(struct event *ev, int result, short calls)
+{
+	struct event_base *base = ev->ev_base;
+	et_base_lock(base);
+	activate_and_unlock(base, ev, result, calls);
+}
+
+/* Each call here is the last step, so a base without a lock needs no stack frame. */
+void
+event_active(struct event *ev, int result, short ncalls)
+{
+	struct event_base *base = ev->ev_base;
+	if (et_unlikely(base == NULL || et_debugging()))
+		lock_and_activate_any(ev, result, ncalls);
+	else if (base->lock != NULL)
+		lock_and_activate(ev, result, ncalls);
+	else
+		activate_and_unlock(base, ev, result, ncalls);
 }
 
 int

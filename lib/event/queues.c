@@ -75,10 +75,14 @@ pop_head(struct event_base *base, struct et_queue *queue, struct event_callback 
 	et_assert(head->evcb_flags & EVLIST_ACTIVE && base->active.now > 0);
 	struct event_callback *next = TAILQ_NEXT(head, evcb_active_next);
 	TAILQ_FIRST(queue) = next;
-	if (next != NULL)
+	if (next != NULL) {
 		next->evcb_active_next.tqe_prev = &TAILQ_FIRST(queue);
-	else
+		/* In a long queue, the rest of an event has left the processor's cache. */
+		__builtin_prefetch(next + 1);
+		__builtin_prefetch((char *)next + offsetof(struct event, ev_res));
+	} else {
 		queue->tqh_last = &TAILQ_FIRST(queue);
+	}
 	et_leave_state(base, head, EVLIST_ACTIVE);
 	base->active.now--;
 }

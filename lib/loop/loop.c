@@ -152,18 +152,3 @@ et_loop_end_wait(struct et_loop *loop, const struct et_ready *batch, int count)
 		report(loop, batch, count);
 	return 0;
 }
-
-int
-et_loop_wait(struct et_loop *loop, int64_t timeout_ns, struct et_lock *lock)
-{
-	int err = et_loop_apply_changes(loop);
-	if (err)
-		return err;
-
-	const struct et_ready *batch = NULL;
-	timeout_ns = et_loop_begin_wait(loop, timeout_ns);
-	et_unlock(lock);
-	int count = loop->fds.backend->wait(loop->fds.poller, timeout_ns, &batch);
-	et_lock(lock);
-	return et_loop_end_wait(loop, batch, count);
-}

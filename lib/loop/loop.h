@@ -35,10 +35,6 @@ int et_loop_open_signals(struct et_loop *loop, unsigned options);
  * a refused descriptor, it leaves the loop inherited, for another try. */
 int et_loop_after_fork(struct et_loop *loop);
 
-/* Waits with `lock` released, then reports the ready descriptors to the handlers. It may return
- * early. Signals and timers are for the caller to look at. */
-int et_loop_wait(struct et_loop *loop, int64_t timeout_ns, struct et_lock *lock);
-
 /* The steps of et_loop_wait, for a front end that acts between them: apply the changes, begin,
  * call the backend's wait with the timeout that begin gives, and end with what that returned. */
 static inline int
@@ -62,6 +58,24 @@ et_loop_begin_wait(struct et_loop *loop, int64_t timeout_ns)
 }
 
 int et_loop_end_wait(struct et_loop *loop, const struct et_ready *batch, int count);
+
+/* Waits with `lock` released, then reports the ready descriptors to the handlers. It may return
+ * early. Signals and timers are for the caller to look at. Inline, since after a system call the
+ * processor mispredicts each return. */
+static inline ET_ALWAYS_INLINE int
+et_loop_wait(struct et_loop *loop, int64_t timeout_ns, struct et_lock *lock)
+{
+	int err = et_loop_apply_changes(loop);
+	if (err)
+		return err;
+
+	const struct et_ready *batch = NULL;
+	timeout_ns = et_loop_begin_wait(loop, timeout_ns);
+	et_unlock(lock);
+	int count = loop->fds.backend->wait(loop->fds.poller, timeout_ns, &batch);
+	et_lock(lock);
+	return et_loop_end_wait(loop, batch, count);
+}
 
 /* For a fork that was not counted. */
 static inline void

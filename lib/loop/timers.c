@@ -4,13 +4,7 @@
 
 #include "sys/alloc.h"
 
-enum { ROOT = ET_TIMERS_ROOT, ARITY = 4 };
-
-static int
-parent_of(int position)
-{
-	return (int)((unsigned)(position - ROOT - 1) / ARITY) + ROOT;
-}
+enum { ROOT = ET_TIMERS_ROOT, ARITY = ET_TIMERS_ARITY };
 
 static size_t
 first_child_of(size_t position)
@@ -49,9 +43,9 @@ void
 et_timers_sift_up(struct et_timers *timers, int position, struct et_timer timer)
 {
 	struct et_timer *heap = timers->heap;
-	while (position > ROOT && heap[parent_of(position)].key > timer.key) {
-		place(heap, position, heap[parent_of(position)]);
-		position = parent_of(position);
+	while (position > ROOT && heap[et_timers_parent(position)].key > timer.key) {
+		place(heap, position, heap[et_timers_parent(position)]);
+		position = et_timers_parent(position);
 	}
 	place(heap, position, timer);
 }
@@ -89,6 +83,16 @@ prefetch_grandchildren(const struct et_timer *heap, size_t first_child, size_t e
 	__builtin_prefetch(&heap[first + 3 * ARITY]);
 }
 
+/* A timer that comes next to the top will soon be asked for its deadline, and run. What that takes
+ * lies around its position. */
+static inline ET_ALWAYS_INLINE void
+prefetch_owner(const int *position)
+{
+	__builtin_prefetch((const char *)position - 32);
+	__builtin_prefetch((const char *)position + 16);
+	__builtin_prefetch((const char *)position + 80);
+}
+
 void
 et_timers_sift_down(struct et_timers *timers, int position, struct et_timer timer)
 {
@@ -100,6 +104,8 @@ et_timers_sift_down(struct et_timers *timers, int position, struct et_timer time
 		                                               : least_of_rest(heap, first, end);
 		if (heap[child].key >= timer.key)
 			break;
+		if (at <= ROOT + ARITY)
+			prefetch_owner(heap[child].position);
 		place(heap, at, heap[child]);
 		at = child;
 	}

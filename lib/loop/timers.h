@@ -10,7 +10,7 @@
 #include "sys/compiler.h"
 
 /* With the root here, four siblings share a cache line in a large malloc block. */
-enum { ET_TIMERS_ROOT = 2 };
+enum { ET_TIMERS_ROOT = 2, ET_TIMERS_ARITY = 4 };
 
 struct et_timer {
 	int64_t key;
@@ -34,6 +34,14 @@ void et_timers_sift_down(struct et_timers *timers, int position, struct et_timer
 void et_timers_close_hole(struct et_timers *timers);
 void et_timers_sort(struct et_timer *timers, int count);
 
+/* The root's is a place before it, which holds no timer. */
+static inline int
+et_timers_parent(int position)
+{
+	return (int)((unsigned)(position - ET_TIMERS_ROOT - 1 + ET_TIMERS_ARITY) / ET_TIMERS_ARITY) +
+	       ET_TIMERS_ROOT - 1;
+}
+
 /* Makes sure that `more` adds will succeed. */
 static inline bool
 et_timers_reserve(struct et_timers *timers, int more)
@@ -47,6 +55,8 @@ static inline void
 et_timers_move(struct et_timers *timers, int *position, int64_t deadline, int64_t now)
 {
 	int64_t key = timers->heap[*position].key;
+	/* In a large heap the entry and its parent are each a cache miss, and so these overlap. */
+	__builtin_prefetch(&timers->heap[et_timers_parent(*position)]);
 	if (deadline < key)
 		et_timers_sift_up(timers, *position, (struct et_timer){ deadline, position });
 	else if (et_unlikely(key - now < (deadline - now) >> 2))
