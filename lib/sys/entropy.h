@@ -2,6 +2,7 @@
 #ifndef ET_SYS_ENTROPY_H
 #define ET_SYS_ENTROPY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 void et_random_bytes(void *out, size_t len);
@@ -10,6 +11,7 @@ void et_random_bytes(void *out, size_t len);
 struct et_random_pool {
 	unsigned fork_depth; /* Of the process that filled it. */
 	unsigned left;
+	bool was_filled;
 	unsigned char bytes[512];
 };
 
