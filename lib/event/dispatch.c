@@ -49,13 +49,21 @@ has_work(const struct event_base *base)
 	return base->active.now > 0 || has_unpolled_work(base);
 }
 
+/* Signal handlers and the pool's threads wake the loop only from here to the end of its wait. */
+static inline bool
+may_sleep(struct event_base *base)
+{
+	et_wakeup_enable(&base->loop.wakeup);
+	return !et_signals_pending(base->loop.signals) && !et_work_has_finished(base);
+}
+
 /* How long the poll may last, in microseconds. *until is when that ends, or 0 for no wait. */
 static inline int64_t
 plan_wait(struct event_base *base, int flags, int64_t *until)
 {
 	*until = 0;
 	if (flags & EVLOOP_NONBLOCK || has_work(base) || base->leave_queue ||
-	    has_no_events(base, flags) || et_signals_pending(base->loop.signals))
+	    has_no_events(base, flags) || !may_sleep(base))
 		return 0;
 
 	int64_t now = base->loop.timers.count > 0 ? et_read_clock(base) : 0;
@@ -113,6 +121,7 @@ poll_and_activate(struct event_base *base, int flags)
 	if (et_unlikely(err))
 		return err;
 
+	et_wakeup_disable(&base->loop.wakeup);
 	int64_t now = et_refresh_time(base);
 	if (et_unlikely(!TAILQ_EMPTY(&base->check_watchers)))
 		et_watchers_check(base);
