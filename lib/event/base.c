@@ -40,6 +40,7 @@ set_up_locking(struct event_base *base)
 	base->lock = et_lock_new(ET_LOCK_SIMPLE);
 	if (base->lock == NULL || et_condition_init(&base->callback_returned, base->lock))
 		return -ENOMEM;
+	et_spares_open(base);
 	return et_loop_open_wakeup(&base->loop);
 }
 

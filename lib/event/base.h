@@ -80,6 +80,10 @@ struct event_base {
 	bool writes_lead;                  /* early_writes has grown since the last report. */
 	TAILQ_HEAD(, et_leftover) leftovers;
 
+	/* Once-events that have run, kept for the next thread that hands over a call (event.c) */
+	struct event_dlist spare_events;
+	int room_for_spares;
+
 	struct et_stream_state streams;
 
 	LIST_HEAD(, et_free_hook) free_hooks;

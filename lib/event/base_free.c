@@ -15,6 +15,7 @@ et_base_release(struct event_base *base)
 {
 	et_base_await_wakers(base);
 	et_observer_free(base);
+	et_spares_free(base);
 	et_free(base->streaks);
 	et_watchers_free_all(base);
 	et_common_free_all(base);

@@ -8,6 +8,8 @@
 #include "sys/cache.h"
 #include "sys/log.h"
 
+enum { MOST_SPARES = 256 };
+
 static char self_marker;
 
 void *
@@ -122,6 +124,50 @@ event_free_finalize(unsigned flags, struct event *ev, event_finalize_callback_fn
 	return queue_finalizer(ev, ET_FREEING_FINALIZER, finalizer);
 }
 
+/* One thread often makes the once-events that another runs. Each would then be malloc's work on the
+ * first thread and, with that one's cache full, free's on the other. So a shared base keeps some. */
+
+void
+et_spares_open(struct event_base *base)
+{
+	base->room_for_spares = et_caches_allowed() ? MOST_SPARES : 0;
+}
+
+void
+et_spares_free(struct event_base *base)
+{
+	for (struct event *ev; (ev = LIST_FIRST(&base->spare_events)) != NULL; et_free(ev))
+		LIST_FIRST(&base->spare_events) = LIST_NEXT(ev, ev_link);
+}
+
+void
+et_once_event_release(struct event_base *base, struct event *ev)
+{
+	if (base->room_for_spares == 0) {
+		et_event_release(ev);
+		return;
+	}
+	base->room_for_spares--;
+	LIST_INSERT_HEAD(&base->spare_events, ev, ev_link);
+}
+
+/* Takes the lock itself. False if there is no spare. */
+static bool
+activate_spare(struct event_base *base, event_callback_fn callback, void *arg)
+{
+	et_base_lock(base);
+	struct event *ev = LIST_FIRST(&base->spare_events);
+	if (ev != NULL) {
+		LIST_REMOVE(ev, ev_link);
+		base->room_for_spares++;
+		assign(ev, base, -1, 0, callback, arg);
+		ev->ev_kind = ET_ONCE;
+		et_activate(base, ev, EV_TIMEOUT);
+	}
+	et_base_unlock(base);
+	return ev != NULL;
+}
+
 int
 event_base_once(struct event_base *base, evutil_socket_t fd, short events,
                 event_callback_fn callback, void *arg, const struct timeval *timeout)
@@ -129,12 +175,15 @@ event_base_once(struct event_base *base, evutil_socket_t fd, short events,
 	if (base == NULL || events & (EV_SIGNAL | EV_PERSIST) || !(events & (EV_IO | EV_TIMEOUT)))
 		return -1;
 	short io = events & EV_IO;
+	bool at_once = !io && (timeout == NULL || !evutil_timerisset(timeout));
+	if (at_once && base->lock != NULL && activate_spare(base, callback, arg))
+		return 0;
 	struct event *ev = event_new(base, io ? fd : -1, io, callback, arg);
 	if (ev == NULL)
 		return -1;
 	ev->ev_kind = ET_ONCE;
 
-	if (!io && (timeout == NULL || !evutil_timerisset(timeout))) {
+	if (at_once) {
 		event_active(ev, EV_TIMEOUT, 1);
 	} else if (event_add(ev, timeout) < 0) {
 		et_event_release(ev);

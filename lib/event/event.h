@@ -62,6 +62,11 @@ et_note_added_priority(struct event_base *base, const struct event *ev)
 /* Gives back the memory of an idle event from event_new. */
 void et_event_release(struct event *ev);
 
+/* The same for a once-event that has run, which a base with a lock may keep as a spare. */
+void et_once_event_release(struct event_base *base, struct event *ev);
+void et_spares_open(struct event_base *base);
+void et_spares_free(struct event_base *base);
+
 /* Stops its timer and takes it off its descriptor or signal. An activation stays. */
 void et_event_unregister(struct event_base *base, struct event *ev);
 

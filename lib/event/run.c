@@ -60,7 +60,7 @@ et_run_rarer_kind(struct event_base *base, struct event_callback *callback)
 		struct event *ev = et_event_of(callback);
 		et_event_unregister(base, ev);
 		et_call_event(base, ev);
-		et_event_release(ev);
+		et_once_event_release(base, ev);
 	} else {
 		base->running = NULL;
 		et_unlock(base->lock);

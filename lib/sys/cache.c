@@ -109,11 +109,19 @@ tear_down(void)
 }
 #endif
 
+bool
+et_caches_allowed(void)
+{
+	if (et_hooks.caches_off)
+		return false;
+	et_once(&set_up_once, set_up);
+	return usable;
+}
+
 static void
 open_cache(struct et_cache *cache)
 {
-	et_once(&set_up_once, set_up);
-	bool opened = usable && et_exit_hook_arm(&thread_exit);
+	bool opened = et_caches_allowed() && et_exit_hook_arm(&thread_exit);
 	set_state(cache, opened ? ET_CACHE_SMALL : ET_CACHE_CLOSED);
 }
 

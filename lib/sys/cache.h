@@ -56,6 +56,9 @@ struct et_cache {
 /* How many threads' caches are OVERFLOWED. While none is, a loop need not look for its own. */
 ET_PRIVATE_EXPORT extern atomic_uint et_caches_overflowed;
 
+/* Whether freed blocks may be kept at all, here or elsewhere. */
+bool et_caches_allowed(void);
+
 /* These act on the calling thread's cache. */
 
 ET_PRIVATE_EXPORT void *et_cache_take_slowly(unsigned list, size_t size);
