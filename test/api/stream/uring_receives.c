@@ -5,8 +5,11 @@
 
 LINUX_ONLY(batched_receives, "io_uring")
 #ifdef EVENT__HAVE_LIBURING
+#include <linux/filter.h>
 #include <linux/io_uring.h>
+#include <linux/seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 enum { STREAMS = 70 };
@@ -215,6 +218,96 @@ TEST_OURS(reset_is_reported_once_its_stream_is_served)
 	}
 	ck_assert_int_eq(event_base_dispatch(base), 1);
 	ck_assert(errors == 3 && endings == 0);
+}
+
+static void
+spoil_second_socket(evutil_socket_t fd, short what, void *replaces)
+{
+	int ends[2];
+	if (*(bool *)replaces)
+		ck_assert(pipe(ends) == 0 && dup2(ends[0], fds[1]) == fds[1] &&
+		          dup2(ends[1], peers[1]) == peers[1] && close(ends[0]) == 0 &&
+		          close(ends[1]) == 0);
+	else
+		ck_assert_int_eq(recv(fds[1], (char[10]){ 0 }, 10, 0), 10);
+}
+
+/* Between the poll and the batch, the socket is emptied or gives way to a pipe. */
+TEST_OURS_EACH(receive_that_fails_in_a_batch_leaves_the_others_whole, 2)
+{
+	bool replaces = _i;
+	base = event_base_new();
+	ck_assert(open_streams(3, 10));
+	settle();
+	calls = 0;
+	for (int i = 0; i < 3; i++)
+		send_filler(peers[i], 10);
+	ck_assert_int_eq(
+		event_base_once(base, -1, EV_TIMEOUT, spoil_second_socket, &replaces, NULL), 0);
+	settle();
+	ck_assert(arrived == 50 && errors == 0 && endings == 0);
+	if (has_ring())
+		ck_assert_int_eq(unread_at_first_call, 0);
+}
+
+static const int submit_errors[] = { EINTR, EAGAIN, EBUSY, ENOMEM, EPERM };
+static int submit_error;
+
+/* liburing does not go through libc, so only the kernel can deal this fault. */
+static void
+refuse_submissions(void)
+{
+	struct sock_filter refuse[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_io_uring_enter, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | submit_error),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+	          &(struct sock_fprog){ COUNT(refuse), refuse }) < 0)
+		_exit(2);
+}
+
+/* True if a second round arrives whole, with no batch. */
+static bool
+receives_the_rest_plainly(void)
+{
+	calls = unread_at_first_call = 0;
+	for (int i = 0; i < 2; i++) {
+		send_filler(peers[i], 10);
+		shutdown(peers[i], SHUT_WR);
+	}
+	return event_base_dispatch(base) == 1 && unread_at_first_call == 1 && arrived == 40 &&
+	       endings == 2 && errors == 0;
+}
+
+static void
+receive_before_and_after_refusal(void)
+{
+	play(NULL);
+	refuse_submissions();
+	_exit(!receives_the_rest_plainly());
+}
+
+TEST_OURS_EACH(batch_that_the_kernel_refuses_is_received_plainly, COUNT(submit_errors))
+{
+	if (!has_ring())
+		skip_for_lack_of("io_uring");
+	submit_error = submit_errors[_i];
+	ck_assert_int_eq(status_of_child(receive_before_and_after_refusal), 0);
+}
+
+static void
+receive_in_child(void)
+{
+	_exit(event_reinit(base) < 0 || !receives_the_rest_plainly());
+}
+
+TEST_OURS(forked_child_receives_without_its_parents_ring)
+{
+	play(NULL);
+	ck_assert_int_eq(status_of_child(receive_in_child), 0);
 }
 
 static bool
