@@ -125,7 +125,8 @@ event_free_finalize(unsigned flags, struct event *ev, event_finalize_callback_fn
 }
 
 /* One thread often makes the once-events that another runs. Each would then be malloc's work on the
- * first thread and, with that one's cache full, free's on the other. So a shared base keeps some. */
+ * first thread and, with that one's cache full, free's on the other. So a shared base keeps some.
+ */
 
 void
 et_spares_open(struct event_base *base)

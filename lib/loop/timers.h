@@ -38,7 +38,8 @@ void et_timers_sort(struct et_timer *timers, int count);
 static inline int
 et_timers_parent(int position)
 {
-	return (int)((unsigned)(position - ET_TIMERS_ROOT - 1 + ET_TIMERS_ARITY) / ET_TIMERS_ARITY) +
+	return (int)((unsigned)(position - ET_TIMERS_ROOT - 1 + ET_TIMERS_ARITY) /
+	             ET_TIMERS_ARITY) +
 	       ET_TIMERS_ROOT - 1;
 }
 

@@ -457,6 +457,43 @@ TEST_OURS(child_can_free_a_base_that_another_thread_was_waking)
 }
 END_TEST
 
+enum { ONCE_CALLS = 600 };
+
+static int once_numbers[ONCE_CALLS], once_calls;
+
+static void
+check_once_call(evutil_socket_t fd, short what, void *number)
+{
+	ck_assert(fd == -1 && what == EV_TIMEOUT && number == &once_numbers[once_calls]);
+	ck_assert_int_eq(event_get_priority(event_base_get_running_event(base)),
+	                 event_base_get_npriorities(base) / 2);
+	once_calls++;
+}
+
+static void *
+hand_over_calls(void *unused)
+{
+	for (int i = 0; i < ONCE_CALLS; i++)
+		OK(event_base_once(base, -1, EV_TIMEOUT, check_once_call, &once_numbers[i], NULL));
+	return NULL;
+}
+
+TEST(calls_from_another_thread_owe_nothing_to_earlier_once_events)
+{
+	OK(event_base_once(base, readable_socket(NULL), EV_READ, tell, "io", LONG_TIME));
+	LOOP_GIVES(0, 1, "io");
+	for (int priorities = 1; priorities <= 5; priorities += 2) {
+		pthread_t thread;
+		OK(event_base_priority_init(base, priorities));
+		once_calls = 0;
+		OK(pthread_create(&thread, NULL, hand_over_calls, NULL));
+		OK(pthread_join(thread, NULL));
+		LOOP_GIVES(0, 1, "");
+		ck_assert_int_eq(once_calls, ONCE_CALLS);
+	}
+}
+END_TEST
+
 TEST_OURS(failed_once_leaves_the_base_unlocked)
 {
 	REFUSED(event_base_once(base, INT32_MAX, EV_READ, tell, "a", NULL));
