@@ -153,6 +153,23 @@ TEST(a_loop_that_keeps_little_sleeps_undisturbed)
 }
 END_TEST
 
+static void
+burst_again(evutil_socket_t fd, short what, void *unused)
+{
+	burst_of(16384);
+}
+
+TEST(a_loop_that_was_busy_for_a_second_leaves_under_a_mebibyte_as_it_returns)
+{
+	struct event *timer = event_new(base, -1, EV_PERSIST, burst_again, NULL);
+	event_add(timer, MS(100));
+	event_base_loopexit(base, MS(1050));
+	event_base_dispatch(base);
+	ck_assert_int_lt(bytes_kept(), MIB);
+	event_free(timer);
+}
+END_TEST
+
 TEST(freeing_the_base_frees_what_it_kept)
 {
 	struct event_base *own = event_base_new();
