@@ -58,13 +58,7 @@ AS_IF([test "$enable_debug_mode" = no],
 	[AC_DEFINE([DISABLE_DEBUG_MODE], [1], [Debug mode is left out.])])
 
 m4_include([lib/tls/libraries.m4])
-
-AC_ARG_WITH([liburing], [AS_HELP_STRING([--without-liburing], [leave out io_uring])], [],
-	[with_liburing=auto])
-AS_IF([test "$with_liburing" != no],
-	[PKG_CHECK_MODULES([LIBURING], [liburing],
-		[AC_DEFINE([HAVE_LIBURING], [1], [Writes can be batched through io_uring.])],
-		[AS_IF([test "$with_liburing" = yes], [AC_MSG_ERROR([liburing was not found])])])])
+m4_include([backends/liburing.m4])
 
 have_check=no
 AS_IF([test "$enable_libevent_regress" != no],

@@ -15,4 +15,4 @@ endif
 noinst_LTLIBRARIES += %D%/liburingsend.la
 %C%_liburingsend_la_SOURCES = %D%/uring.c %D%/uring.h
 %C%_liburingsend_la_CFLAGS = $(AM_CFLAGS) $(LIBURING_CFLAGS)
-%C%_liburingsend_la_LIBADD = $(LIBURING_LIBS)
+%C%_liburingsend_la_LIBADD = $(LIBURING_LINKING)
