@@ -38,8 +38,8 @@ const char *et_hosts_path(char path[ET_PATH_MAX]);
 
 enum { ET_MAX_RESOLVER_SETTINGS = 4096 };
 
-/* The name servers and search domains, in the words of a resolv.conf. False on a system that has
- * that file. */
-bool et_describe_name_servers(char settings[ET_MAX_RESOLVER_SETTINGS]);
+/* The name servers and search domains, in the words of a resolv.conf. 0 or -errno, which is
+ * -ENOTSUP on a system that has that file. */
+int et_describe_name_servers(char settings[ET_MAX_RESOLVER_SETTINGS]);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include <event2/util.h>
 
-#include "sys/alloc.h"
 #include "sys/name_service.h"
 
 int
@@ -18,12 +17,7 @@ evutil_getaddrinfo(const char *node, const char *service, const struct evutil_ad
 void
 evutil_freeaddrinfo(struct evutil_addrinfo *list)
 {
-	while (list != NULL && (list->ai_flags & ET_AI_OUR_BLOCK)) {
-		struct addrinfo *next = list->ai_next;
-		et_free(list->ai_canonname);
-		et_free(list);
-		list = next;
-	}
+	list = et_free_our_addrinfo(list);
 	if (list != NULL)
 		et_system_freeaddrinfo(list);
 }

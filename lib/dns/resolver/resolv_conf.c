@@ -10,6 +10,7 @@
 #include "dns/log.h"
 #include "dns/resolver/nameserver.h"
 #include "sys/alloc.h"
+#include "sys/error.h"
 #include "sys/name_service.h"
 #include "sys/text.h"
 #include "wire/resolv_conf.h"
@@ -55,7 +56,8 @@ add_nameserver(struct parse *parse, const char *word)
 	int result = et_dns_list_server(parse->dns, &address), err = et_socket_error();
 	parse->servers_listed += result == ET_DNS_ADDED || result == ET_DNS_ADD_DUPLICATE;
 	if (result == ET_DNS_ADD_NO_SOCKET && err != 0)
-		et_dns_log(ET_LOG_WARN, "No socket for the nameserver %s: %s", word, strerror(err));
+		et_dns_log(ET_LOG_WARN, "No socket for the nameserver %s: %s", word,
+		           et_error_text(err));
 	parse->ran_short |= result == ET_DNS_ADD_NO_MEMORY ||
 	                    (result == ET_DNS_ADD_NO_SOCKET && et_dns_is_shortage(err));
 	return true;
@@ -218,9 +220,13 @@ et_dns_configure_from_system(struct evdns_base *dns)
 	bool no_default = dns->flags & EVDNS_BASE_NAMESERVERS_NO_DEFAULT;
 	int flags = DNS_OPTIONS_ALL | (no_default ? DNS_OPTION_NAMESERVERS_NO_DEFAULT : 0);
 	char settings[ET_MAX_RESOLVER_SETTINGS];
-	int result = et_describe_name_servers(settings)
-	                     ? apply_settings(dns, flags, settings)
-	                     : evdns_base_resolv_conf_parse(dns, flags, "/etc/resolv.conf");
+	int err = et_describe_name_servers(settings);
+	if (err != 0 && err != -ENOTSUP) {
+		et_fail(err, "evdns: cannot list the system's name servers");
+		return false;
+	}
+	int result = err == 0 ? apply_settings(dns, flags, settings)
+	                      : evdns_base_resolv_conf_parse(dns, flags, "/etc/resolv.conf");
 	if (result == EVDNS_ERROR_FAILED_TO_OPEN_FILE ||
 	    result == EVDNS_ERROR_NO_NAMESERVERS_CONFIGURED)
 		return no_default || evdns_base_count_nameservers(dns) > 0;

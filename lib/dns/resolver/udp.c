@@ -7,6 +7,7 @@
 #include "dns/resolver/nameserver.h"
 #include "dns/resolver/retry.h"
 #include "sys/alloc.h"
+#include "sys/error.h"
 
 enum {
 	MAX_UNASKED = 64, /* Room for a network that duplicates a few. */
@@ -67,7 +68,7 @@ report_send_error(struct et_dns_nameserver *server)
 	if (et_likely(err == 0))
 		return;
 	if (err != ECONNREFUSED)
-		et_dns_server_failed(server, strerror(err));
+		et_dns_server_failed(server, et_error_text(err));
 	note_unreachable(server);
 }
 
@@ -248,7 +249,7 @@ et_dns_udp_client_open(struct et_dns_nameserver *server)
 	enum et_dns_added result = et_dns_open_socket(server, SOCK_DGRAM, &server->source, &fd);
 	if (result == ET_DNS_ADD_CANNOT_BIND)
 		et_dns_log(ET_LOG_WARN, "Cannot use the bind-to address: %s",
-		           strerror(et_socket_error()));
+		           et_error_text(et_socket_error()));
 	if (result != ET_DNS_ADDED)
 		return result;
 	server->udp.receive_buffer = server->dns->options.receive_buffer;

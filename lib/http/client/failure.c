@@ -41,7 +41,7 @@ et_client_connect_failure(int err)
 		return (struct et_client_failure){ EVENTAIL_HTTP_TIMEOUT, "while connecting" };
 	if (err == ENOMEM)
 		return (struct et_client_failure){ EVENTAIL_HTTP_NO_MEMORY, NULL };
-	return (struct et_client_failure){ EVENTAIL_HTTP_UNREACHABLE, strerror(err) };
+	return (struct et_client_failure){ EVENTAIL_HTTP_UNREACHABLE, et_error_text(err) };
 }
 
 struct et_client_failure
@@ -54,7 +54,8 @@ et_client_stream_failure(struct evhttp_connection *conn, int err)
 		return (struct et_client_failure){ EVENTAIL_HTTP_TLS_FAILED, tls.text };
 	if (err == ENOMEM)
 		return (struct et_client_failure){ EVENTAIL_HTTP_NO_MEMORY, NULL };
-	return (struct et_client_failure){ EVENTAIL_HTTP_HANG_UP, err != 0 ? strerror(err) : NULL };
+	return (struct et_client_failure){ EVENTAIL_HTTP_HANG_UP,
+		                           err != 0 ? et_error_text(err) : NULL };
 }
 
 enum eventail_http_failure

@@ -1,6 +1,7 @@
 /* Hosts, services and interfaces, as libc knows them. */
 #include "sys/name_service.h"
 
+#include <errno.h>
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <string.h>
@@ -87,8 +88,8 @@ et_hosts_path(char path[ET_PATH_MAX])
 	return "/etc/hosts";
 }
 
-bool
+int
 et_describe_name_servers(char settings[ET_MAX_RESOLVER_SETTINGS])
 {
-	return false;
+	return -ENOTSUP;
 }

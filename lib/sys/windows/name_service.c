@@ -6,14 +6,72 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "sys/alloc.h"
+#include "sys/addrinfo.h"
 #include "sys/error.h"
+#include "sys/windows/result.h"
 
+/* A node that is laid out as sys/addrinfo.h says, or NULL. */
+static struct addrinfo *
+copy_entry(const struct addrinfo *entry, int type, int protocol, const char *name)
+{
+	struct addrinfo *copy = et_malloc(sizeof *copy + entry->ai_addrlen);
+	char *name_copy = name != NULL ? et_strdup(name) : NULL;
+	if (copy == NULL || (name != NULL && name_copy == NULL)) {
+		et_free(copy);
+		et_free(name_copy);
+		return NULL;
+	}
+	*copy = (struct addrinfo){
+		.ai_flags = ET_AI_OUR_BLOCK,
+		.ai_family = entry->ai_family,
+		.ai_socktype = type,
+		.ai_protocol = protocol,
+		.ai_addrlen = entry->ai_addrlen,
+		.ai_canonname = name_copy,
+		.ai_addr = memcpy(copy + 1, entry->ai_addr, entry->ai_addrlen),
+	};
+	return copy;
+}
+
+/* Appends an entry for each of TCP and UDP that `entry` stands for, or else one just like it.
+ * Returns the list's new end, or NULL. */
+static struct addrinfo **
+append_completed(struct addrinfo **end, const struct addrinfo *entry)
+{
+	static const int kinds[][2] = { { SOCK_STREAM, IPPROTO_TCP }, { SOCK_DGRAM, IPPROTO_UDP } };
+	struct addrinfo **start = end;
+	for (size_t i = 0; i < ET_COUNT(kinds); i++) {
+		if ((entry->ai_socktype != 0 && entry->ai_socktype != kinds[i][0]) ||
+		    (entry->ai_protocol != 0 && entry->ai_protocol != kinds[i][1]))
+			continue;
+		*end = copy_entry(entry, kinds[i][0], kinds[i][1],
+		                  end == start ? entry->ai_canonname : NULL);
+		if (*end == NULL)
+			return NULL;
+		end = &(*end)->ai_next;
+	}
+	if (end != start)
+		return end;
+	*end = copy_entry(entry, entry->ai_socktype, entry->ai_protocol, entry->ai_canonname);
+	return *end != NULL ? &(*end)->ai_next : NULL;
+}
+
+/* Windows leaves at 0 a socket type or protocol that the hints left open. */
 int
 et_system_getaddrinfo(const char *node, const char *service, const struct addrinfo *hints,
                       struct addrinfo **list)
 {
-	return getaddrinfo(node, service, hints, list);
+	struct addrinfo *found, *copies = NULL, **end = &copies;
+	int result = getaddrinfo(node, service, hints, &found);
+	if (result != 0)
+		return result;
+	for (const struct addrinfo *each = found; each != NULL && end != NULL; each = each->ai_next)
+		end = append_completed(end, each);
+	freeaddrinfo(found);
+	if (end == NULL)
+		et_free_our_addrinfo(copies);
+	*list = end != NULL ? copies : NULL;
+	return end != NULL ? 0 : EAI_MEMORY;
 }
 
 void
@@ -70,29 +128,34 @@ et_interface_index(const char *name, size_t len)
 	return len < sizeof copy ? if_nametoindex(memcpy(copy, name, len)) : 0;
 }
 
-/* For et_free, or NULL. The list may grow between the asking of its size and the fetching. */
-static IP_ADAPTER_ADDRESSES *
-list_adapters(void)
+/* 0 or -errno. `*list` is for et_free, and NULL after a failure or if there is no adapter. It may
+ * grow between the asking of its size and the fetching. */
+static int
+list_adapters(IP_ADAPTER_ADDRESSES **list)
 {
 	ULONG size = 16384, result = ERROR_BUFFER_OVERFLOW;
 	while (result == ERROR_BUFFER_OVERFLOW) {
-		IP_ADAPTER_ADDRESSES *list = et_malloc(size);
-		if (list == NULL)
-			return NULL;
+		*list = et_malloc(size);
+		if (*list == NULL)
+			return -ENOMEM;
 		result = GetAdaptersAddresses(AF_UNSPEC,
 		                              GAA_FLAG_SKIP_ANYCAST | GAA_FLAG_SKIP_MULTICAST, NULL,
-		                              list, &size);
+		                              *list, &size);
 		if (result == NO_ERROR)
-			return list;
-		et_free(list);
+			return 0;
+		et_free(*list);
 	}
-	return NULL;
+	*list = NULL;
+	SetLastError(result);
+	return result == ERROR_NO_DATA ? 0 : et_system_failure();
 }
 
 void
 et_visit_local_addresses(void (*visit)(const struct sockaddr *address, void *arg), void *arg)
 {
-	IP_ADAPTER_ADDRESSES *list = list_adapters();
+	IP_ADAPTER_ADDRESSES *list;
+	if (list_adapters(&list) != 0)
+		return;
 	for (const IP_ADAPTER_ADDRESSES *adapter = list; adapter != NULL; adapter = adapter->Next) {
 		for (const IP_ADAPTER_UNICAST_ADDRESS *each = adapter->FirstUnicastAddress;
 		     each != NULL; each = each->Next)
@@ -137,11 +200,14 @@ describe_adapter(const IP_ADAPTER_ADDRESSES *adapter, char *settings, size_t roo
 		snprintf(search + used, search_room - used, " %s", word);
 }
 
-bool
+int
 et_describe_name_servers(char settings[ET_MAX_RESOLVER_SETTINGS])
 {
 	char search[1024] = "";
-	IP_ADAPTER_ADDRESSES *list = list_adapters();
+	IP_ADAPTER_ADDRESSES *list;
+	int err = list_adapters(&list);
+	if (err != 0)
+		return err;
 	settings[0] = '\0';
 	for (const IP_ADAPTER_ADDRESSES *adapter = list; adapter != NULL; adapter = adapter->Next) {
 		if (adapter->OperStatus == IfOperStatusUp)
@@ -153,5 +219,5 @@ et_describe_name_servers(char settings[ET_MAX_RESOLVER_SETTINGS])
 	size_t used = strlen(settings);
 	if (search[0] != '\0')
 		snprintf(settings + used, ET_MAX_RESOLVER_SETTINGS - used, "search%s", search);
-	return true;
+	return 0;
 }
