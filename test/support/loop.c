@@ -79,7 +79,7 @@ run_once_within(int64_t ms)
 bool
 must_wait(bool done, int64_t give_up_at, const char *condition)
 {
-	int64_t grace_ms = under_valgrind() ? 180000 : 0;
+	int64_t grace_ms = under_valgrind() ? 180000 : ON_WINDOWS ? 30000 : 0;
 	if (!done && clock_ms() >= give_up_at + grace_ms)
 		ck_abort_msg("never came true: %s", condition);
 	return !done;

@@ -34,18 +34,31 @@ tcp_pair(int fds[2])
 	close(listener);
 }
 
-int
-loopback_socket(int type, struct sockaddr_in *address)
+static int
+bound_socket(int type, struct sockaddr_in *address)
 {
 	socklen_t len = sizeof *address;
 	*address = (struct sockaddr_in){ .sin_family = AF_INET,
-		                         .sin_addr = { htonl(INADDR_LOOPBACK) } };
+		                         .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
 	int fd = socket(AF_INET, type | SOCK_NONBLOCK, 0);
 	ck_assert_int_eq(bind(fd, (struct sockaddr *)address, len), 0);
 	ck_assert_int_eq(getsockname(fd, (struct sockaddr *)address, &len), 0);
+	return fd;
+}
+
+int
+loopback_socket(int type, struct sockaddr_in *address)
+{
+	int fd = bound_socket(type, address);
 	if (type == SOCK_STREAM)
 		ck_assert_int_eq(listen(fd, SOMAXCONN), 0);
 	return fd;
+}
+
+int
+refusing_socket(struct sockaddr_in *address)
+{
+	return bound_socket(SOCK_STREAM, address);
 }
 
 void
@@ -94,13 +107,27 @@ send_text(int fd, const char *text)
 	ck_assert_int_eq(write(fd, text, strlen(text)), strlen(text));
 }
 
+static const char filler[4096];
+
+static size_t
+fill_with_pieces(int fd, size_t len)
+{
+	size_t total = 0;
+	for (ssize_t sent; (sent = write(fd, filler, len)) > 0;)
+		total += sent;
+	ck_assert_int_eq(errno, EAGAIN);
+	return total;
+}
+
 size_t
 fill_socket(int fd)
 {
-	static const char filler[4096];
-	size_t total = 0;
-	for (ssize_t sent; (sent = write(fd, filler, sizeof filler)) > 0;)
-		total += sent;
-	ck_assert_int_eq(errno, EAGAIN);
+	size_t total = fill_with_pieces(fd, sizeof filler);
+	/* There a pair is TCP, which gets more room when a delayed acknowledgement comes. */
+	for (size_t before = 0; ON_WINDOWS && total > before;) {
+		before = total;
+		usleep(250000);
+		total += fill_with_pieces(fd, sizeof filler) + fill_with_pieces(fd, 1);
+	}
 	return total;
 }

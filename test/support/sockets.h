@@ -13,6 +13,22 @@ int socket_errno(void);
 #define socket_errno() errno
 #endif
 
+#ifdef _WIN32
+/* What EVUTIL_SOCKET_ERROR() gives for an errno value. */
+#define SOCKET_CODE(name) WSA##name
+/* From now on a read of the library's fails after a reset. Wine would show the end of the stream.
+ */
+void expect_resets(void);
+/* Closes one end of a socket_pair so that the next write at the other fails, with HUNG_UP. */
+void hang_up(int fd);
+#define HUNG_UP ECONNRESET
+#else
+#define SOCKET_CODE(name) name
+#define expect_resets() (void)0
+#define hang_up(fd) close(fd)
+#define HUNG_UP EPIPE
+#endif
+
 void socket_pair(int fds[2]);
 void tcp_pair(int fds[2]);
 
@@ -24,6 +40,9 @@ void need_more_loopback_addresses(void);
 
 /* Skips the test unless a stream socket can connect again after a failure. */
 void need_a_second_connect(void);
+
+/* The same for a stream socket that refuses connections. */
+int refusing_socket(struct sockaddr_in *address);
 
 /* Keeps the port of `address` taken on 127.0.0.2, so that a connection there is refused. */
 int refuse_on_second_address(struct sockaddr_in address);

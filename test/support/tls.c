@@ -137,6 +137,7 @@ warm_up_valgrind(void)
 }
 
 static char pem_path[64];
+static FILE *pem_file;
 
 #ifdef __linux__
 /* It has no name, so that none is left if the test fails. */
@@ -152,6 +153,8 @@ open_pem_file(void)
 static void
 remove_pem_file(void)
 {
+	if (pem_file != NULL)
+		fclose(pem_file); /* Windows removes no open file. */
 	remove(pem_path);
 }
 
@@ -167,12 +170,13 @@ open_pem_file(void)
 const char *
 tls_pem_path(void)
 {
-	static FILE *file;
-	if (file != NULL)
+	if (pem_file != NULL)
 		return pem_path;
 	need_certificate();
-	file = open_pem_file();
-	require(file != NULL && PEM_write_X509(file, certificate) &&
-	        PEM_write_PrivateKey(file, key, NULL, NULL, 0, NULL, NULL) && fflush(file) == 0);
+	pem_file = open_pem_file();
+	/* On Windows, OpenSSL may have another C runtime, and cannot take our FILE. */
+	BIO *out = BIO_new_file(pem_path, "wb");
+	require(pem_file != NULL && out != NULL && PEM_write_bio_X509(out, certificate) &&
+	        PEM_write_bio_PrivateKey(out, key, NULL, NULL, 0, NULL, NULL) && BIO_free(out));
 	return pem_path;
 }

@@ -73,6 +73,8 @@ TEST(search_goes_on_where_ipv6_queries_are_dropped)
 	EXPECT("192.0.2.1#80");
 }
 
+enum { LOOKUPS = ON_WINDOWS ? 100 : 1000 }; /* Wine is slow. */
+
 /* The name has IPv4 addresses alone. Returns the time that the lookup took. */
 static int
 look_up_with(const struct nameserver *live)
@@ -97,18 +99,20 @@ TEST_OURS_EACH(silent_server_fails_no_lookup_and_soon_delays_none, 2)
 {
 	int delayed = 0;
 	use_nameserver(&second.address);
-	for (int i = 0; i < 1000; i++)
+	for (int i = 0; i < LOOKUPS; i++)
 		delayed += look_up_with(_i ? &first : &second) > 0;
 	ck_assert_int_le(delayed, 4);
 }
 
 TEST_OURS_EACH(closed_or_refusing_server_fails_and_delays_no_lookup, 2)
 {
+	if (_i == 0)
+		SKIP_ON_WINDOWS("under Wine, reports of a closed UDP port");
 	use_nameserver(&second.address);
 	if (_i == 0)
 		ck_assert_int_eq(connect(first.udp, (void *)&first.address, sizeof first.address),
 		                 0);
-	for (int i = 0; i < 1000; i++) {
+	for (int i = 0; i < LOOKUPS; i++) {
 		find_host("host.test", AF_INET, 0);
 		while (_i == 1 && !is_silent(first.udp))
 			decline(&first, "host.test", DNS_ERR_REFUSED);

@@ -35,9 +35,9 @@ TEST_FIXTURE(set_up, tear_down)
 static int
 count_datagrams(int fd)
 {
-	char byte;
+	struct packet packet;
 	int count = 0;
-	while (recv(fd, &byte, 1, 0) > 0)
+	while (recv(fd, packet.bytes, sizeof packet.bytes, 0) > 0)
 		count++;
 	return count;
 }
@@ -123,6 +123,7 @@ serve_in_child(void)
 
 TEST_EACH(each_reply_arrives_once_however_a_callback_ends_the_serving, ENDINGS)
 {
+	SKIP_ON_WINDOWS("fork");
 	ending = _i;
 	send_queries(BURST);
 	int status = status_of_child(serve_in_child);

@@ -28,6 +28,7 @@ restart(struct nameserver *server)
 /* With several lookups, the report of one refusal fails the sending of the next query. */
 TEST_OURS_EACH(next_server_is_asked_at_once_and_at_no_cost_in_attempts, 6)
 {
+	SKIP_ON_WINDOWS("under Wine, reports of a closed UDP port");
 	set_option("attempts", "1");
 	refuse(&first);
 	for (int i = 0; i <= _i; i++)

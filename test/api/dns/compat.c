@@ -32,7 +32,7 @@ add_first(void)
 
 TEST(shared_resolver_is_made_on_demand_and_looks_up_each_type)
 {
-	struct in_addr v4 = { inet_addr("192.0.2.1") };
+	struct in_addr v4 = { .s_addr = inet_addr("192.0.2.1") };
 	ck_assert_ptr_null(evdns_get_global_base());
 	add_first();
 	ck_assert_int_eq(evdns_resolve_ipv4("a.test", 0, note_records, NULL), 0);

@@ -1,13 +1,36 @@
 /* What EVUTIL_AI_ADDRCONFIG makes of the machine's addresses, which the test supplies. */
 #include "fixture.h"
 
+#ifdef _WIN32
+#include <iptypes.h>
+
+#include "support/windows/imports.h"
+#else
 #include <ifaddrs.h>
+#endif
 
 TEST_FIXTURE(resolver_set_up, resolver_tear_down)
 
 static struct sockaddr_in v4 = { .sin_family = AF_INET };
 static struct sockaddr_in6 v6 = { .sin6_family = AF_INET6 };
 
+#ifdef _WIN32
+static ULONG WINAPI
+list_adapters(ULONG family, ULONG flags, void *unused, IP_ADAPTER_ADDRESSES *adapters, ULONG *size)
+{
+	static IP_ADAPTER_UNICAST_ADDRESS last = { .Address = { (void *)&v6, sizeof v6 } };
+	static IP_ADAPTER_UNICAST_ADDRESS list = { .Address = { (void *)&v4, sizeof v4 },
+		                                   .Next = &last };
+	*adapters = (IP_ADAPTER_ADDRESSES){ .FirstUnicastAddress = &list };
+	return NO_ERROR;
+}
+
+__attribute__((constructor)) static void
+replace_adapters(void)
+{
+	replace_import("GetAdaptersAddresses", list_adapters);
+}
+#else
 int
 getifaddrs(struct ifaddrs **ifap)
 {
@@ -21,6 +44,7 @@ void
 freeifaddrs(struct ifaddrs *ifa)
 {
 }
+#endif
 
 static const char *const machines[][3] = {
 	{ "10.0.0.1", "2001:db8::1", "127.0.0.1#80 ::1#80" },

@@ -14,7 +14,8 @@ TEST(each_outcome_has_its_name)
 	resolver_set_up();
 	ck_assert_int_eq(parse(file_of("nameserver 127.0.0.1\n")), EVDNS_ERROR_NONE);
 	ck_assert_int_eq(parse("/nonexistent/resolv.conf"), EVDNS_ERROR_FAILED_TO_OPEN_FILE);
-	ck_assert_int_eq(parse("/"), EVDNS_ERROR_FAILED_TO_STAT_FILE);
+	ck_assert_int_eq(parse("/"), ON_WINDOWS ? EVDNS_ERROR_FAILED_TO_OPEN_FILE
+	                                        : EVDNS_ERROR_FAILED_TO_STAT_FILE);
 	evdns_base_clear_nameservers_and_suspend(dns);
 	ck_assert_int_eq(parse(file_of("\n")), EVDNS_ERROR_NO_NAMESERVERS_CONFIGURED);
 	resolver_tear_down();

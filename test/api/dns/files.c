@@ -11,6 +11,7 @@
 
 static const char *etc_resolv_conf, *etc_hosts;
 
+#ifndef _WIN32
 static int
 open_stand_in(const char *path, int flags, va_list rest)
 {
@@ -35,6 +36,7 @@ REPLACE(open)
 /* With large files on a 32-bit system, open already stands for open64. */
 #if defined(__GLIBC__) && !defined(__USE_FILE_OFFSET64)
 REPLACE(open64)
+#endif
 #endif
 
 static void
@@ -77,6 +79,7 @@ parse(int flags, const char *text)
 static void
 remake(int flags, const char *path)
 {
+	SKIP_ON_WINDOWS("/etc/resolv.conf");
 	evdns_base_free(dns, 0);
 	etc_resolv_conf = path;
 	dns = evdns_base_new(base, flags);
@@ -191,12 +194,14 @@ TEST_EACH(missing_file_gives_the_local_server, 2)
 
 TEST(unreadable_file_gives_no_server)
 {
+	SKIP_ON_WINDOWS("a file that opens and cannot be read");
 	ck_assert_int_eq(evdns_base_resolv_conf_parse(dns, DNS_OPTION_NAMESERVERS, "/"), 2);
 	ck_assert_str_eq(servers(), "");
 }
 
 TEST_OURS(endless_file_is_refused)
 {
+	SKIP_ON_WINDOWS("/dev/zero");
 	ck_assert_int_eq(evdns_base_resolv_conf_parse(dns, DNS_OPTION_NAMESERVERS, "/dev/zero"),
 	                 EVDNS_ERROR_FILE_TOO_LARGE);
 	ck_assert_ptr_nonnull(strstr(logged(), "larger than the limit"));

@@ -8,6 +8,7 @@ check_PROGRAMS += %D%/check
 %C%_check_SOURCES += %D%/happy_eyeballs.c %D%/records.c %D%/reloading.c
 %C%_check_SOURCES += %D%/own_address.c %D%/source_ports.c
 %C%_check_SOURCES += %D%/faults.c %D%/rare_cases.c %D%/reentry.c
+%C%_check_SOURCES += %D%/adapters.c
 if THREADS
 %C%_check_SOURCES += %D%/lock_balance.c
 endif

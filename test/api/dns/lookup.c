@@ -33,7 +33,7 @@ TEST(ipv6_addresses_are_looked_up)
 
 TEST(names_of_addresses_are_looked_up_without_searching)
 {
-	struct in_addr v4 = { inet_addr("192.0.2.10") };
+	struct in_addr v4 = { .s_addr = inet_addr("192.0.2.10") };
 	struct in6_addr v6;
 	inet_pton(AF_INET6, "2001:db8::1f", &v6);
 	evdns_base_search_add(dns, "corp.test");

@@ -58,6 +58,7 @@ TEST(address_is_read_back_only_if_it_fits)
 
 TEST_OURS(socket_options_reach_servers_added_later)
 {
+	SKIP_ON_WINDOWS("under Wine, a source address that outlasts a connect");
 	struct sockaddr_in bound;
 	int size;
 	need_more_loopback_addresses();

@@ -39,6 +39,7 @@ ask_at(int client, struct sockaddr_in *server, uint32_t host)
 /* Queries come together, and then singly for long enough to be read singly. */
 TEST_OURS_EACH(reply_comes_from_the_address_that_was_asked, 2)
 {
+	SKIP_ON_WINDOWS("under Wine, a choice of source address for a datagram");
 	struct sockaddr_in server = { .sin_family = AF_INET }, own;
 	need_more_loopback_addresses();
 	int fd = socket_on_every_address(_i ? AF_INET6 : AF_INET, &server.sin_port);

@@ -3,6 +3,8 @@
 
 #include "support/process.h"
 
+SKIP_FILE_ON_WINDOWS("the Linux program that is the peer");
+
 static struct process peer;
 static int results;
 
@@ -84,7 +86,7 @@ static void
 expect_small_answers(void)
 {
 	struct evutil_addrinfo hints = { EVUTIL_AI_CANONNAME, .ai_socktype = SOCK_STREAM };
-	struct in_addr address = { inet_addr("192.0.2.1") };
+	struct in_addr address = { .s_addr = inet_addr("192.0.2.1") };
 	ck_assert_str_eq(addresses_of("host.zone.test", 0), "192.0.2.1/60");
 	ck_assert_str_eq(addresses_of("www.zone.test", 0), "192.0.2.1/30");
 	ck_assert_str_eq(addresses_of("none.zone.test", 0), "error-3/25");

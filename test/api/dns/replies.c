@@ -230,7 +230,7 @@ TEST(address_beside_an_alias_of_the_same_name_is_taken)
 
 TEST(name_of_an_address_may_be_behind_an_alias)
 {
-	struct in_addr address = { inet_addr("192.0.2.1") };
+	struct in_addr address = { .s_addr = inet_addr("192.0.2.1") };
 	evdns_base_resolve_reverse(dns, &address, 0, note_records, NULL);
 	query = take_query(&first, "1.2.0.192.in-addr.arpa");
 	reply = reply_to(&query, 0);
@@ -243,7 +243,7 @@ TEST(name_of_an_address_may_be_behind_an_alias)
 /* Whoever owns an address chooses its name, and must not be able to make a server seem down. */
 TEST_OURS_EACH(name_of_an_address_that_a_string_cannot_spell_is_passed_over, 4)
 {
-	struct in_addr address = { inet_addr("192.0.2.1") };
+	struct in_addr address = { .s_addr = inet_addr("192.0.2.1") };
 	bool has_another = _i >= 2;
 	evdns_base_resolve_reverse(dns, &address, 0, note_records, NULL);
 	query = take_query(&first, "1.2.0.192.in-addr.arpa");

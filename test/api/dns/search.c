@@ -136,12 +136,29 @@ TEST_OURS_EACH(ndots_survives_a_later_line, 2)
 	ck_assert_str_eq(names_tried("h.y", 0), "h.y.x.test h.y error-3/0");
 }
 
+#ifdef _WIN32
+#include "support/windows/imports.h"
+
+static BOOL WINAPI
+name_computer(COMPUTER_NAME_FORMAT format, char *name, DWORD *len)
+{
+	*len = snprintf(name, *len, "box.home.test");
+	return format == ComputerNameDnsFullyQualified;
+}
+
+__attribute__((constructor)) static void
+replace_computer_name(void)
+{
+	replace_import("GetComputerNameExA", name_computer);
+}
+#else
 int
 gethostname(char *name, size_t len)
 {
 	snprintf(name, len, "box.home.test");
 	return 0;
 }
+#endif
 
 TEST_OURS(domain_of_the_host_is_the_default_and_ndots_survives_it)
 {

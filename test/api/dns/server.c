@@ -137,7 +137,7 @@ TEST(question_is_echoed_as_the_program_left_it)
 
 TEST(pointer_record_takes_an_address_or_a_name_but_not_both)
 {
-	struct in_addr address = { inet_addr("192.0.2.1") };
+	struct in_addr address = { .s_addr = inet_addr("192.0.2.1") };
 	const char *name = "1.2.0.192.in-addr.arpa";
 	struct packet query = ask(name), expected = reply_to(&query, 0);
 	ck_assert_int_eq(evdns_server_request_add_ptr_reply(request, &address, name, "h", 1), -1);
@@ -348,6 +348,7 @@ count_poll(void)
 
 TEST_OURS(socket_that_is_always_ready_but_empty_costs_little_and_still_serves)
 {
+	SKIP_ON_WINDOWS("a datagram socket that is always ready but empty");
 	shutdown(server_fd, SHUT_RD);
 	before_each_poll = count_poll;
 	run_for_ms(2000);

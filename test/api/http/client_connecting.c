@@ -174,13 +174,13 @@ END_TEST
 static void
 note_errno(enum evhttp_request_error error, void *unused)
 {
-	note("%s", errno == ECONNRESET ? "reset" : strerror(errno));
+	note("%s", socket_errno() == ECONNRESET ? "reset" : strerror(socket_errno()));
 }
 
 static void
 spoil_errno(struct evhttp_connection *evcon, void *unused)
 {
-	errno = EINVAL;
+	EVUTIL_SET_SOCKET_ERROR(SOCKET_CODE(EINVAL));
 }
 
 TEST(the_cause_of_a_failure_is_in_errno)

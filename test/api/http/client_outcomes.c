@@ -42,6 +42,8 @@ ask_why(void)
 
 TEST_OURS_EACH(a_socket_that_the_server_has_closed_gets_no_request, 2)
 {
+	if (_i)
+		SKIP_ON_WINDOWS("under Wine, news of a close behind unread data");
 	get();
 	int fd = answer(OK);
 	EXPECT_STORY("done:200:ok");
@@ -156,7 +158,8 @@ TEST_OURS(each_failure_on_a_connected_socket_has_its_kind_and_success_clears_it)
 	EXPECT_FAILURE(EVENTAIL_HTTP_HANG_UP, "hung up");
 	ask_why();
 	reset(answer(""));
-	EXPECT_FAILURE(EVENTAIL_HTTP_HANG_UP, strerror(ECONNRESET));
+	EXPECT_FAILURE(EVENTAIL_HTTP_HANG_UP,
+	               evutil_socket_error_to_string(SOCKET_CODE(ECONNRESET)));
 	ask_why();
 	answer("?\r\n");
 	EXPECT_FAILURE(EVENTAIL_HTTP_BAD_RESPONSE, "malformed");
@@ -191,7 +194,9 @@ TEST_OURS(each_failure_to_connect_has_its_kind)
 	use_connection(
 		evhttp_connection_base_bufferevent_unix_new(base, NULL, "/nonexistent/socket"));
 	ask_why();
-	EXPECT_FAILURE(EVENTAIL_HTTP_UNREACHABLE, strerror(ENOENT));
+	EXPECT_FAILURE(EVENTAIL_HTTP_UNREACHABLE,
+	               ON_WINDOWS ? evutil_socket_error_to_string(SOCKET_CODE(EAFNOSUPPORT))
+	                          : strerror(ENOENT));
 
 	use_connection(evhttp_connection_base_new(base, NULL, "::1", 1));
 	evhttp_connection_set_family(conn, AF_INET);

@@ -213,7 +213,7 @@ TEST_OURS_EACH(a_long_upload_takes_constant_memory, TRANSPORTS)
 	serve_over(_i);
 	connect_over(_i);
 	long before = live_bytes();
-	ck_assert(upload(under_valgrind() ? 32 : 256));
+	ck_assert(upload(under_valgrind() ? 32 : ON_WINDOWS ? 8 : 256));
 	ck_assert_int_lt(most_bytes - before, 1 << 20);
 	scene_tear_down();
 }

@@ -42,7 +42,7 @@ TEST_OURS(extension_methods_start_above_the_last_built_in_one)
 static int
 option_of(int fd, int level, int name)
 {
-	int value = -1;
+	int value = 0; /* Windows sets only its first byte. */
 	ck_assert_int_eq(getsockopt(fd, level, name, &value, &(socklen_t){ sizeof value }), 0);
 	return value;
 }
@@ -50,9 +50,11 @@ option_of(int fd, int level, int name)
 TEST(a_listener_keeps_alive_at_the_times_of_the_system)
 {
 	int fd = evhttp_bound_socket_get_fd(evhttp_bind_socket_with_handle(http, "127.0.0.1", 0));
-	int plain = socket(AF_INET, SOCK_STREAM, 0);
 	ck_assert_int_eq(option_of(fd, SOL_SOCKET, SO_KEEPALIVE), 1);
+#ifdef TCP_KEEPIDLE
+	int plain = socket(AF_INET, SOCK_STREAM, 0);
 	ck_assert_int_eq(option_of(fd, IPPROTO_TCP, TCP_KEEPIDLE),
 	                 option_of(plain, IPPROTO_TCP, TCP_KEEPIDLE));
 	close(plain);
+#endif
 }

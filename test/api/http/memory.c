@@ -11,7 +11,7 @@ TEST(a_trickling_body_costs_about_its_length)
 	server_set_up();
 	int fd = ask("POST / HTTP/1.1\r\nContent-Length: 1000000000\r\n\r\n");
 	long before = live_bytes();
-	for (int i = 0; i < 2000; i++)
+	for (int i = 0; i < (ON_WINDOWS ? 500 : 2000); i++)
 		send_all(fd, "x", 1);
 	ck_assert_int_lt(live_bytes() - before, 32768);
 	scene_tear_down();

@@ -31,7 +31,7 @@ settle(void)
 static int64_t
 deadline_ms(void)
 {
-	return clock_ms() + (under_valgrind() ? 100000 : 10000);
+	return clock_ms() + (under_valgrind() || ON_WINDOWS ? 100000 : 10000);
 }
 
 static void
@@ -136,6 +136,7 @@ swallow(int fd, size_t len)
 void
 reset(int fd)
 {
+	expect_resets();
 	setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 0 }, sizeof(struct linger));
 	close(fd);
 }

@@ -33,10 +33,12 @@ TEST(the_date_is_now)
 {
 	ask_and_hold(GET);
 	reply_ok(held);
-	struct tm parts = { 0 };
-	ck_assert_ptr_nonnull(strptime(evhttp_find_header(held->output_headers, "Date"),
-	                               "%a, %d %b %Y %H:%M:%S GMT", &parts));
-	ck_assert_int_le(llabs(timegm(&parts) - time(NULL)), 30);
+	const char *date = evhttp_find_header(held->output_headers, "Date");
+	char text[40] = "";
+	for (time_t now = time(NULL), at = now - 30; at <= now + 30 && strcmp(text, date) != 0;
+	     at++)
+		strftime(text, sizeof text, "%a, %d %b %Y %H:%M:%S GMT", gmtime(&at));
+	ck_assert_str_eq(date, text);
 }
 END_TEST
 

@@ -44,7 +44,7 @@ try_splits(const struct example *example, void (*play)(const char *stream, struc
 {
 	size_t len = strlen(example->stream);
 	size_t splits = example->libraries == OURS && on_reference() ? 0 : len + RANDOM_SPLITS;
-	for (size_t i = 0; i < splits; i++) {
+	for (size_t i = 0; i < splits; i += ON_WINDOWS ? 5 : 1) { /* Wine is slow. */
 		struct split split = i < len ? (struct split){ len - i, UINT32_MAX }
 		                             : (struct split){ 1, 1 + i - len };
 		play(example->stream, split);

@@ -13,6 +13,8 @@
 #include "support/process.h"
 #include "support/sockets.h"
 
+SKIP_FILE_ON_WINDOWS("fork");
+
 EVRPC_HEADER(Bounce, record, record)
 EVRPC_GENERATE(Bounce, record, record)
 

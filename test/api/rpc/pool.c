@@ -177,8 +177,7 @@ TEST_OURS(error_status_is_a_failure_even_if_the_body_decodes)
 TEST_OURS(refused_connection_is_a_failure_even_if_all_fields_are_optional)
 {
 	struct sockaddr_in deaf;
-	int fd = loopback_socket(SOCK_STREAM, &deaf);
-	shutdown(fd, SHUT_RDWR);
+	int fd = refusing_socket(&deaf);
 	drop_connection();
 	evrpc_pool_add_connection(
 		pool, evhttp_connection_base_new(base, NULL, "127.0.0.1", ntohs(deaf.sin_port)));

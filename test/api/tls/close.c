@@ -61,6 +61,7 @@ END_TEST
 
 TEST_OURS_EACH(a_peer_that_leaves_before_it_has_everything_ends_it, FORMS)
 {
+	SKIP_ON_WINDOWS("Unix sockets");
 	establish(_i);
 	write_filler(bev, 1000000);
 	start_closing(EVENTAIL_CLOSE_BOTH, NULL);

@@ -131,6 +131,7 @@ TEST_EACH(a_reset_is_an_error_unless_dirty_shutdown_is_allowed, 2)
 	allow_dirty_shutdown(bev, _i);
 	write_text(bev, "never read");
 	settle();
+	expect_resets();
 	close(peer);
 	assert_next(_i ? "READING|EOF" : "READING|ERROR");
 	assert_error_codes(RESET);
@@ -148,7 +149,7 @@ TEST_EACH(writing_to_a_peer_that_has_left_is_an_error, FORMS)
 {
 	establish(_i);
 	bufferevent_disable(bev, EV_READ);
-	close(peer);
+	hang_up(peer);
 	write_text(bev, "anyone?");
 	assert_next("WRITING|ERROR");
 }
@@ -158,7 +159,7 @@ TEST(a_socket_reports_that_without_waiting_for_a_timer)
 {
 	establish(0);
 	bufferevent_disable(bev, EV_READ);
-	close(peer);
+	hang_up(peer);
 	write_text(bev, "anyone?");
 	struct event *timer = evtimer_new(base, note_timer, NULL);
 	evtimer_add(timer, MS(0));
@@ -172,7 +173,7 @@ TEST(after_close_notify_that_is_eof)
 	establish(0);
 	SSL_shutdown(far);
 	assert_next("READING|EOF");
-	close(peer);
+	hang_up(peer);
 	write_text(bev, "anyone?");
 	assert_next("WRITING|EOF");
 }

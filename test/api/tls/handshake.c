@@ -50,7 +50,7 @@ TEST_EACH(a_verify_callback_may_free_the_bufferevent, FORMS)
 	signal(SIGPIPE, SIG_IGN);
 	open_link(_i | CLIENT | OLD);
 	near_call_while_verifying(free_bev);
-	ck_assert(!shake_hands());
+	ck_assert(!shake_hands() || ON_WINDOWS); /* Over TCP the peer's last write succeeds. */
 	ck_assert_ptr_null(bev);
 	assert_story("");
 }
@@ -98,7 +98,7 @@ start_connecting(struct sockaddr_in *address)
 TEST_OURS_EACH(a_refused_connect_is_an_error_even_if_dirty_shutdown_is_allowed, FORMS)
 {
 	struct sockaddr_in address;
-	stop_listening(loopback_socket(SOCK_STREAM, &address));
+	refusing_socket(&address);
 	open_near(-1, _i | CLIENT);
 	allow_dirty_shutdown(bev, 1);
 	ck_assert_int_eq(bufferevent_socket_connect(bev, (void *)&address, sizeof address), 0);
@@ -167,9 +167,9 @@ END_TEST
 TEST(a_peer_that_leaves_before_the_hello_is_an_error)
 {
 	open_link(CLIENT);
-	close(peer);
+	hang_up(peer);
 	assert_next("READING|ERROR");
-	ck_assert_int_eq(event_errno, EPIPE);
+	ck_assert_int_eq(event_errno, HUNG_UP);
 }
 END_TEST
 

@@ -130,8 +130,8 @@ far_text(void)
 	return text;
 }
 
-size_t
-far_read_all(void)
+static size_t
+far_read_what_flows(void)
 {
 	static char sink[1 << 14];
 	size_t total = 0, before;
@@ -141,6 +141,19 @@ far_read_all(void)
 		for (int got; (got = SSL_read(far, sink, sizeof sink)) > 0;)
 			total += got;
 	} while (total > before);
+	return total;
+}
+
+size_t
+far_read_all(void)
+{
+	size_t total = far_read_what_flows();
+	/* There the link is TCP, and output may be waiting for a delayed acknowledgement. */
+	for (size_t more = 1; ON_WINDOWS && more > 0 && bev != NULL && output_length(bev) > 0;
+	     total += more) {
+		usleep(250000);
+		more = far_read_what_flows();
+	}
 	return total;
 }
 

@@ -195,6 +195,7 @@ END_TEST
 
 TEST_OURS(its_close_notify_follows_the_records_that_wait)
 {
+	SKIP_ON_WINDOWS("a way to ask whether a socket blocks");
 	establish(0);
 	fill_socket(bufferevent_getfd(bev));
 	write_text(bev, "first");

@@ -194,6 +194,7 @@ sigpipe_is_blocked(void)
 
 TEST_OURS_EACH(a_peer_that_has_left_raises_no_signal, 3)
 {
+	SKIP_ON_WINDOWS("Unix signals");
 	establish(0);
 	ck_assert((_i == 1 ? SSL_set_wfd : SSL_set_fd)(near, bufferevent_getfd(bev)));
 	bufferevent_disable(bev, EV_READ);
@@ -241,6 +242,7 @@ END_TEST
 static void
 block_a_record(int traits)
 {
+	SKIP_ON_WINDOWS("a way to ask whether a socket blocks");
 	establish(traits);
 	take_over_io();
 	fill_socket(bufferevent_getfd(bev));

@@ -107,6 +107,7 @@ END_TEST
 
 TEST_OURS(a_failed_write_is_reported_after_one_more_read)
 {
+	SKIP_ON_WINDOWS("Unix sockets");
 	establish_kind(0);
 	far_send("why");
 	shutdown(peer, SHUT_RD);
@@ -147,11 +148,13 @@ TEST(a_peer_that_does_not_read_costs_little_beyond_its_output)
 	static const char reply[1 << 20];
 	restart_watching_memory();
 	establish(0);
-	setsockopt(bufferevent_getfd(bev), SOL_SOCKET, SO_SNDBUF, &(int){ 20000 }, sizeof(int));
+	if (!ON_WINDOWS) /* Over TCP so little room would stall each write. */
+		setsockopt(bufferevent_getfd(bev), SOL_SOCKET, SO_SNDBUF, &(int){ 20000 },
+		           sizeof(int));
 	long before = live_bytes();
 	evbuffer_add_reference(bufferevent_get_output(bev), reply, sizeof reply, NULL, NULL);
 	settle();
-	ck_assert_int_le(live_bytes() - before, 2L * RECORD);
+	ck_assert_int_le(live_bytes() - before, (ON_WINDOWS ? 3L : 2L) * RECORD);
 	ck_assert_uint_eq(far_read_all(), sizeof reply);
 }
 END_TEST

@@ -90,7 +90,7 @@ TEST_OURS_EACH(a_relay_sends_no_close_notify_after_a_failed_origin, FORMS)
 	ck_assert(shake_hands());
 	send_text(origin, "part");
 	settle();
-	errno = ECONNRESET;
+	EVUTIL_SET_SOCKET_ERROR(SOCKET_CODE(ECONNRESET));
 	bufferevent_trigger_event(plain, BEV_EVENT_READING | BEV_EVENT_ERROR, 0);
 	assert_next("ECONNRESET up:0 down:4");
 	signal(SIGPIPE, SIG_IGN); /* `far` answers the cut with an alert. */

@@ -207,7 +207,8 @@ TEST_OURS_EACH(slow_readers_behind_marks_lose_nothing_and_never_stall, 3 * FORMS
 	open_ends(_i % FORMS_AND_VERSIONS,
 	          _i / FORMS_AND_VERSIONS == 1 ? BEV_OPT_DEFER_CALLBACKS : 0);
 	int size = 4096, fd = bufferevent_getfd(bev);
-	setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, sizeof size);
+	if (!ON_WINDOWS) /* Over TCP so little room would stall each write. */
+		setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, sizeof size);
 	SSL *ssl = _i / FORMS_AND_VERSIONS == 2 ? bufferevent_openssl_get_ssl(bev) : NULL;
 	if (ssl != NULL && !(_i & FILTER))
 		ck_assert(SSL_set_fd(ssl, fd));

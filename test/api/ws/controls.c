@@ -42,6 +42,20 @@ TEST_OURS(a_peer_that_answers_pings_stays_and_one_that_stops_is_dropped)
 	scene_tear_down();
 }
 
+/* TCP stalls by the kernel's clock, and fake time must not race ahead meanwhile. */
+static void
+receive_in_no_time(size_t len)
+{
+	while (len > 0) {
+		ssize_t got = recv(client, bytes, len, 0);
+		ck_assert(got > 0 || (got < 0 && errno == EAGAIN));
+		if (got > 0)
+			len -= got;
+		else
+			event_base_loop(base, EVLOOP_NONBLOCK | EVLOOP_ONCE);
+	}
+}
+
 TEST_OURS(a_ping_behind_output_waits_for_as_long_as_that_moves)
 {
 	start();
@@ -50,7 +64,7 @@ TEST_OURS(a_ping_behind_output_waits_for_as_long_as_that_moves)
 	eventail_ws_set_keepalive(session, MS(1000), NULL);
 	for (int i = 0; i < 5; i++) {
 		run_for_ms(900);
-		ck_assert_uint_eq(receive(bytes, 4 << 20), 4 << 20);
+		receive_in_no_time(4 << 20);
 	}
 	ck_assert_str_eq(story(), "");
 	run_for_ms(4000);
@@ -86,7 +100,7 @@ TEST_OURS(a_session_too_far_behind_to_hear_a_pong_stays_while_its_output_moves)
 	for (int i = 0; i < 9; i++) {
 		evws_send_binary(session, bytes, sizeof bytes);
 		run_for_ms(900);
-		ck_assert_uint_eq(receive(bytes, sizeof bytes), sizeof bytes);
+		receive_in_no_time(sizeof bytes);
 	}
 	ck_assert_str_eq(story(), "");
 	scene_tear_down();

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "support/windows/imports.h"
+
 void (*before_each_poll)(void);
 
 static bool faking;
@@ -142,38 +144,12 @@ fake_completions(HANDLE port, OVERLAPPED_ENTRY *entries, ULONG room, ULONG *take
 	return any;
 }
 
-static void
-replace_import(char *image, const char *name, void *replacement)
-{
-	const IMAGE_NT_HEADERS *headers = (void *)(image + ((IMAGE_DOS_HEADER *)image)->e_lfanew);
-	const IMAGE_IMPORT_DESCRIPTOR *dll =
-		(void *)(image + headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_IMPORT]
-	                                 .VirtualAddress);
-	for (; dll->Name != 0; dll++) {
-		const uintptr_t *names = (void *)(image + dll->OriginalFirstThunk);
-		void **addresses = (void *)(image + dll->FirstThunk);
-		for (int i = 0; names[i] != 0; i++) {
-			if (!IMAGE_SNAP_BY_ORDINAL(names[i]) &&
-			    strcmp(((IMAGE_IMPORT_BY_NAME *)(image + names[i]))->Name, name) == 0 &&
-			    VirtualProtect(&addresses[i], sizeof *addresses, PAGE_READWRITE,
-			                   &(DWORD){ 0 }))
-				addresses[i] = replacement;
-		}
-	}
-}
-
 __attribute__((constructor)) static void
-replace_imports(void)
+replace_clocks_and_waits(void)
 {
-	static const char *const dlls[] = { "libevent_core-2-1-7.dll", "libevent_extra-2-1-7.dll" };
-	for (int i = 0; i < 2; i++) {
-		char *image = (char *)GetModuleHandleA(dlls[i]);
-		if (image == NULL)
-			continue;
-		replace_import(image, "QueryPerformanceCounter", fake_counter);
-		replace_import(image, "GetSystemTimePreciseAsFileTime", fake_date);
-		replace_import(image, "select", fake_select);
-		replace_import(image, "Sleep", fake_sleep);
-		replace_import(image, "GetQueuedCompletionStatusEx", fake_completions);
-	}
+	replace_import("QueryPerformanceCounter", fake_counter);
+	replace_import("GetSystemTimePreciseAsFileTime", fake_date);
+	replace_import("select", fake_select);
+	replace_import("Sleep", fake_sleep);
+	replace_import("GetQueuedCompletionStatusEx", fake_completions);
 }

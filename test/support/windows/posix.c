@@ -21,6 +21,7 @@ socket_errno(void)
 		{ WSAESHUTDOWN, EPIPE },
 		{ WSAENOTSOCK, EBADF },
 		{ WSA_NOT_ENOUGH_MEMORY, ENOMEM },
+		{ ERROR_INVALID_DATA, EPROTO },
 		SAME(EADDRINUSE),
 		SAME(EADDRNOTAVAIL),
 		SAME(EAFNOSUPPORT),
@@ -30,6 +31,7 @@ socket_errno(void)
 		SAME(ECONNRESET),
 		SAME(EINVAL),
 		SAME(ENETUNREACH),
+		SAME(ENOBUFS),
 		SAME(ENOTCONN),
 		SAME(ETIMEDOUT),
 	};
@@ -122,8 +124,12 @@ posix_socketpair(int family, int type, int protocol, int fds[2])
 		skip_for_lack_of("Unix sockets");
 	if (evutil_socketpair(AF_INET, SOCK_STREAM, 0, ends) != 0)
 		return -1;
-	for (int i = 0; i < 2; i++)
+	for (int i = 0; i < 2; i++) {
 		fds[i] = with_mode((int)ends[i], type);
+		/* TCP's own buffers would grow to megabytes. */
+		setsockopt(fds[i], SOL_SOCKET, SO_SNDBUF, &(int){ 64 << 10 }, sizeof(int));
+		setsockopt(fds[i], SOL_SOCKET, SO_RCVBUF, &(int){ 64 << 10 }, sizeof(int));
+	}
 	return 0;
 }
 
@@ -133,9 +139,14 @@ accept4(int listener, struct sockaddr *peer, int *len, int flags)
 	return with_mode(with_errno((accept)(listener, peer, len)), flags);
 }
 
+/* OpenSSL may have another C runtime, which keeps its own copy of the environment. */
 int
 setenv(const char *name, const char *value, int replace)
 {
+	HMODULE other = GetModuleHandleA("ucrtbase");
+	if (other != NULL)
+		((int (*)(const char *, const char *))GetProcAddress(other, "_putenv_s"))(name,
+		                                                                          value);
 	return _putenv_s(name, value);
 }
 

@@ -125,5 +125,8 @@ int posix_clock_gettime(clockid_t clock, struct timespec *now);
 #define timegm _mkgmtime
 #define mempcpy __builtin_mempcpy
 #define stpcpy posix_stpcpy
+#define strndup(text, len) strncpy(calloc(1, (len) + 1), text, len)
+#define rename(from, to) (MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING) ? 0 : -1)
+#define F_DUPFD getrlimit()
 
 #endif
