@@ -1,5 +1,6 @@
 # For test/windows, which sets `top` and `deps`: builds PART.exe in the folder `tests` of a build.
-CC = x86_64-w64-mingw32-gcc
+HOST = x86_64-w64-mingw32
+CC = $(HOST)-gcc
 here = $(top)/test/support/windows
 FLAGS = -std=gnu11 -D_GNU_SOURCE -DWIN32_LEAN_AND_MEAN -DNOGDI -DNOUSER -pipe -MMD -MP \
 	-Werror=implicit-function-declaration \
@@ -26,12 +27,19 @@ MAKEFLAGS += --no-builtin-rules
 backend.exe: ../backends/.libs/libbackends.a ../lib/sys/.libs/libsys.a ../lib/sys/.libs/libhooks.a
 http.exe tls.exe ws.exe: objects/support/tls.o
 tls.exe: objects/api/stream/rig.o
+# Few of their tests use OpenSSL, and loading it would double the time that each takes to start.
+http.exe ws.exe: delayed-event_openssl.a delayed-ssl.a delayed-crypto.a
 rpc.exe: $(generated:.c=.o)
 $(call objects_in,api/rpc): $(generated)
 
 objects/%.o: $(top)/test/%.c include/posix.h.gch
 	mkdir -p $(@D)
 	$(CC) $(FLAGS) -include posix.h -c $< -o $@
+
+vpath %.dll.a ../.libs $(deps)/lib
+delayed-%.a: lib%.dll.a
+	{ echo EXPORTS && $(HOST)-nm $< | sed -n 's/.* I __imp_//p'; } >$*.def
+	$(HOST)-dlltool -d $*.def -D "$$($(HOST)-dlltool -I $<)" -y $@
 
 %.gen.o: %.gen.c
 	$(CC) $(FLAGS) -c $< -o $@
