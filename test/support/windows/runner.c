@@ -146,7 +146,7 @@ run_here(const TTest *test, int run)
 	Suite *suite = suite_create("");
 	suite_add_tcase(suite, one);
 	SRunner *runner = srunner_create(suite);
-	srunner_run_all(runner, CK_SILENT);
+	srunner_run(runner, NULL, test->name, CK_SILENT); /* Whatever CK_RUN_CASE says */
 	if (srunner_ntests_failed(runner) == 0)
 		return srunner_ntests_run(runner) == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
 	TestResult *failure = srunner_failures(runner)[0];
