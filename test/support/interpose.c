@@ -28,13 +28,13 @@ static const char *const renamed[][2] = {
 #elif defined(__APPLE__)
 	{ "select", "select$DARWIN_EXTSN" },
 #endif
-	{ NULL },
+	{ "", "" },
 };
 
 void *
 find_in_libc(const char *call)
 {
-	for (size_t i = 0; renamed[i][0] != NULL; i++)
+	for (size_t i = 0; renamed[i][0][0] != '\0'; i++)
 		if (strcmp(call, renamed[i][0]) == 0)
 			return dlsym(RTLD_NEXT, renamed[i][1]);
 	return dlsym(RTLD_NEXT, call);
