@@ -7,7 +7,7 @@
 
 #include "scene.h"
 
-#if defined(EVENT__HAVE_PTHREADS) && !defined(EVENT__DISABLE_THREAD_SUPPORT)
+#ifdef EVTHREAD_USE_PTHREADS_IMPLEMENTED
 
 #define GET_AND_CLOSE "GET / HTTP/1.1\r\nConnection: close\r\n\r\n"
 

@@ -41,6 +41,9 @@ enum { SHUT_RD = SD_RECEIVE, SHUT_WR = SD_SEND, SHUT_RDWR = SD_BOTH };
 enum { F_GETFD = 1, F_SETFD, F_GETFL, F_SETFL, FD_CLOEXEC = 1, O_NONBLOCK = 0x800 };
 enum { O_CLOEXEC = O_NOINHERIT };
 
+#define EVTHREAD_USE_PTHREADS_IMPLEMENTED 1
+#define evthread_use_pthreads evthread_use_windows_threads
+
 /* Where a test wants just any signal, it gets one of the C runtime's. */
 #define SIGUSR1 SIGINT
 #define SIGUSR2 SIGTERM
