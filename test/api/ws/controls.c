@@ -58,6 +58,7 @@ receive_in_no_time(size_t len)
 
 TEST_OURS(a_ping_behind_output_waits_for_as_long_as_that_moves)
 {
+	SKIP_ON_WINDOWS("a count of what a socket holds");
 	start();
 	for (int i = 0; i < 4; i++)
 		evws_send_binary(session, bytes, sizeof bytes);
