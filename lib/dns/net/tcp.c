@@ -69,7 +69,8 @@ et_dns_tcp_send(struct et_dns_tcp *tcp, const uint8_t *message, size_t len)
 		return false;
 	evbuffer_add(tcp->output, prefix, PREFIX);
 	evbuffer_add(tcp->output, message, len);
-	if (was_idle && !et_dns_tcp_flush(tcp))
+	/* Some systems fail a send while the socket connects, so the next try waits for a poll. */
+	if (was_idle && !et_dns_tcp_flush(tcp) && event_add(&tcp->socket.writable, NULL) != 0)
 		event_active(&tcp->socket.writable, EV_WRITE, 1);
 	return true;
 }

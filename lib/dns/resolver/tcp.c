@@ -64,15 +64,17 @@ read_connection(struct et_dns_nameserver *server)
 	return next == ET_NEED_MORE;
 }
 
-/* Reading finds a broken connection too, and only after the replies that came before the break. */
+/* Reading finds a broken connection too, and only after the replies that came before the break.
+ * Windows' select shows a failed connect to writers alone. */
 static void
 on_tcp_ready(evutil_socket_t fd, short what, void *arg)
 {
 	struct et_dns_nameserver *server = arg;
 	et_lock(server->dns->lock);
-	if (!server->is_closing && (what & EV_WRITE))
-		et_dns_tcp_flush(&server->tcp.connection);
-	else if (!server->is_closing && !read_connection(server))
+	struct et_dns_tcp *connection = &server->tcp.connection;
+	if (!server->is_closing && (what & EV_WRITE) && !et_dns_tcp_flush(connection))
+		event_active(&connection->socket.readable, EV_READ, 1);
+	else if (!server->is_closing && !(what & EV_WRITE) && !read_connection(server))
 		drop_connection(server);
 	et_unlock(server->dns->lock);
 }

@@ -154,3 +154,22 @@ TEST_OURS(any_allocation_may_fail)
 	refuse_each_allocation(scene);
 }
 #endif
+
+#if defined(_WIN32) && !defined(EVENT__DISABLE_MM_REPLACEMENT)
+static bool
+look_up_with_no_type(void)
+{
+	struct evutil_addrinfo *list = NULL, hints = { .ai_flags = EVUTIL_AI_NUMERICHOST };
+	int result = evutil_getaddrinfo("192.0.2.1", "1", &hints, &list);
+	note_host(result, list, NULL);
+	const char *outcome = story();
+	ck_assert_str_eq(outcome, result == 0 ? "192.0.2.1#1 192.0.2.1#1/udp"
+	                                      : host_error(EVUTIL_EAI_MEMORY));
+	return result == 0;
+}
+
+TEST_OURS(blocking_lookup_fills_in_the_type_and_protocol_that_windows_leaves_open)
+{
+	refuse_each_allocation(look_up_with_no_type);
+}
+#endif

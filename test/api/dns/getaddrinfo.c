@@ -34,27 +34,6 @@ TEST(literals_are_answered_inside_the_call)
 	                 "192.0.2.1#1");
 }
 
-#if defined(_WIN32) && !defined(EVENT__DISABLE_MM_REPLACEMENT)
-#include "support/memory.h"
-
-static bool
-look_up_with_no_type(void)
-{
-	struct evutil_addrinfo *list = NULL;
-	int result = evutil_getaddrinfo("192.0.2.1", "1", &HINTS(EVUTIL_AI_NUMERICHOST), &list);
-	note_host(result, list, NULL);
-	const char *outcome = story();
-	ck_assert_str_eq(outcome, result == 0 ? "192.0.2.1#1 192.0.2.1#1/udp"
-	                                      : host_error(EVUTIL_EAI_MEMORY));
-	return result == 0;
-}
-
-TEST_OURS(blocking_lookup_fills_in_the_type_and_protocol_that_windows_leaves_open)
-{
-	refuse_each_allocation(look_up_with_no_type);
-}
-#endif
-
 TEST(no_node_means_this_machine)
 {
 	ck_assert_str_eq(at_once(NULL, "80", HINTS(0, 0, SOCK_STREAM)), "127.0.0.1#80 ::1#80");
