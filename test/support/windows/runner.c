@@ -155,19 +155,30 @@ run_here(const TTest *test, int run)
 	return FAILED;
 }
 
+/* With TEST_HALF at 0 or 1, only that half of a long table is run. The parity of the bits divides
+ * it evenly, whichever of them choose a variant. */
+static bool
+is_in_other_half(int run, int runs)
+{
+	const char *half = getenv("TEST_HALF");
+	return half != NULL && runs > 4 && __builtin_parity(run) != atoi(half);
+}
+
 /* A test stops at its first run that fails, and is skipped only if every run is. */
 static bool
 judge(int test, const char *file)
 {
 	const char *name = tests[test].test->name;
-	int skips = 0;
+	int passes = 0;
 	ULONGLONG start = GetTickCount64();
 	for (int run = 0; run < tests[test].runs; run++) {
+		if (is_in_other_half(run, tests[test].runs))
+			continue;
 		shared->explanation[0] = '\0';
 		shared->test = test;
 		shared->run = run;
 		DWORD status = run_in_child("run");
-		skips += status == SKIPPED;
+		passes += status == EXIT_SUCCESS;
 		if (status != EXIT_SUCCESS && status != SKIPPED) {
 			printf("FAIL %s/%s: run %d %s %#lx %s\n", file, name, run,
 			       status == WAIT_TIMEOUT ? "hung" : "ended with", status,
@@ -175,11 +186,11 @@ judge(int test, const char *file)
 			return false;
 		}
 	}
-	if (skips == tests[test].runs)
+	if (passes == 0)
 		printf("skip %s/%s: %s\n", file, name, shared->lack);
 	else
-		printf("pass %s/%s: %d of %d runs, %d ms\n", file, name, tests[test].runs - skips,
-		       tests[test].runs, (int)(GetTickCount64() - start));
+		printf("pass %s/%s: %d of %d runs, %d ms\n", file, name, passes, tests[test].runs,
+		       (int)(GetTickCount64() - start));
 	return true;
 }
 
