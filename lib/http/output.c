@@ -10,24 +10,18 @@
 #include <event2/buffer.h>
 
 #include "http/bufferevent.h"
+#include "stream/unsent.h"
 
 bool
 et_http_has_unsent(const struct evhttp_connection *conn)
 {
-	for (struct bufferevent *bev = conn->bev; bev; bev = bufferevent_get_underlying(bev)) {
-		if (evbuffer_get_length(bev->output) > 0)
-			return true;
-	}
-	return false;
+	return et_stream_has_unsent(conn->bev);
 }
 
 void
 et_http_drop_output(struct evhttp_connection *conn)
 {
-	for (struct bufferevent *bev = conn->bev; bev; bev = bufferevent_get_underlying(bev)) {
-		evbuffer_unfreeze(bev->output, 1);
-		evbuffer_drain(bev->output, SIZE_MAX);
-	}
+	et_stream_drop_unsent(conn->bev);
 }
 
 void

@@ -97,6 +97,9 @@ struct bufferevent_ops {
 
 	/* Optional. Teardown, later and from the loop, with no lock held. */
 	void (*destroy)(struct et_stream *stream);
+
+	/* The descriptor's bytes are the buffers' own, so splice or io_uring may move them. */
+	bool allows_direct_io;
 };
 
 /* What differs between a stream on a descriptor (socket/descriptor.c) and one whose bytes are in
@@ -136,6 +139,9 @@ struct et_lower_layer {
 
 	/* The stream's memory is about to be freed. */
 	void (*discard)(struct et_stream *stream);
+
+	/* The stream has, or can be given, a socket of its own to connect. */
+	bool can_connect;
 };
 
 /* The state of one direction. */

@@ -13,6 +13,25 @@ et_stream_unsent(struct bufferevent *bev)
 	return len;
 }
 
+bool
+et_stream_has_unsent(struct bufferevent *bev)
+{
+	for (struct et_stream *layer = et_stream_of(bev); layer != NULL; layer = layer->below) {
+		if (evbuffer_get_length(&layer->output) > 0)
+			return true;
+	}
+	return false;
+}
+
+void
+et_stream_drop_unsent(struct bufferevent *bev)
+{
+	for (struct et_stream *layer = et_stream_of(bev); layer != NULL; layer = layer->below) {
+		evbuffer_unfreeze(&layer->output, 1);
+		evbuffer_drain(&layer->output, SIZE_MAX);
+	}
+}
+
 size_t
 et_stream_unsent_in_kernel(struct bufferevent *bev)
 {

@@ -85,7 +85,7 @@ open_pipe(struct et_splicer *splicer)
 static bool
 can_be_bypassed(struct et_stream *stream, enum et_direction direction, const struct evbuffer *buf)
 {
-	return et_stream_is_plain_socket(stream) && et_descriptor_is_stream(stream) &&
+	return stream->bev.be_ops->allows_direct_io && et_descriptor_is_stream(stream) &&
 	       !et_descriptor_is_connecting(stream) && et_stream_is_open(stream, direction) &&
 	       stream->rate_limit == NULL && stream->flow[direction].cap == 0 &&
 	       et_buffer_length(buf) == 0 && !et_buffer_is(buf, ET_BUFFER_HAS_CALLBACKS);

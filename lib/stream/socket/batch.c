@@ -137,7 +137,7 @@ find_companions(struct event_base *base, struct et_stream *first, struct et_stre
 	streams[count++] = first;
 	for (int i = 0; i < found; i++) {
 		struct et_stream *stream = ahead[i]; /* Only streams make early writes. */
-		if (stream->bev.be_ops == first->bev.be_ops && can_join(stream))
+		if (stream->bev.be_ops->allows_direct_io && can_join(stream))
 			streams[count++] = stream;
 	}
 	return count;
@@ -183,7 +183,7 @@ et_batch_send(struct et_stream *first)
 static bool
 can_receive(struct et_stream *stream)
 {
-	return stream->lock == NULL && et_stream_is_plain_socket(stream) &&
+	return stream->lock == NULL && stream->bev.be_ops->allows_direct_io &&
 	       stream->flow[ET_READ].watching && stream->rate_limit == NULL &&
 	       !et_descriptor_awaits_connect(stream) && !et_descriptor_has_read_ahead(stream) &&
 	       !stream->descriptor.read_again && et_descriptor_is_stream(stream) &&

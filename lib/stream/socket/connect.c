@@ -167,7 +167,7 @@ et_connect_finish(struct et_stream *stream)
 static int
 check_can_connect(const struct et_stream *stream)
 {
-	if (!et_descriptor_is_used(stream))
+	if (!stream->lower->can_connect)
 		return -ENOTSOCK;
 	return stream->references > 0 ? 0 : -EBADF;
 }

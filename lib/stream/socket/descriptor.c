@@ -232,6 +232,7 @@ static const struct et_lower_layer descriptor_layer = {
 	.set_priority = set_priority,
 	.read_again = et_read_again,
 	.discard = et_read_discard,
+	.can_connect = true,
 };
 
 void
@@ -242,10 +243,4 @@ et_descriptor_init(struct et_stream *stream, evutil_socket_t fd)
 	short flags = EV_PERSIST | EV_FINALIZE;
 	event_assign(&bev->ev_read, bev->ev_base, fd, EV_READ | flags, on_readable, stream);
 	event_assign(&bev->ev_write, bev->ev_base, fd, EV_WRITE | flags, on_writable, stream);
-}
-
-bool
-et_descriptor_is_used(const struct et_stream *stream)
-{
-	return stream->lower == &descriptor_layer;
 }

@@ -19,9 +19,6 @@ int et_descriptor_watch(struct et_stream *stream, enum et_direction direction,
 int et_descriptor_finish(struct et_stream *stream);
 void et_descriptor_destroy(struct et_stream *stream);
 
-/* Whether the stream has, or can be given, a descriptor of its own. */
-bool et_descriptor_is_used(const struct et_stream *stream);
-
 /* Moves to `fd` and starts what is enabled; with -1 nothing starts. 0 or -1. */
 int et_descriptor_attach(struct et_stream *stream, evutil_socket_t fd);
 
@@ -52,9 +49,6 @@ et_descriptor_is_stream(struct et_stream *stream)
  * limit is kept for the next reads. */
 ssize_t et_descriptor_read(struct et_stream *stream, struct evbuffer *buf, size_t limit);
 ssize_t et_descriptor_write(struct et_stream *stream, struct evbuffer *buf);
-
-/* Whether the descriptor's bytes are the buffers' own, with no TLS between. */
-bool et_stream_is_plain_socket(const struct et_stream *stream);
 
 /* Whether bytes have been taken from the kernel that the next read will give. */
 static inline bool

@@ -103,13 +103,8 @@ static const struct bufferevent_ops socket_transport = {
 	.timed_out = et_stream_time_out,
 	.finish = et_descriptor_finish,
 	.destroy = et_descriptor_destroy,
+	.allows_direct_io = true,
 };
-
-bool
-et_stream_is_plain_socket(const struct et_stream *stream)
-{
-	return stream->bev.be_ops == &socket_transport;
-}
 
 struct bufferevent *
 bufferevent_socket_new(struct event_base *base, evutil_socket_t fd, int options)
