@@ -1,8 +1,10 @@
-TESTS += %D%/tarball %D%/headers %D%/consumers %D%/man_pages %D%/uninstall
+TESTS += %D%/tarball %D%/headers %D%/consumers %D%/man_pages %D%/uninstall \
+	%D%/race_detector %D%/socket_wrapper
 EXTRA_DIST += %D%/tarball %D%/headers %D%/consumers %D%/consumer/CMakeLists.txt \
 	%D%/consumer/configure.ac %D%/consumer/core.c %D%/consumer/ev.c %D%/consumer/extra.c \
 	%D%/consumer/mbedtls.c %D%/consumer/openssl.c %D%/consumer/pthreads.c \
-	%D%/man_pages %D%/uninstall
+	%D%/man_pages %D%/uninstall %D%/race_detector %D%/socket_wrapper \
+	%D%/hosted/common.sh %D%/hosted/counter.c %D%/hosted/lookup.c
 
 # An install takes the libraries away while it relinks them, so it comes after the last program
 # is linked and before the first test runs.
