@@ -289,7 +289,7 @@ TEST_EACH(del_waits_for_the_running_callback, 3)
 }
 END_TEST
 
-TEST_OURS(del_waits_on_a_pthread_condition_when_locks_are_checked)
+TEST(del_waits_on_a_pthread_condition_when_locks_are_checked)
 {
 	base_tear_down();
 	evthread_enable_lock_debugging();

@@ -223,7 +223,7 @@ TEST_OURS(nor_does_one_that_leaves_before_the_tickets)
 }
 END_TEST
 
-TEST_OURS(a_sigpipe_that_the_program_has_pending_stays)
+TEST(a_sigpipe_that_the_program_has_pending_stays)
 {
 	sigset_t signals;
 	sigemptyset(&signals);

@@ -101,7 +101,7 @@ TEST(taking_a_simple_lock_twice_aborts)
 	ck_assert(aborts(take_the_base_lock_twice));
 }
 
-TEST_OURS(taking_a_real_lock_twice_aborts_rather_than_hangs)
+TEST(taking_a_real_lock_twice_aborts_rather_than_hangs)
 {
 	enable(AFTER_THREADS);
 	ck_assert(aborts(take_the_base_lock_twice));
