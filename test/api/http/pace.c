@@ -47,7 +47,7 @@ TEST(a_turn_serves_at_most_a_reads_worth_of_pipelined_requests)
 	server_set_up();
 	evhttp_set_gencb(http, count_and_reply, NULL);
 	send_at_once(ask(""), repeated(GET, 500));
-	int left_over = ON_WINDOWS; /* A turn there may also serve one from the read before. */
+	int left_over = 1; /* A request from the read before may have waited for a write. */
 	ck_assert_int_le(most_calls_in_a_turn(500), USUAL_READ / strlen(GET) + 1 + left_over);
 	scene_tear_down();
 }
