@@ -362,6 +362,7 @@ close_poller(void)
 
 CONTRACT(closing_in_a_child_leaves_the_parent_alone)
 {
+	SKIP_ON_WINDOWS("fork");
 	UPDATE(ends[0], 1, 0, ET_OUT);
 	ck_assert_int_eq(status_of_child(close_poller), 0);
 	ASSERT_REPORT(ends[0], 1, ET_OUT);

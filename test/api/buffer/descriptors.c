@@ -35,6 +35,7 @@ END_TEST
 
 TEST(a_read_without_a_limit_takes_4096_bytes)
 {
+	SKIP_ON_WINDOWS("I/O on what is not a socket");
 	ck_assert_int_eq(evbuffer_read(buf, file_of(sample(9000), 9000), -1), 4096);
 	ck_assert(holds(buf, sample(4096), 4096));
 }
@@ -42,6 +43,7 @@ END_TEST
 
 TEST(reads_fill_the_room_that_expand_made)
 {
+	SKIP_ON_WINDOWS("I/O on what is not a socket");
 	int fd = file_of(sample(20000), 20000);
 	evbuffer_expand(buf, 30000);
 	while (evbuffer_read(buf, fd, -1) > 0)
@@ -53,6 +55,7 @@ END_TEST
 
 TEST_OURS(a_larger_limit_is_honoured)
 {
+	SKIP_ON_WINDOWS("I/O on what is not a socket");
 	int fd = file_of(sample(2000000), 2000000);
 	ck_assert_int_eq(evbuffer_read(buf, fd, 100000), 100000);
 	ck_assert_int_eq(evbuffer_read(buf, fd, 900000), 900000);
@@ -64,6 +67,7 @@ END_TEST
 
 TEST_OURS(max_read_caps_every_read)
 {
+	SKIP_ON_WINDOWS("I/O on what is not a socket");
 	int fd = file_of(sample(50000), 50000);
 	ck_assert_uint_eq(evbuffer_get_max_read(buf), 4096);
 	ck_assert_int_eq(evbuffer_set_max_read(buf, 10000), 0);
@@ -116,6 +120,7 @@ END_TEST
 
 TEST(a_short_write_drains_only_what_went)
 {
+	SKIP_ON_WINDOWS("Unix sockets");
 	enum { LEN = 4000000 };
 	evbuffer_add(buf, sample(LEN), LEN);
 	int sent = evbuffer_write(buf, fds[0]);
@@ -135,6 +140,7 @@ write_to_closed_socket(void)
 
 TEST(write_raises_sigpipe_as_the_system_call_does)
 {
+	SKIP_ON_WINDOWS("SIGPIPE");
 	add_text(buf, "a");
 	close(fds[1]);
 	int status = status_of_child(write_to_closed_socket);

@@ -210,6 +210,7 @@ END_TEST
 
 TEST_OURS(a_descriptor_that_refuses_sendfile_gets_a_plain_write)
 {
+	SKIP_ON_WINDOWS("I/O on what is not a socket");
 	int log = file_of("log:", 4);
 	fcntl(log, F_SETFL, O_APPEND);
 	add_digits_for_sendfile();
@@ -273,6 +274,7 @@ TEST_EACH(a_large_file_can_be_read_after_its_descriptor_is_closed, 6)
 			                 first - whole);
 		}
 	} else {
+		SKIP_ON_WINDOWS("I/O on what is not a socket");
 		int target = file_of("", 0);
 		ck_assert_int_eq(evbuffer_write(buf, target), sizeof out);
 		ck_assert_int_eq(pread(target, out, sizeof out, 0), sizeof out);
@@ -354,6 +356,8 @@ TEST_OURS(a_file_for_direct_io_is_read_at_any_offset_and_may_shrink)
 
 TEST_OURS_EACH(a_file_that_shrinks_fails_each_call_and_changes_nothing, 2)
 {
+	if (_i == 1)
+		SKIP_ON_WINDOWS("a way to shorten a mapped file");
 	static char out[LARGE + 8];
 	struct iovec extents[3];
 	unsetenv("EVENTAIL_CLASSIC_IO");

@@ -102,6 +102,7 @@ END_TEST
 
 TEST(text_that_cannot_be_encoded_adds_nothing)
 {
+	SKIP_ON_WINDOWS("a printf that fails on such text");
 	add_text(buf, "kept");
 	ck_assert_int_eq(evbuffer_add_printf(buf, "lost %ls", L"\x20ac"), -1);
 	ck_assert_str_eq(text_of(buf), "kept");

@@ -25,6 +25,7 @@ seconds_for(bool (*job)(int rounds), int rounds)
 static void
 expect_linear(bool (*job)(int rounds), int which)
 {
+	SKIP_ON_WINDOWS("a fine clock of CPU time");
 	variant = which;
 	for (int i = 0; i < TRIES; i++) {
 		double few = seconds_for(job, FEW_ROUNDS);

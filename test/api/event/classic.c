@@ -116,6 +116,7 @@ raise_then_reinit_and_raise(void)
 
 TEST_OURS(signals_stay_with_their_process)
 {
+	SKIP_ON_WINDOWS("fork");
 	setenv("EVENTAIL_CLASSIC_IO", "1", 1);
 	base_set_up();
 	added("a", SIGUSR1, EV_SIGNAL | EV_PERSIST, NULL);

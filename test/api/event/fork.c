@@ -5,6 +5,8 @@
 
 #include "actors.h"
 
+SKIP_FILE_ON_WINDOWS("fork");
+
 static struct event *io, *on_signal;
 static int peer, lowest_of_the_base;
 

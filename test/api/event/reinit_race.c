@@ -11,6 +11,8 @@
 #include "support/loop.h"
 #include "support/sockets.h"
 
+SKIP_FILE_ON_WINDOWS("symbol interposition");
+
 static _Thread_local bool stalling;
 static sem_t stalled;
 static atomic_bool stall_is_over;

@@ -20,6 +20,8 @@ set_up(void)
 	rig_set_up();
 }
 
+SKIP_FILE_ON_WINDOWS("SIGPIPE");
+
 TEST_FIXTURE(set_up, rig_tear_down)
 
 enum payload { ONE_EXTENT, MANY_EXTENTS, FILE_DATA, PAYLOADS };

@@ -51,7 +51,8 @@ static const struct {
 	{ "EVENTAIL_SLOW_MS", "-5", "whole milliseconds" },
 	{ "EVENTAIL_SLOW_MS", "99999999999999999999999", "whole milliseconds" },
 	{ "EVENTAIL_STATS", "yes", "whole seconds" },
-	{ "EVENTAIL_TRACE", "/dev/null/trace", "regular file to write: Not a directory" },
+	{ "EVENTAIL_TRACE", "/dev/null/trace",
+	  ON_WINDOWS ? "regular file to write: " : "regular file to write: Not a directory" },
 };
 
 TEST_OURS_EACH(a_bad_value_gets_one_warning_and_the_default, COUNT(mistakes))

@@ -12,6 +12,8 @@
 #include "support/loop.h"
 #include "support/process.h"
 
+SKIP_FILE_ON_WINDOWS("localedef");
+
 TEST_FIXTURE(fake_time_start, base_tear_down)
 
 /* The status is of no use, since localedef complains of each category that is left out. */

@@ -170,6 +170,7 @@ run_and_get_killed_asleep(void)
 
 TEST_OURS(a_forked_child_writes_its_own_file_which_is_whole_after_a_kill)
 {
+	SKIP_ON_WINDOWS("fork");
 	ck_assert_int_eq(eventail_base_trace(base, path, 0), 0);
 	run_callbacks(base, 1);
 	int status = status_of_child(run_and_get_killed_asleep);
@@ -251,7 +252,7 @@ TEST_OURS_EACH(a_file_that_takes_over_the_descriptor_is_left_alone, 2)
 TEST_OURS(a_second_path_or_a_bad_one_is_refused)
 {
 	ck_assert_int_eq(eventail_base_trace(base, folder, 0), -1);
-	ck_assert_int_eq(errno, EISDIR);
+	ck_assert_int_eq(errno, ON_WINDOWS ? EACCES : EISDIR);
 
 	struct event_base *other = event_base_new();
 	ck_assert_int_eq(eventail_base_trace(base, path, 0), 0);

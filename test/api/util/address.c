@@ -144,7 +144,7 @@ TEST(other_families_are_errors)
 
 TEST(ipv4_text_needs_room_for_its_nul)
 {
-	struct in_addr address = { htonl(0x0a141e28) };
+	struct in_addr address = { .s_addr = htonl(0x0a141e28) };
 	char text[sizeof "10.20.30.40"];
 	ck_assert_ptr_null(evutil_inet_ntop(AF_INET, &address, text, sizeof text - 1));
 	ck_assert_ptr_eq(evutil_inet_ntop(AF_INET, &address, text, sizeof text), text);

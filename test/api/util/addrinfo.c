@@ -25,7 +25,8 @@ TEST(null_hints_mean_any_family_and_no_flags)
 	struct evutil_addrinfo *list;
 	ck_assert_int_eq(evutil_getaddrinfo("::1", NULL, NULL, &list), 0);
 	ck_assert_int_eq(list->ai_family, AF_INET6);
-	ck_assert_int_eq(list->ai_flags, 0);
+	/* On Windows the top bit marks a list that the library allocated. */
+	ck_assert_int_eq(ON_WINDOWS ? list->ai_flags & INT32_MAX : list->ai_flags, 0);
 	evutil_freeaddrinfo(list);
 }
 
@@ -44,7 +45,8 @@ TEST(lookup_errors_keep_their_wording)
 	ck_assert_str_eq(evutil_gai_strerror(EVUTIL_EAI_CANCEL), "Request canceled");
 	ck_assert_str_eq(evutil_gai_strerror(EVUTIL_EAI_NONAME),
 	                 "nodename nor servname provided, or not known");
-	ck_assert_str_eq(evutil_gai_strerror(12345), gai_strerror(12345));
+	ck_assert_str_eq(evutil_gai_strerror(12345),
+	                 ON_WINDOWS ? "Error 12345" : gai_strerror(12345));
 }
 
 #ifndef EVENT__DISABLE_MM_REPLACEMENT

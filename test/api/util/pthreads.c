@@ -1,7 +1,6 @@
 #include <event2/buffer.h>
 #include <event2/thread.h>
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -12,7 +11,11 @@
 enum { THREADS = 4, ROUNDS = 2000 };
 
 static atomic_int inheriting_mutexes;
-static int counter; /* Guarded by the buffer's lock. */
+static _Thread_local int mutexes_taken; /* As a race detector would count them. */
+static int counter;                     /* Guarded by the buffer's lock. */
+
+#ifndef _WIN32
+#include <dlfcn.h>
 
 /* Stands in for libc's, since a mutex does not tell which protocol it has. */
 int
@@ -23,14 +26,12 @@ pthread_mutexattr_setprotocol(pthread_mutexattr_t *attr, int protocol)
 	return real(attr, protocol);
 }
 
-/* As a race detector would count them. */
-static _Thread_local int mutexes_taken;
-
 INTERPOSE(int, pthread_mutex_lock, pthread_mutex_t *mutex)
 {
 	mutexes_taken++;
 	return LIBC(pthread_mutex_lock)(mutex);
 }
+#endif
 
 static bool
 new_base_inherits_priority(void)
@@ -84,6 +85,7 @@ TEST(locks_are_recursive_and_exclude_other_threads)
 
 TEST(a_race_detector_can_see_the_locks_of_bases_and_buffers)
 {
+	SKIP_ON_WINDOWS("symbol interposition");
 	ck_assert_int_eq(evthread_use_pthreads(), 0);
 	struct event_base *locked = event_base_new();
 	struct evbuffer *buffer = evbuffer_new();

@@ -30,6 +30,7 @@ draw_childs_key(void)
 
 TEST(parent_and_child_draw_different_bytes)
 {
+	SKIP_ON_WINDOWS("fork");
 	char key[KEY_SIZE];
 	childs_key =
 		mmap(NULL, KEY_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

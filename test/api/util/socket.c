@@ -31,6 +31,7 @@ TEST(socket_pair_is_connected_blocking_and_inheritable)
 
 TEST(socket_errors_are_errno)
 {
+	SKIP_ON_WINDOWS("errno for sockets");
 	ck_assert_int_eq(evutil_closesocket(EVUTIL_INVALID_SOCKET), -1);
 	int code = EVUTIL_SOCKET_ERROR();
 	ck_assert_int_eq(code, EBADF);
@@ -54,6 +55,7 @@ TEST(descriptor_flags_are_added_to_those_already_set)
 
 TEST(flags_on_a_bad_descriptor_fail_with_a_warning)
 {
+	SKIP_ON_WINDOWS("errno for sockets");
 	capture_log();
 	ck_assert_int_eq(evutil_make_socket_nonblocking(-1), -1);
 	ck_assert_ptr_nonnull(strstr(logged(), strerror(EBADF)));
@@ -65,8 +67,10 @@ static const struct {
 	int (*set)(evutil_socket_t);
 	int family, level, name;
 } listener_options[] = {
+#ifdef SO_REUSEPORT
 	{ evutil_make_listen_socket_reuseable, AF_INET, SOL_SOCKET, SO_REUSEADDR },
 	{ evutil_make_listen_socket_reuseable_port, AF_INET, SOL_SOCKET, SO_REUSEPORT },
+#endif
 	{ evutil_make_listen_socket_ipv6only, AF_INET6, IPPROTO_IPV6, IPV6_V6ONLY },
 #ifdef TCP_DEFER_ACCEPT
 	{ evutil_make_tcp_listen_socket_deferred, AF_INET, IPPROTO_TCP, TCP_DEFER_ACCEPT },
@@ -92,6 +96,7 @@ TEST_OURS(ipv6_only_can_be_cleared)
 
 TEST_OURS(keepalive_probes_three_times_at_a_third_of_the_timeout)
 {
+	SKIP_ON_WINDOWS("(in Wine) the options that time keepalives");
 	int sock = socket(AF_INET, SOCK_STREAM, 0);
 	ck_assert_int_eq(evutil_set_tcp_keepalive(sock, 1, 100), 0);
 	ck_assert_int_ne(option(sock, SOL_SOCKET, SO_KEEPALIVE), 0);
@@ -115,6 +120,7 @@ TEST_OURS(keepalive_is_turned_off_only_with_a_positive_timeout)
 
 TEST_OURS(refused_keepalive_stays_off)
 {
+	SKIP_ON_WINDOWS("(in Wine) the options that time keepalives");
 	int sock = socket(AF_INET, SOCK_DGRAM, 0);
 	ck_assert_int_eq(evutil_set_tcp_keepalive(sock, 1, 100), -1);
 	ck_assert_int_eq(option(sock, SOL_SOCKET, SO_KEEPALIVE), 0);

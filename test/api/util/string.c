@@ -25,6 +25,7 @@ TEST_EACH(formatting_terminates_and_gives_the_full_length, 2)
 
 TEST_OURS(formatting_that_fails_leaves_an_empty_string)
 {
+	SKIP_ON_WINDOWS("a printf that fails on such text");
 	char text[16];
 	ck_assert_int_lt(evutil_snprintf(text, sizeof text, "ab%ls", L"\xd800"), 0);
 	ck_assert_str_eq(text, "");

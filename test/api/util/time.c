@@ -111,20 +111,19 @@ TEST(date_names_every_month_and_trusts_the_weekday)
 		date.tm_mon = i;
 		date.tm_wday = i % 7;
 		evutil_date_rfc1123(text, sizeof text, &date);
-		strftime(expected, sizeof expected, "%a, %d %b %Y %T GMT", &date);
+		strftime(expected, sizeof expected, "%a, %d %b %Y %H:%M:%S GMT", &date);
 		ck_assert_str_eq(text, expected);
 	}
 }
 
 TEST(null_date_is_the_present)
 {
-	char text[30];
-	struct tm date = { 0 };
-	time_t before = time(NULL);
+	char text[30], expected[30] = "";
+	time_t moment = time(NULL);
 	ck_assert_int_eq(evutil_date_rfc1123(text, sizeof text, NULL), 29);
-	ck_assert_ptr_nonnull(strptime(text, "%a, %d %b %Y %T GMT", &date));
-	ck_assert_int_ge(timegm(&date), before);
-	ck_assert_int_le(timegm(&date), time(NULL));
+	for (time_t after = time(NULL); moment <= after && strcmp(text, expected) != 0; moment++)
+		strftime(expected, sizeof expected, "%a, %d %b %Y %H:%M:%S GMT", gmtime(&moment));
+	ck_assert_str_eq(text, expected);
 }
 
 TEST_OURS(date_with_no_such_month_or_weekday_is_refused)

@@ -17,6 +17,42 @@ TEST_FIXTURE(base_set_up, base_tear_down)
 
 static atomic_int threads_allowed = 1000, threads_made;
 
+static atomic_bool gate_open;
+
+/* The pool is first closed and then joined, so a join lets the running job end in between. */
+#ifdef _WIN32
+#include "support/windows/imports.h"
+
+static uintptr_t
+begin_thread(void *security, unsigned stack, _beginthreadex_proc_type run, void *arg,
+             unsigned flags, unsigned *id)
+{
+	if (threads_made >= threads_allowed)
+		return 0;
+	threads_made++;
+	return _beginthreadex(security, stack, run, arg, flags, id);
+}
+
+static DWORD WINAPI
+join_thread(HANDLE thread, DWORD ms)
+{
+	gate_open = true;
+	return WaitForSingleObject(thread, ms);
+}
+
+__attribute__((constructor)) static void
+replace_thread_calls(void)
+{
+	replace_import("_beginthreadex", begin_thread);
+	replace_import("WaitForSingleObject", join_thread);
+}
+#else
+INTERPOSE(int, pthread_join, pthread_t th, void **thread_return)
+{
+	gate_open = true;
+	return LIBC(pthread_join)(th, thread_return);
+}
+
 INTERPOSE(int, pthread_create, pthread_t *thread, const pthread_attr_t *attr,
           void *(*start_routine)(void *), void *arg)
 {
@@ -25,8 +61,8 @@ INTERPOSE(int, pthread_create, pthread_t *thread, const pthread_attr_t *attr,
 	threads_made++;
 	return LIBC(pthread_create)(thread, attr, start_routine, arg);
 }
+#endif
 
-static atomic_bool gate_open;
 static atomic_int at_gate, started;
 static char starts[64], endings[64]; /* Jobs by their letter. A cancelled one is followed by '-'. */
 
@@ -278,13 +314,6 @@ queue_again(int error, void *name)
 	assert_refused(0, ECANCELED);
 }
 
-/* The pool is first closed and then joined, so this lets the running job end in between. */
-INTERPOSE(int, pthread_join, pthread_t th, void **thread_return)
-{
-	gate_open = true;
-	return LIBC(pthread_join)(th, thread_return);
-}
-
 TEST_OURS_EACH(freeing_the_base_completes_every_job, 2)
 {
 	ck_assert_int_eq(eventail_work_set_limits(base, 1, 0), 0);
@@ -319,6 +348,7 @@ free_in_the_child(void)
 
 TEST_OURS_EACH(a_forked_child_cancels_what_had_not_finished_and_the_parent_goes_on, 2)
 {
+	SKIP_ON_WINDOWS("fork");
 	ck_assert_int_eq(eventail_work_set_limits(base, 1, 0), 0);
 	queue("a", 0);
 	occupy_a_thread();

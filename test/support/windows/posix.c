@@ -141,6 +141,16 @@ accept4(int listener, struct sockaddr *peer, int *len, int flags)
 
 /* OpenSSL may have another C runtime, which keeps its own copy of the environment. */
 int
+sigaction(int number, const struct sigaction *wanted, struct sigaction *current)
+{
+	if (wanted != NULL)
+		kill();
+	*current = (struct sigaction){ .sa_handler = signal(number, SIG_IGN) };
+	signal(number, current->sa_handler);
+	return 0;
+}
+
+int
 setenv(const char *name, const char *value, int replace)
 {
 	HMODULE other = GetModuleHandleA("ucrtbase");
@@ -226,4 +236,10 @@ int
 failed_system_call_error(void)
 {
 	return 0;
+}
+
+const char *
+path_to_reopen(FILE *file)
+{
+	skip_for_lack_of("/dev/fd");
 }

@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #include "support/test.h"
+#include "support/windows/files.h"
 #include "sys/iovec.h"
 #include "sys/windows/queue.h"
 
@@ -40,6 +41,14 @@ enum { SOCK_NONBLOCK = 0x800, SOCK_CLOEXEC = 0x1000, MSG_DONTWAIT = 0, MSG_NOSIG
 enum { SHUT_RD = SD_RECEIVE, SHUT_WR = SD_SEND, SHUT_RDWR = SD_BOTH };
 enum { F_GETFD = 1, F_SETFD, F_GETFL, F_SETFL, FD_CLOEXEC = 1, O_NONBLOCK = 0x800 };
 enum { O_CLOEXEC = O_NOINHERIT };
+enum { TCP_KEEPIDLE = 3, TCP_KEEPCNT = 16, TCP_KEEPINTVL = 17 };
+
+/* Names that the C runtime takes. */
+#define tell posix_tell
+
+#define evthread_use_pthreads_with_flags(flags)                                                    \
+	((flags) ? skip_for_lack_of("priority inheritance") : evthread_use_windows_threads())
+enum { EVTHREAD_PTHREAD_PRIO_INHERIT = 1 };
 
 #define EVTHREAD_USE_PTHREADS_IMPLEMENTED 1
 #define evthread_use_pthreads evthread_use_windows_threads
@@ -77,7 +86,23 @@ wait(int *status)
 #define sigemptyset(set) kill()
 #define sigaddset(...) kill()
 #define sigismember(...) kill()
+#define SIGRTMAX kill()
 typedef int sigset_t;
+enum { SA_NODEFER = 1, SA_RESTART = 2, SIGXFSZ = 25 };
+struct sigaction {
+	void (*sa_handler)(int);
+	sigset_t sa_mask;
+	int sa_flags;
+};
+/* It can only ask for the handler. */
+int sigaction(int number, const struct sigaction *wanted, struct sigaction *current);
+
+#define posix_openpt(...) skip_for_lack_of("terminals")
+#define unlockpt(fd) posix_openpt()
+#define ptsname(fd) (posix_openpt(), "")
+#define flock(...) skip_for_lack_of("flock")
+#define mmap(...) (skip_for_lack_of("mmap"), NULL)
+enum { O_NOCTTY };
 #define getrlimit(...) skip_for_lack_of("a limit on descriptors")
 #define setrlimit(...) getrlimit()
 struct rlimit {
@@ -96,6 +121,10 @@ ssize_t posix_write(int fd, const void *data, size_t len);
 int posix_socket(int family, int type, int protocol);
 int posix_socketpair(int family, int type, int protocol, int fds[2]);
 int accept4(int listener, struct sockaddr *peer, int *len, int flags);
+/* iphlpapi.h would bring in all of OLE. */
+enum { IF_NAMESIZE = 256 };
+char *WINAPI if_indextoname(ULONG index, char *name);
+
 int with_errno(intptr_t result);
 int setenv(const char *name, const char *value, int replace);
 int unsetenv(const char *name);

@@ -6,11 +6,14 @@ FLAGS = -std=gnu11 -D_GNU_SOURCE -DWIN32_LEAN_AND_MEAN -DNOGDI -DNOUSER -pipe -M
 	-Werror=implicit-function-declaration \
 	-I. -Iinclude -I../include -I$(top)/include -I$(top)/test -iquote $(top)/lib -iquote $(top) \
 	-I$(deps)/include
-LIBS = -L../.libs -L$(deps)/lib -levent_openssl -levent -lssl -lcrypto -lcheck -lws2_32 -lntdll -lpthread
+LIBS = -L../.libs -L$(deps)/lib -levent_openssl -levent -lssl -lcrypto -lcheck -lws2_32 \
+	-liphlpapi -lntdll -lpthread
+# Callbacks have names, and stacks have the size, that they have elsewhere.
+LDFLAGS = -Wl,--export-all-symbols,--exclude-libs=ALL,--stack=0x800000
 
 # posix.h stands in for these.
-empty_headers = $(patsubst %,include/%.h,arpa/inet net/if netdb netinet/in netinet/tcp poll \
-	sys/ioctl sys/mman sys/queue sys/resource sys/socket sys/uio sys/un sys/wait)
+empty_headers = $(patsubst %,include/%.h,arpa/inet glob net/if netdb netinet/in netinet/tcp poll \
+	sys/file sys/ioctl sys/mman sys/queue sys/resource sys/socket sys/uio sys/un sys/wait)
 
 objects_in = $(patsubst $(top)/test/%.c,objects/%.o,$(shell grep -L ^SKIP_FILE_ON_WINDOWS $(top)/test/$1/*.c))
 support = $(patsubst %,objects/support/%.o,loop locks memory random sockets story) \
@@ -22,7 +25,7 @@ generated = $(patsubst $(top)/test/api/rpc/%.rpc,%.gen.c,$(wildcard $(top)/test/
 MAKEFLAGS += --no-builtin-rules
 
 %.exe: $$(call objects_in,$$(if $$(filter backend,$$*),,api/)$$*) $(support) ../libevent.la
-	$(CC) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
+	$(CC) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -o $@
 
 backend.exe: ../backends/.libs/libbackends.a ../lib/sys/.libs/libsys.a ../lib/sys/.libs/libhooks.a
 http.exe tls.exe ws.exe: objects/support/tls.o
