@@ -76,7 +76,7 @@ AC_CHECK_PROGS([PYTHON3], [python3])
 
 AS_IF([test $windows = no], [AC_SEARCH_LIBS([pthread_key_create], [pthread])])
 AC_SEARCH_LIBS([dladdr], [dl])
-AC_CHECK_HEADERS([linux/magic.h sys/single_threaded.h sys/epoll.h sys/eventfd.h
+AC_CHECK_HEADERS([linux/magic.h linux/sock_diag.h sys/single_threaded.h sys/epoll.h sys/eventfd.h
 	sys/inotify.h sys/sendfile.h sys/signalfd.h sys/timerfd.h])
 AC_CHECK_FUNCS([accept4])
 m4_include([lib/sys/posix/system.m4])

@@ -90,6 +90,18 @@ enum et_socket_option {
 /* An option that the system lacks is passed over, with success. */
 int et_socket_set_option(et_socket_t fd, enum et_socket_option option, int value);
 
+/* Clears TCP_NODELAY if it is set, and if setting it again will send what has been held back. True
+ * if it did. */
+#ifdef __linux__
+bool et_socket_suspend_no_delay(et_socket_t fd);
+#else
+static inline bool
+et_socket_suspend_no_delay(et_socket_t fd)
+{
+	return false;
+}
+#endif
+
 /* Turns these flags on, and leaves the others. */
 int et_socket_add_flags(et_socket_t fd, enum et_socket_flags flags);
 

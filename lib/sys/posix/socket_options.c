@@ -9,7 +9,7 @@
 #ifdef HAVE_KQUEUE
 #include <sys/event.h>
 #endif
-#ifdef SO_MEMINFO
+#ifdef HAVE_LINUX_SOCK_DIAG_H
 #include <linux/sock_diag.h>
 #endif
 
@@ -84,6 +84,16 @@ get_option(et_socket_t fd, int level, int name, int *value)
 	return getsockopt(fd, level, name, value, &len) == 0 && len == sizeof *value;
 }
 
+#ifdef __linux__
+bool
+et_socket_suspend_no_delay(et_socket_t fd)
+{
+	int is_set;
+	return get_option(fd, IPPROTO_TCP, TCP_NODELAY, &is_set) && is_set &&
+	       et_socket_set_option(fd, ET_OPTION_NO_DELAY, 0) == 0;
+}
+#endif
+
 static bool
 is_unix(et_socket_t fd)
 {
@@ -155,7 +165,7 @@ et_socket_bytes_unsent(et_socket_t fd)
 ssize_t
 et_socket_send_room(et_socket_t fd)
 {
-#ifdef SO_MEMINFO
+#if defined SO_MEMINFO && defined HAVE_LINUX_SOCK_DIAG_H
 	uint32_t info[SK_MEMINFO_VARS];
 	socklen_t len = sizeof info;
 	if (getsockopt(fd, SOL_SOCKET, SO_MEMINFO, info, &len) < 0)
