@@ -36,6 +36,18 @@ set_state(struct et_cache *cache, enum et_cache_state state)
 	cache->refused = 0;
 }
 
+/* It was cached before any memory hook was set. */
+static void
+free_kept(unsigned list, void *block)
+{
+	if (list == ET_FREE_LIST_WHOLE_HEADERS) {
+		struct et_free_holder *holder = block;
+		free(holder->held[0]);
+		free(holder->held[1]);
+	}
+	free(block);
+}
+
 /* Frees the stale blocks, and makes the fresh ones stale. */
 static void
 age(struct et_cache *cache)
@@ -44,7 +56,7 @@ age(struct et_cache *cache)
 		while (cache->stale[list] != NULL) {
 			struct et_free_block *block = cache->stale[list];
 			cache->stale[list] = block->next;
-			free(block); /* It was cached before any memory hook was set. */
+			free_kept(list, block);
 		}
 		cache->stale[list] = cache->fresh[list];
 		cache->fresh[list] = NULL;
@@ -137,7 +149,7 @@ note_miss(struct et_cache *cache, size_t cost)
 }
 
 void *
-et_cache_take_slowly(unsigned list, size_t size)
+et_cache_reuse_slowly(unsigned list, size_t size)
 {
 	struct et_cache *cache = et_cache_of_thread();
 	struct et_free_block *block = cache->stale[list];
@@ -150,7 +162,14 @@ et_cache_take_slowly(unsigned list, size_t size)
 	}
 	if (cache->refused > 0)
 		note_miss(cache, cost);
-	return et_malloc(size);
+	return NULL;
+}
+
+void *
+et_cache_take_slowly(unsigned list, size_t size)
+{
+	void *block = et_cache_reuse_slowly(list, size);
+	return block != NULL ? block : et_malloc(size);
 }
 
 /* For a block that would take the cache past its mark. False if it is not kept. */
@@ -167,15 +186,21 @@ overflow(struct et_cache *cache, unsigned list, void *block, size_t size)
 	return false;
 }
 
+bool
+et_cache_keep_slowly(unsigned list, void *block, size_t size)
+{
+	if (et_hooks.caches_off)
+		return false;
+	struct et_cache *cache = et_cache_of_thread();
+	if (cache->state != ET_CACHE_UNUSED)
+		return cache->state != ET_CACHE_CLOSED && overflow(cache, list, block, size);
+	open_cache(cache);
+	return false;
+}
+
 void
 et_cache_give_slowly(unsigned list, void *block, size_t size)
 {
-	if (!et_hooks.caches_off) {
-		struct et_cache *cache = et_cache_of_thread();
-		if (cache->state == ET_CACHE_UNUSED)
-			open_cache(cache);
-		else if (cache->state != ET_CACHE_CLOSED && overflow(cache, list, block, size))
-			return;
-	}
-	et_free(block);
+	if (!et_cache_keep_slowly(list, block, size))
+		et_free(block);
 }

@@ -22,8 +22,9 @@ enum {
 	ET_FREE_LIST_EVENTS,
 	ET_FREE_LIST_REQUESTS,
 	ET_FREE_LIST_HEADERS,
-	ET_FREE_LIST_CHAINS, /* The first of lib/buffer's, which has one for each size. */
-	ET_FREE_LIST_COUNT = 14,
+	ET_FREE_LIST_WHOLE_HEADERS, /* Each is an et_free_holder. */
+	ET_FREE_LIST_CHAINS,        /* The first of lib/buffer's, which has one for each size. */
+	ET_FREE_LIST_COUNT = 19,
 };
 
 enum {
@@ -36,6 +37,13 @@ enum et_cache_state { ET_CACHE_UNUSED, ET_CACHE_SMALL, ET_CACHE_OVERFLOWED, ET_C
 
 struct __attribute__((may_alias)) et_free_block {
 	struct et_free_block *next;
+};
+
+/* A block that keeps two others, which are freed with it. Its size counts theirs. */
+struct __attribute__((may_alias)) et_free_holder {
+	struct et_free_block block;
+	uint16_t sizes[2];
+	void *held[2];
 };
 
 /* Amounts are in bytes, overhead included. */
@@ -61,6 +69,8 @@ bool et_caches_allowed(void);
 
 /* These act on the calling thread's cache. */
 
+ET_PRIVATE_EXPORT void *et_cache_reuse_slowly(unsigned list, size_t size);
+ET_PRIVATE_EXPORT bool et_cache_keep_slowly(unsigned list, void *block, size_t size);
 ET_PRIVATE_EXPORT void *et_cache_take_slowly(unsigned list, size_t size);
 ET_PRIVATE_EXPORT void et_cache_give_slowly(unsigned list, void *block, size_t size);
 
@@ -89,16 +99,32 @@ et_cache_of_thread(void)
 }
 #endif
 
+/* NULL if there is no fresh block. */
 static inline void *
-et_cache_take(unsigned list, size_t size)
+et_cache_pop(struct et_cache *cache, unsigned list, size_t size)
 {
-	struct et_cache *cache = et_cache_of_thread();
 	struct et_free_block *block = cache->fresh[list];
 	if (et_unlikely(block == NULL || et_hooks.caches_off))
-		return et_cache_take_slowly(list, size);
+		return NULL;
 	cache->fresh[list] = block->next;
 	cache->held -= size + ET_CACHE_OVERHEAD;
 	return block;
+}
+
+/* A block that was kept, or else NULL. */
+static inline void *
+et_cache_reuse(unsigned list, size_t size)
+{
+	void *block = et_cache_pop(et_cache_of_thread(), list, size);
+	return et_likely(block != NULL) ? block : et_cache_reuse_slowly(list, size);
+}
+
+/* A block that was kept, or else a new one. */
+static inline void *
+et_cache_take(unsigned list, size_t size)
+{
+	void *block = et_cache_pop(et_cache_of_thread(), list, size);
+	return et_likely(block != NULL) ? block : et_cache_take_slowly(list, size);
 }
 
 /* False if that would take the cache past its mark. */
@@ -112,6 +138,14 @@ et_cache_push(struct et_cache *cache, unsigned list, struct et_free_block *block
 	cache->fresh[list] = block;
 	cache->held = held;
 	return true;
+}
+
+/* False if the block stays the caller's. */
+static inline bool
+et_cache_keep(struct et_cache *cache, unsigned list, void *block, size_t size)
+{
+	return (!et_hooks.caches_off && et_cache_push(cache, list, block, size)) ||
+	       et_cache_keep_slowly(list, block, size);
 }
 
 /* Keeps or frees a block of the size that it was taken with. */

@@ -5,8 +5,20 @@
 
 #include "sys/cache.h"
 
-/* Only nodes are cached. A program may free, replace or shorten a header's strings, so the size of
- * the block that comes back is unknown. */
+/* A header is three blocks, and a program may free, replace or shorten its strings. So all that is
+ * known of the size of one that comes back is that it holds its text. A request's headers are
+ * cached whole on those terms, in an order that gives the next request's first header the first
+ * one's blocks, and so on: requests are much alike, so most texts then fit. */
+enum {
+	KEY_ROOM = 32,
+	VALUE_ROOM = 160,
+	WHOLE_SIZE = sizeof(struct evkeyval) + KEY_ROOM + VALUE_ROOM + 2 * ET_CACHE_OVERHEAD,
+};
+
+_Static_assert(sizeof(struct et_free_holder) == sizeof(struct evkeyval) &&
+                       offsetof(struct et_free_holder, held) == offsetof(struct evkeyval, key),
+               "a cached header keeps its strings where they are");
+
 static void
 free_blocks(struct evkeyval *header)
 {
@@ -15,20 +27,82 @@ free_blocks(struct evkeyval *header)
 	et_cache_give(ET_FREE_LIST_HEADERS, header, sizeof *header);
 }
 
-int
-et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span value)
+/* Frees a header that lacks a string. */
+static inline int
+link_header(struct evkeyvalq *headers, struct evkeyval *header)
 {
-	struct evkeyval *header = et_cache_take(ET_FREE_LIST_HEADERS, sizeof *header);
-	if (header == NULL)
-		return -ENOMEM;
-	header->key = et_strmemdup(key.data, key.len);
-	header->value = et_strmemdup(value.data, value.len);
 	if (et_unlikely(header->key == NULL || header->value == NULL)) {
 		free_blocks(header);
 		return -ENOMEM;
 	}
 	TAILQ_INSERT_TAIL(headers, header, next);
 	return 0;
+}
+
+int
+et_header_append_new(struct evkeyvalq *headers, struct et_span key, struct et_span value)
+{
+	struct evkeyval *header = et_cache_take(ET_FREE_LIST_HEADERS, sizeof *header);
+	if (header == NULL)
+		return -ENOMEM;
+	header->key = et_strmemdup(key.data, key.len);
+	header->value = et_strmemdup(value.data, value.len);
+	return link_header(headers, header);
+}
+
+static inline char *
+refill(char *block, size_t size, struct et_span text)
+{
+	if (et_unlikely(text.len >= size)) {
+		et_free(block);
+		return et_strmemdup(text.data, text.len);
+	}
+	block[text.len] = '\0';
+	return memcpy(block, text.data, text.len);
+}
+
+int
+et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span value)
+{
+	void *block = et_cache_reuse(ET_FREE_LIST_WHOLE_HEADERS, WHOLE_SIZE);
+	if (block == NULL)
+		return et_header_append_new(headers, key, value);
+	const struct et_free_holder *holder = block;
+	struct evkeyval *header = block;
+	header->key = refill(header->key, holder->sizes[0], key);
+	header->value = refill(header->value, holder->sizes[1], value);
+	return link_header(headers, header);
+}
+
+static bool
+keep_whole(struct et_cache *cache, struct evkeyval *header)
+{
+	if (et_hooks.caches_off || header->key == NULL || header->value == NULL)
+		return false;
+	size_t key_size = strlen(header->key) + 1, value_size = strlen(header->value) + 1;
+	if (key_size > KEY_ROOM || value_size > VALUE_ROOM)
+		return false;
+	struct et_free_holder *holder = (struct et_free_holder *)header;
+	holder->sizes[0] = (uint16_t)key_size;
+	holder->sizes[1] = (uint16_t)value_size;
+	return et_cache_keep(cache, ET_FREE_LIST_WHOLE_HEADERS, holder, WHOLE_SIZE);
+}
+
+void
+et_header_recycle_all(struct evkeyvalq *headers)
+{
+	struct evkeyval *header, *rest, *reversed = NULL;
+	TAILQ_FOREACH_SAFE(header, headers, next, rest) {
+		TAILQ_NEXT(header, next) = reversed;
+		reversed = header;
+	}
+	TAILQ_INIT(headers);
+	struct et_cache *cache = et_cache_of_thread();
+	for (header = reversed; header != NULL; header = rest) {
+		rest = TAILQ_NEXT(header, next);
+		if (!keep_whole(cache, header))
+			free_blocks(header);
+	}
 }
 
 /* Room doubles, so that a value of many lines costs no more than its length. */

@@ -12,6 +12,13 @@
 /* Copies both, unchecked. */
 int et_header_append(struct evkeyvalq *headers, struct et_span key, struct et_span value);
 
+/* The same, for a list that is no request's, and so would not give cached strings back. */
+int et_header_append_new(struct evkeyvalq *headers, struct et_span key, struct et_span value);
+
+/* evhttp_clear_headers for a request that is done with. A string that has been shortened is cached
+ * as if it were small, so this is not for a list that may have had long ones from a peer. */
+void et_header_recycle_all(struct evkeyvalq *headers);
+
 static inline int
 et_header_append_text(struct evkeyvalq *headers, const char *key, const char *value)
 {

@@ -10,8 +10,14 @@
 static void
 destroy(struct evhttp_request *req)
 {
-	evhttp_clear_headers(req->input_headers);
-	evhttp_clear_headers(req->output_headers);
+	enum { USUAL_HEAD = 4096 };
+	if (req->headers_size <= USUAL_HEAD) {
+		et_header_recycle_all(req->output_headers);
+		et_header_recycle_all(req->input_headers);
+	} else {
+		evhttp_clear_headers(req->input_headers);
+		evhttp_clear_headers(req->output_headers);
+	}
 	if (req->input_buffer != NULL)
 		evbuffer_free(req->input_buffer);
 	if (req->output_buffer != NULL)

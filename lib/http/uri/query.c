@@ -26,7 +26,7 @@ add_pair(struct evkeyvalq *pairs, struct et_span piece, bool lenient)
 	if (equals == NULL && !lenient)
 		return -EINVAL;
 
-	int err = et_header_append(pairs, key, value);
+	int err = et_header_append_new(pairs, key, value);
 	if (err)
 		return err;
 	char *stored = TAILQ_LAST(pairs, evkeyvalq)->value;

@@ -62,31 +62,45 @@ TEST(a_program_may_swap_and_link_its_own_blocks)
 }
 END_TEST
 
-/* Some values are swapped for blocks of the program's, which then come back for reuse. */
-TEST(headers_of_changing_sizes_keep_their_text)
+static void
+meddle(struct evkeyval *header, uint64_t *seed)
+{
+	size_t choice = random_below(seed, 8);
+	if (choice == 0) {
+		header->value[0] = '\0';
+	} else if (choice <= 2) {
+		char **text = choice == 1 ? &header->key : &header->value;
+		free(*text);
+		*text = random_below(seed, 2) ? strdup("x") : NULL;
+	}
+}
+
+/* Some strings are shortened, taken, or swapped for blocks of the program's, and then come back for
+ * reuse: from a list that is cleared, or with a request. */
+TEST_EACH(headers_of_changing_sizes_keep_their_text, 2)
 {
 	enum { HEADERS = 20, LONGEST = 300 };
 	static char texts[HEADERS][2][LONGEST];
 	uint64_t seed = 1;
 	int differences = 0;
 	for (int round = 0; round < 300; round++) {
+		struct evhttp_request *req = evhttp_request_new(NULL, NULL);
+		struct evkeyvalq *headers = _i ? req->output_headers : &list;
 		for (int i = 0; i < HEADERS; i++) {
 			for (int part = 0; part < 2; part++) {
 				size_t len = random_below(&seed, 1 + random_below(&seed, LONGEST));
 				memset(texts[i][part], 'a' + (round + i + part) % 26, len);
 				texts[i][part][len] = '\0';
 			}
-			differences += evhttp_add_header(&list, texts[i][0], texts[i][1]) != 0;
+			differences += evhttp_add_header(headers, texts[i][0], texts[i][1]) != 0;
 		}
-		struct evkeyval *header = TAILQ_FIRST(&list);
+		struct evkeyval *header = TAILQ_FIRST(headers);
 		for (int i = 0; i < HEADERS; i++, header = TAILQ_NEXT(header, next)) {
 			differences += strcmp(header->key, texts[i][0]) != 0 ||
 			               strcmp(header->value, texts[i][1]) != 0;
-			if (random_below(&seed, 4) == 0) {
-				free(header->value);
-				header->value = strdup("x");
-			}
+			meddle(header, &seed);
 		}
+		evhttp_request_free(req);
 		evhttp_clear_headers(&list);
 	}
 	ck_assert_int_eq(differences, 0);
