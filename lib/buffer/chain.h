@@ -50,9 +50,10 @@ struct et_foreign_chain {
  * with blocks over 1 KiB. */
 enum {
 	ET_CHAIN_SMALLEST_LOG = 10,
-	ET_CHAIN_LARGEST_LOG = 18,
+	ET_CHAIN_LARGEST_LOG = 22,
 	ET_CHAIN_SMALLEST = (1 << ET_CHAIN_SMALLEST_LOG) - sizeof(struct et_chain),
 	ET_CHAIN_LARGEST = 1 << ET_CHAIN_LARGEST_LOG,
+	ET_CHAIN_USUALLY_ROUNDED = 256 * 1024, /* Beyond this, a growing buffer would waste much. */
 
 	ET_FREE_LIST_BUFFERS = ET_FREE_LIST_CHAINS,
 	ET_FREE_LIST_FOREIGN,
@@ -133,9 +134,10 @@ et_chain_list_capacity(unsigned list)
 	return list == ET_FREE_LIST_SMALLEST ? ET_CHAIN_SMALLEST : (size_t)1 << log;
 }
 
-/* An empty chain with room for `size` bytes or more. NULL if memory ran out. */
+/* An empty chain with room for `size` bytes or more, and for just that many if they are over
+ * `most_rounded`. NULL if memory ran out. */
 static inline struct et_chain *
-et_chain_new(size_t size)
+et_chain_new_rounded(size_t size, size_t most_rounded)
 {
 	unsigned list = ET_FREE_LIST_NONE;
 	struct et_chain *chain = NULL;
@@ -143,7 +145,7 @@ et_chain_new(size_t size)
 		list = ET_FREE_LIST_SMALLEST;
 		size = ET_CHAIN_SMALLEST;
 		chain = et_cache_take(list, et_chain_block_size(size));
-	} else if (et_likely(size <= ET_CHAIN_LARGEST)) {
+	} else if (et_likely(size <= most_rounded)) {
 		int log = 32 - __builtin_clz(((unsigned)size - 1) | 1U << ET_CHAIN_SMALLEST_LOG);
 		list = ET_FREE_LIST_SMALLEST + log - ET_CHAIN_SMALLEST_LOG;
 		size = (size_t)1 << log;
@@ -157,6 +159,12 @@ et_chain_new(size_t size)
 			                    .free_list = list,
 			                    .growth = list == ET_FREE_LIST_SMALLEST };
 	return chain;
+}
+
+static inline struct et_chain *
+et_chain_new(size_t size)
+{
+	return et_chain_new_rounded(size, ET_CHAIN_USUALLY_ROUNDED);
 }
 
 /* The same, for bytes that overflow `neighbour`, which may be NULL. A header or trailer around a

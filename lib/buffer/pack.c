@@ -22,10 +22,10 @@ is_worth_moving(const struct et_chain *chain, const struct evbuffer *to)
 static size_t
 next_chain_size(size_t held, size_t len)
 {
-	size_t wanted = ET_MAX(len, ET_MIN(held / 16, (size_t)ET_CHAIN_LARGEST / 4));
+	size_t wanted = ET_MAX(len, ET_MIN(held / 16, (size_t)ET_BUFFER_LARGEST_READ / 4));
 	if (wanted <= SMALL)
 		return wanted;
-	size_t size = ET_CHAIN_LARGEST;
+	size_t size = ET_BUFFER_LARGEST_READ;
 	while (size > wanted)
 		size /= 2;
 	return size;

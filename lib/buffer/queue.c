@@ -73,7 +73,8 @@ et_queue_make_new_room(struct evbuffer *buf, size_t size)
 static inline int
 append_to_empty(struct evbuffer *buf, const void *data, size_t len)
 {
-	struct et_chain *chain = et_chain_new(len);
+	/* Large replies come and go, and malloc would give their pages back each time. */
+	struct et_chain *chain = et_chain_new_rounded(len, ET_CHAIN_LARGEST);
 	if (et_unlikely(chain == NULL))
 		return -ENOMEM;
 	buf->first = buf->last = chain;

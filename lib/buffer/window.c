@@ -6,7 +6,7 @@
 #include "buffer/segment.h"
 #include "sys/file.h"
 
-/* A copy of half a window or more goes straight to its target. */
+/* A copy of half a window or more, or of a whole chain, goes straight to its target. */
 enum { WINDOW = 16 * 1024, DIRECT = WINDOW / 2 };
 
 struct et_window {
@@ -63,7 +63,8 @@ et_window_copy(struct et_chain *chain, size_t index, void *out, size_t len)
 	unsigned char *next = out;
 	const unsigned char *view;
 	size_t run;
-	while (len > 0 && len < DIRECT && (view = et_window_view(chain, index, &run)) != NULL) {
+	bool is_direct = len >= DIRECT || len == chain->end;
+	while (len > 0 && !is_direct && (view = et_window_view(chain, index, &run)) != NULL) {
 		run = ET_MIN(run, len);
 		memcpy(next, view, run);
 		next += run;

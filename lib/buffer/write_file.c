@@ -2,8 +2,8 @@
  *
  * File data that was added for sendfile goes in writes of its own, as in libevent. Other file data
  * goes in one call with the memory around it, so it is read for each write and then dropped. Only a
- * bufferevent, which writes on in any case, uses sendfile for a large piece of that too, and sends
- * what precedes a file of middling size in the same step. */
+ * bufferevent, which writes on in any case, chooses by size: it copies a small piece into the write
+ * of what precedes it, and uses sendfile for the rest, in the same step if the size is middling. */
 #include "buffer/change.h"
 #include "buffer/queue.h"
 #include "buffer/segment.h"
@@ -22,6 +22,22 @@ goes_by_sendfile(const struct et_chain *chain, size_t limit, enum et_buffer_io h
 	        ET_MIN(limit, et_chain_len(chain)) >= ET_FILE_WORTH_SENDING);
 }
 
+/* Only a stream socket with no cap or rate limit is written with no limit. `limit` may be what a
+ * write has left of that. */
+static bool
+is_unlimited(size_t limit, enum et_buffer_io how)
+{
+	return how == ET_IO_SOCKET && limit > EV_SSIZE_MAX / 2;
+}
+
+/* For a chain that has something before it. */
+static bool
+needs_own_write(const struct et_chain *chain, size_t limit, enum et_buffer_io how)
+{
+	return goes_by_sendfile(chain, limit, how) &&
+	       !(is_unlimited(limit, how) && et_chain_len(chain) < ET_FILE_WORTH_SENDING);
+}
+
 bool
 et_buffer_starts_with_file(const struct evbuffer *buf)
 {
@@ -36,8 +52,8 @@ struct gathered {
 	struct et_chain *scratch; /* Holds what was read from files. */
 };
 
-/* Gathers from the front, up to a later chain that goes by sendfile. 0, or -errno for a chain that
- * cannot be read, with those before it gathered. */
+/* Gathers from the front, up to a later chain that needs its own write. 0, or -errno for a chain
+ * that cannot be read, with those before it gathered. */
 static int
 gather_with_files(struct gathered *out, const struct evbuffer *buf, size_t limit,
                   enum et_buffer_io how)
@@ -58,7 +74,7 @@ gather_with_files(struct gathered *out, const struct evbuffer *buf, size_t limit
 		out->len += len;
 		chain = chain->next;
 	} while (chain != NULL && out->len < limit && out->count < ET_WRITE_MAX_VECTORS &&
-	         et_chain_room(scratch) > 0 && !goes_by_sendfile(chain, limit - out->len, how));
+	         et_chain_room(scratch) > 0 && !needs_own_write(chain, limit - out->len, how));
 	return 0;
 }
 
@@ -67,9 +83,9 @@ static ET_NOINLINE ssize_t
 write_with_files(const struct evbuffer *buf, et_socket_t fd, size_t limit, enum et_buffer_io how,
                  bool *can_go_on)
 {
-	limit = ET_MIN(limit, buf->length);
+	size_t most = ET_MIN(limit, buf->length);
 	struct gathered gathered = { .scratch = et_chain_new(
-					     ET_MIN(limit, (size_t)ET_CHAIN_LARGEST)) };
+					     ET_MIN(most, (size_t)ET_BUFFER_LARGEST_READ)) };
 	if (gathered.scratch == NULL)
 		return -ENOMEM;
 	ssize_t sent = gather_with_files(&gathered, buf, limit, how);
@@ -77,7 +93,7 @@ write_with_files(const struct evbuffer *buf, et_socket_t fd, size_t limit, enum 
 		sent = et_write_vectors(buf, fd, gathered.vectors, gathered.count, gathered.len,
 		                        how);
 	*can_go_on = et_chain_room(gathered.scratch) == 0 && (size_t)sent == gathered.len &&
-	             gathered.len < limit;
+	             gathered.len < most;
 	et_chain_free_own(gathered.scratch);
 	return sent;
 }
@@ -131,6 +147,8 @@ write_file_without_signal(struct evbuffer *buf, et_socket_t fd, size_t limit)
 {
 	struct et_sigpipe_hold hold;
 	bool may_have_raised;
+	if (et_sigpipe_is_ignored()) /* As in most servers. Asking is one call, and a hold two. */
+		return write_files(buf, fd, limit, &may_have_raised);
 	et_sigpipe_hold(&hold);
 	ssize_t sent = write_files(buf, fd, limit, &may_have_raised);
 	et_sigpipe_release(&hold, may_have_raised);
@@ -162,11 +180,10 @@ et_write_goes_on_into_file(const struct evbuffer *buf, const struct iovec *vecto
 	for (int i = 0; i < count; i++, chain = chain->next)
 		limit -= vectors[i].iov_len;
 	return limit > 0 && chain != NULL && et_chain_is_unloaded(chain) &&
-	       !goes_by_sendfile(chain, limit, how);
+	       !needs_own_write(chain, limit, how);
 }
 
-/* Only a stream socket with no cap or rate limit is written with no limit. A large file measured
- * slower this way. */
+/* A large file measured slower this way. */
 bool
 et_write_is_header(const struct evbuffer *buf, et_socket_t fd, int count, size_t limit,
                    enum et_buffer_io how)
@@ -174,9 +191,7 @@ et_write_is_header(const struct evbuffer *buf, et_socket_t fd, int count, size_t
 	const struct et_chain *chain = buf->first;
 	while (count-- > 0)
 		chain = chain->next;
-	return how == ET_IO_SOCKET && limit == EV_SSIZE_MAX &&
-	       goes_by_sendfile(chain, limit, how) &&
-	       et_chain_len(chain) >= ET_FILE_WORTH_SENDING &&
+	return is_unlimited(limit, how) && needs_own_write(chain, limit, how) &&
 	       et_chain_len(chain) < ET_FILE_LARGE && !et_socket_is_blocking(fd);
 }
 
