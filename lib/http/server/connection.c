@@ -33,15 +33,14 @@ drained(struct evhttp_connection *conn)
 	struct evhttp_request *req = TAILQ_FIRST(&conn->requests);
 	if (req == NULL)
 		return;
-	struct et_http_reply *reply = et_reply_of(req);
-	if (et_exchange_state(conn) == ET_EXCHANGE_SENDING) {
-		et_exchange_finish(conn);
-	} else if (reply->drained_cb != NULL) {
-		void (*drained_cb)(struct evhttp_connection *, void *) = reply->drained_cb;
-		void *arg = reply->drained_arg;
-		reply->drained_cb = NULL;
-		ET_HTTP_CALL_PROGRAM(conn, drained_cb, drained_cb(conn, arg));
+	if (et_reply_of(req)->drained_cb != NULL) {
+		et_http_ask_for_piece(conn, et_reply_of(req));
+		return;
 	}
+	if (et_unlikely(side->pieces != ET_PIECES_APART))
+		et_http_end_run_of_pieces(conn);
+	if (et_exchange_state(conn) == ET_EXCHANGE_SENDING)
+		et_exchange_finish(conn);
 }
 
 static void

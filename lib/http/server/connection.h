@@ -73,6 +73,9 @@ struct et_http_server_connection {
 	/* disconnect.c */
 	struct et_http_timer disconnect_check;
 
+	/* pieces.c */
+	enum { ET_PIECES_APART, ET_PIECES_JOINED, ET_PIECES_LEFT_ALONE } pieces;
+
 	/* close.c */
 	enum et_late_input late_input;
 };
@@ -200,6 +203,14 @@ void et_pipeline_note_drained(struct evhttp_connection *conn);
 
 /* Has the loop read the input that is waiting. */
 void et_pipeline_read_on(struct evhttp_connection *conn, bool after_run);
+
+/* pieces.c. Each is for when the output has drained. */
+
+/* Calls the reply's drained callback, which is set. */
+void et_http_ask_for_piece(struct evhttp_connection *conn, struct et_http_reply *reply);
+
+/* No piece follows at once. */
+void et_http_end_run_of_pieces(struct evhttp_connection *conn);
 
 /* disconnect.c */
 

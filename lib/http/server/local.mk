@@ -10,6 +10,7 @@ lib_http_libhttp_la_SOURCES += \
 	%D%/exchange.c \
 	%D%/idle.c \
 	%D%/listen.c \
+	%D%/pieces.c \
 	%D%/pipeline.c \
 	%D%/receive.c \
 	%D%/reply.c \

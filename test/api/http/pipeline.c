@@ -184,3 +184,84 @@ TEST_OURS_EACH(the_last_part_of_a_reply_waits_for_no_ack, 2 * TRANSPORTS)
 	EXPECT_STORY("no-delay:1 done:200:ok");
 }
 END_TEST
+
+#ifdef __linux__
+enum run_end { REPLY_ENDS, NO_PIECE_FOLLOWS, PIECE_IS_SLOW, PROGRAM_WANTS_NAGLE, RUN_ENDS };
+
+static int server_fd, pieces_sent;
+
+static bool
+has_no_delay(void)
+{
+	int on = 0;
+	getsockopt(server_fd, IPPROTO_TCP, TCP_NODELAY, &on, &(socklen_t){ sizeof on });
+	return on != 0;
+}
+
+static void
+send_next_piece(struct evhttp_connection *evcon, void *end)
+{
+	note("%d", has_no_delay());
+	if (pieces_sent == 3 && *(int *)end == PIECE_IS_SLOW)
+		fake_time_advance_us(2000);
+	if (++pieces_sent <= 4) {
+		struct evbuffer *piece = evbuffer_new();
+		evbuffer_add(piece, "x", 1);
+		evhttp_send_reply_chunk_with_cb(held, piece, send_next_piece, end);
+		evbuffer_free(piece);
+	} else if (*(int *)end == REPLY_ENDS) {
+		evhttp_send_reply_end(held);
+	}
+}
+
+TEST_OURS_EACH(pieces_share_packets_only_while_they_follow_promptly, RUN_ENDS)
+{
+	static const char *const stories[] = { "1 1 0 0 0 complete", "1 1 0 0 0", "1 1 0 0 1",
+		                               "0 0 0 0 0" };
+	int end = _i, fd = ask_and_hold(GET);
+	server_fd = bufferevent_getfd(evhttp_connection_get_bufferevent(held->evcon));
+	if (end == PROGRAM_WANTS_NAGLE)
+		setsockopt(server_fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 0 }, sizeof(int));
+	pieces_sent = 0;
+	evhttp_send_reply_start(held, HTTP_OK, NULL);
+	send_next_piece(NULL, &end);
+	EXPECT_STORY(stories[end]);
+	ck_assert_int_eq(has_no_delay(), end != PROGRAM_WANTS_NAGLE);
+	if (end != REPLY_ENDS)
+		evhttp_send_reply_end(held);
+	EXPECT(fd, STREAM_HEAD "1\r\nx\r\n1\r\nx\r\n1\r\nx\r\n1\r\nx\r\n0\r\n\r\n");
+}
+END_TEST
+#endif
+
+#ifdef EVENT__HAVE_SYS_SENDFILE_H
+static void
+reply_with_file(struct evhttp_request *req, void *length)
+{
+	FILE *file = tmpfile();
+	fputs("ok", file);
+	fflush(file);
+	evbuffer_set_flags(req->output_buffer, EVBUFFER_FLAG_DRAINS_TO_FD);
+	ck_assert_int_eq(
+		evbuffer_add_file(req->output_buffer, dup(fileno(file)), 0, *(int *)length), 0);
+	fclose(file);
+	evhttp_send_reply(req, HTTP_OK, NULL, NULL);
+}
+
+TEST(a_small_file_for_sendfile_shares_the_write_of_its_head)
+{
+	evhttp_set_bevcb(http, new_counted_transport, NULL);
+	evhttp_set_gencb(http, reply_with_file, &(int){ 2 });
+	writes = 0;
+	EXPECT(ask(GET), OK);
+	ck_assert_int_eq(writes, on_reference() ? 2 : 1);
+}
+END_TEST
+
+TEST(one_that_is_too_short_is_sent_as_far_as_it_goes)
+{
+	evhttp_set_gencb(http, reply_with_file, &(int){ 3 });
+	EXPECT(ask(GET), "HTTP/1.1 200 OK\r\nDate: D\r\nContent-Length: 3\r\n\r\nok" CLOSED);
+}
+END_TEST
+#endif
