@@ -16,6 +16,7 @@ enum et_client_state {
 	ET_CLIENT_CLOSED,
 	ET_CLIENT_CONNECTING, /* Also while it waits to try again. */
 	ET_CLIENT_IDLE,
+	ET_CLIENT_CHECKING, /* Idle, while TLS has a turn to read what has come. */
 	ET_CLIENT_BUSY,
 	ET_CLIENT_ANSWERED,   /* The response is whole, and the request still being written. */
 	ET_CLIENT_MUST_CLOSE, /* It closes after the callback that is running, or from the loop. */

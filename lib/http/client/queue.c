@@ -2,6 +2,7 @@
  *
  *   CLOSED --a request waits--> CONNECTING --connected--> IDLE --a request waits--> BUSY
  *   IDLE --a request waits, but the server has closed--> MUST_CLOSE
+ *   IDLE --a request waits, but TLS has input--> CHECKING --a turn later--> BUSY or CLOSING
  *   BUSY --whole response--> IDLE, or MUST_CLOSE if the socket is of no more use
  *   BUSY --whole response, upload unfinished--> ANSWERED --written--> IDLE or MUST_CLOSE
  *   any state --failure, cancel, announced or idle close, after MUST_CLOSE--> CLOSING --> CLOSED
@@ -16,6 +17,7 @@
 #include "http/bufferevent.h"
 #include "http/input.h"
 #include "http/output.h"
+#include "stream/tls/failure.h"
 #include "sys/alloc.h"
 #include "sys/log.h"
 #include "sys/socket.h"
@@ -40,17 +42,53 @@ send_first_request(struct evhttp_connection *conn)
 		et_http_read_later(conn);
 }
 
+enum server_status { SERVER_LISTENS, SERVER_HAS_CLOSED, SERVER_MAY_HAVE_CLOSED };
+
 /* The loop may not have run since the server closed. A request that is written then is lost, and
  * cannot be sent again, since nothing shows that the server did not act on it. */
-static bool
-server_has_closed(const struct evhttp_connection *conn)
+static enum server_status
+server_status(const struct evhttp_connection *conn)
 {
+	if (!et_client_side(conn)->socket_was_kept)
+		return SERVER_LISTENS;
 	et_socket_t fd = bufferevent_getfd(conn->bev);
-	if (!et_client_side(conn)->socket_was_kept || fd < 0 ||
-	    et_base_classic_io(conn->bev->ev_base))
-		return false;
-	int ready = et_socket_readiness(fd, ET_READY_PEER_CLOSED);
-	return ready > 0 && (ready & (ET_READY_PEER_CLOSED | ET_READY_FAILED));
+	int ready = 0;
+	if (fd >= 0 && !et_base_classic_io(conn->bev->ev_base))
+		ready = et_socket_readiness(fd, ET_READY_PEER_CLOSED | ET_READY_TO_READ);
+	if (ready > 0 && (ready & (ET_READY_PEER_CLOSED | ET_READY_FAILED)))
+		return SERVER_HAS_CLOSED;
+	return et_tls_has_undelivered(conn->bev, ready > 0) ? SERVER_MAY_HAVE_CLOSED
+	                                                    : SERVER_LISTENS;
+}
+
+/* Only reading tells close_notify from a session ticket or a key update. */
+static void
+finish_checking(struct evhttp_connection *conn)
+{
+	et_assert(et_client_side(conn)->state == ET_CLIENT_CHECKING);
+	if (server_status(conn) == SERVER_LISTENS && evbuffer_get_length(conn->bev->input) == 0)
+		send_first_request(conn);
+	else
+		close_idle_socket(conn);
+}
+
+static void
+use_idle_socket(struct evhttp_connection *conn)
+{
+	struct et_http_client *client = et_client_side(conn);
+	switch (server_status(conn)) {
+	case SERVER_LISTENS:
+		send_first_request(conn);
+		break;
+	case SERVER_HAS_CLOSED:
+		client->state = ET_CLIENT_MUST_CLOSE;
+		et_http_timer_set(&client->timer, &at_once, close_idle_socket);
+		break;
+	case SERVER_MAY_HAVE_CLOSED:
+		client->state = ET_CLIENT_CHECKING;
+		et_http_timer_set(&client->timer, &at_once, finish_checking);
+		break;
+	}
 }
 
 /* Does what the queue calls for after an outcome. A new socket waits for the loop, so that failures
@@ -62,11 +100,8 @@ advance(struct evhttp_connection *conn)
 	if (conn->freed)
 		return;
 	bool has_work = !TAILQ_EMPTY(&conn->requests);
-	if (client->state == ET_CLIENT_IDLE && has_work && server_has_closed(conn)) {
-		client->state = ET_CLIENT_MUST_CLOSE;
-		et_http_timer_set(&client->timer, &at_once, close_idle_socket);
-	} else if (client->state == ET_CLIENT_IDLE && has_work) {
-		send_first_request(conn);
+	if (client->state == ET_CLIENT_IDLE && has_work) {
+		use_idle_socket(conn);
 	} else if (client->state == ET_CLIENT_CLOSED && has_work) {
 		client->state = ET_CLIENT_CONNECTING;
 		et_http_timer_set(&client->timer, &at_once, et_client_connect);
@@ -377,6 +412,6 @@ et_client_event(struct evhttp_connection *conn, short what)
 		event_while_busy(conn, what);
 	else if (state == ET_CLIENT_ANSWERED)
 		succeed(conn);
-	else if (state == ET_CLIENT_IDLE)
+	else if (state == ET_CLIENT_IDLE || state == ET_CLIENT_CHECKING)
 		close_idle_socket(conn);
 }

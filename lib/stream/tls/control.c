@@ -41,6 +41,22 @@ et_tls_get_failure(struct bufferevent *bev)
 	return failure;
 }
 
+bool
+et_tls_has_undelivered(struct bufferevent *bev, bool socket_has_input)
+{
+	bool found = false;
+	for (; bev != NULL && !found; bev = bufferevent_get_underlying(bev)) {
+		struct et_tls *tls = et_tls_from_bufferevent(bev);
+		if (tls == NULL)
+			continue;
+		et_stream_enter(&tls->stream);
+		found = socket_has_input || tls->connection.reading == ET_TLS_READ_ENDED ||
+		        et_tls_has_input(tls);
+		et_stream_leave(&tls->stream);
+	}
+	return found;
+}
+
 uint64_t
 et_tls_change_flags(struct bufferevent *bev, unsigned set, unsigned clear)
 {

@@ -1,6 +1,8 @@
-/* Why a TLS stream failed, for the layers that know no TLS library. */
+/* Whether a TLS stream may have ended, and why it failed, for layers that know no TLS library. */
 #ifndef ET_STREAM_TLS_FAILURE_H
 #define ET_STREAM_TLS_FAILURE_H
+
+#include <stdbool.h>
 
 #include <event2/bufferevent.h>
 
@@ -20,5 +22,9 @@ struct et_tls_failure {
 /* Looks at `bev` and the streams below it, which may be of any kind. Ask before the descriptor is
  * changed. It takes the lock itself, and leaves the error codes for the program. */
 ET_PRIVATE_EXPORT struct et_tls_failure et_tls_get_failure(struct bufferevent *bev);
+
+/* Whether `bev` or a stream below it is TLS, and has input or an end that it has yet to deliver.
+ * That may be close_notify. The caller says whether the socket has input. */
+ET_PRIVATE_EXPORT bool et_tls_has_undelivered(struct bufferevent *bev, bool socket_has_input);
 
 #endif

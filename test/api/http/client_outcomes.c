@@ -68,6 +68,70 @@ TEST_OURS(a_close_right_behind_a_response_costs_the_next_request_nothing)
 	EXPECT_STORY("done:200:ok close done:200:ok");
 }
 
+#ifdef EVENT__HAVE_OPENSSL
+enum aside { CLOSE_NOTIFY, KEY_UPDATE, ASIDES };
+
+/* The server's socket stays open. */
+static void
+send_aside(struct evhttp_request *req, void *aside)
+{
+	SSL *ssl = bufferevent_openssl_get_ssl(evhttp_connection_get_bufferevent(req->evcon));
+	if (*(int *)aside == CLOSE_NOTIFY)
+		ck_assert_int_ge(SSL_shutdown(ssl), 0);
+	else
+		ck_assert(SSL_key_update(ssl, SSL_KEY_UPDATE_NOT_REQUESTED) &&
+		          SSL_do_handshake(ssl) == 1);
+}
+
+static void
+reply_then_send_aside(struct evhttp_request *req, void *aside)
+{
+	evhttp_request_set_on_complete_cb(req, send_aside, aside);
+	evhttp_set_gencb(http, echo, NULL);
+	reply_ok(req);
+}
+
+static void
+get_from_tls_server(enum transport transport, void (*handler)(struct evhttp_request *, void *),
+                    void *arg)
+{
+	serve_on_loopback();
+	serve_over(TLS_SOCKET);
+	connect_over(transport);
+	evhttp_set_gencb(http, handler, arg);
+	get();
+}
+
+TEST_OURS_EACH(close_notify_right_behind_a_response_costs_the_next_request_nothing, 2 * ASIDES)
+{
+	int aside = _i / 2;
+	get_from_tls_server(TLS_SOCKET + _i % 2, reply_then_send_aside, &aside);
+	get();
+	EXPECT_STORY(aside == CLOSE_NOTIFY ? "done:200:ok close / done:200:ok"
+	                                   : "done:200:ok / done:200:ok");
+}
+
+static struct evhttp_connection *server_side;
+
+static void
+reply_and_remember(struct evhttp_request *req, void *unused)
+{
+	server_side = req->evcon;
+	reply_ok(req);
+}
+
+TEST_OURS_EACH(nor_does_one_that_came_while_the_loop_was_not_running, 2 * ASIDES)
+{
+	int aside = _i / 2;
+	get_from_tls_server(TLS_SOCKET + _i % 2, reply_and_remember, NULL);
+	EXPECT_STORY("done:200:ok");
+	evhttp_set_gencb(http, echo, NULL);
+	send_aside(&(struct evhttp_request){ .evcon = server_side }, &aside);
+	get();
+	EXPECT_STORY(aside == CLOSE_NOTIFY ? "close / done:200:ok" : "/ done:200:ok");
+}
+#endif
+
 static void
 note_size(struct evhttp_request *req, void *unused)
 {
