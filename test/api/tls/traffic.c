@@ -220,8 +220,12 @@ TEST_OURS_EACH(slow_readers_behind_marks_lose_nothing_and_never_stall, 3 * FORMS
 
 	bufferevent_enable(bev, EV_READ | EV_WRITE);
 	bufferevent_enable(other, EV_READ | EV_WRITE);
-	for (settle(); input_length(bev) > 0; settle())
-		check_returned(SIZE_MAX);
+	/* On Windows the link is TCP, which can pause for a delayed acknowledgement. */
+	for (int tries = ON_WINDOWS ? 200 : 1; tries > 0 && returned < sent; tries--) {
+		usleep(ON_WINDOWS * 50000);
+		for (settle(); input_length(bev) > 0; settle())
+			check_returned(SIZE_MAX);
+	}
 	ck_assert_uint_eq(returned, sent);
 }
 END_TEST
