@@ -128,6 +128,9 @@ class Sandbox:
         self.check_library()
         clocks = _cpu_clocks(self._processes[0].pid)
         start, operations = sum(map(time.clock_gettime_ns, clocks)), 0
-        while (spent := sum(map(time.clock_gettime_ns, clocks)) - start) < seconds * 1e9:
+        # A load that mostly waits, as for a delayed ACK, would take minutes to spend its time.
+        spent, latest_end = 0, time.monotonic() + 10 * seconds
+        while operations == 0 or (spent < seconds * 1e9 and time.monotonic() < latest_end):
             operations += batch()
+            spent = sum(map(time.clock_gettime_ns, clocks)) - start
         return spent / operations
