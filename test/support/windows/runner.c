@@ -3,7 +3,7 @@
  * it was skipped, pass through memory that the processes share. */
 #include "support/test.h"
 
-enum { MAX_TESTS = 2000, SECONDS_PER_TEST = 60, MAX_CHILDREN = 64 };
+enum { MAX_TESTS = 2000, SECONDS_PER_TEST = 60, MAX_CHILDREN = 64, MAX_STARTS = 5 };
 enum exit_code { SKIPPED = 77, FAILED = 99, ABORTED = 134 };
 
 static struct {
@@ -91,9 +91,13 @@ run_in_child(const char *role)
 	DWORD seconds = limit ? atoi(limit) : SECONDS_PER_TEST;
 	snprintf(command, sizeof command, "\"%s\" %s %ld", _pgmptr, role,
 	         HandleToLong(shared_memory));
-	if (!CreateProcessA(NULL, command, NULL, NULL, TRUE, 0, NULL, NULL,
-	                    &(STARTUPINFOA){ sizeof(STARTUPINFOA) }, &child))
-		return GetLastError();
+	/* Now and then Wine fails to start a process. No test has begun by then. */
+	for (int tries = 1; !CreateProcessA(NULL, command, NULL, NULL, TRUE, 0, NULL, NULL,
+	                                    &(STARTUPINFOA){ sizeof(STARTUPINFOA) }, &child);
+	     tries++) {
+		if (tries == MAX_STARTS)
+			return GetLastError();
+	}
 	if (WaitForSingleObject(child.hProcess, seconds * 1000) == WAIT_OBJECT_0)
 		GetExitCodeProcess(child.hProcess, &status);
 	else
