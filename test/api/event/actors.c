@@ -244,7 +244,7 @@ int
 open_descriptors(void)
 {
 	int count = 0;
-	for (int fd = 0; fd < 256; fd++)
+	for (int fd = 0; fd < (ON_WINDOWS ? 2048 : 256); fd++)
 		count += fcntl(fd, F_GETFD) >= 0;
 	return count;
 }

@@ -170,7 +170,8 @@ rebuilding_scene(void)
 	if (!make_base())
 		return false;
 	bool finished = evwatch_prepare_new(base, ignore_prepare, NULL) != NULL;
-	int file = fileno(tmpfile()), accepted = add_all_that_can_be();
+	int file = ON_WINDOWS ? dup(sockets[0]) : fileno(tmpfile());
+	int accepted = add_all_that_can_be();
 	event_assign(&on_file, base, file, EV_READ, count_call, &calls);
 	accepted += event_add(&on_file, NULL) == 0;
 	finished &= event_reinit(base) == 0;

@@ -60,6 +60,8 @@ init_with_no_method(void)
 	setenv("EVENT_NOKQUEUE", "1", 1);
 	setenv("EVENT_NOPOLL", "1", 1);
 	setenv("EVENT_NOSELECT", "1", 1);
+	setenv("EVENT_NOAFD", "1", 1);
+	setenv("EVENT_NOWIN32", "1", 1);
 	event_init();
 }
 

@@ -4,8 +4,8 @@
 
 #include "actors.h"
 
-static const char *const switches[] = { "EVENT_NOEPOLL", "EVENT_NOPOLL", "EVENT_NOSELECT",
-	                                "EVENT_NOKQUEUE" };
+static const char *const switches[] = { "EVENT_NOEPOLL",  "EVENT_NOPOLL", "EVENT_NOSELECT",
+	                                "EVENT_NOKQUEUE", "EVENT_NOAFD",  "EVENT_NOWIN32" };
 
 static void
 set_up(void)
@@ -21,6 +21,10 @@ static const struct {
 	const char *name;
 	int features;
 } methods[] = {
+#ifdef _WIN32
+	{ "afd", EV_FEATURE_O1 | EV_FEATURE_EARLY_CLOSE },
+	{ "win32", 0 },
+#else
 #ifdef EVENT__HAVE_KQUEUE
 	{ "kqueue", EV_FEATURE_ET | EV_FEATURE_O1 | EV_FEATURE_FDS },
 #endif
@@ -33,6 +37,7 @@ static const struct {
 	{ "poll", EV_FEATURE_FDS },
 #endif
 	{ "select", EV_FEATURE_FDS },
+#endif
 };
 
 TEST(version_is_that_of_the_headers)
@@ -109,9 +114,9 @@ TEST(required_features_replace_earlier_ones)
 	OK(event_config_avoid_method(config, "kqueue"));
 	OK(event_config_require_features(config, EV_FEATURE_ET | EV_FEATURE_FDS));
 	ck_assert_ptr_null(event_base_new_with_config(config));
-	OK(event_config_require_features(config, EV_FEATURE_FDS));
+	OK(event_config_require_features(config, ON_WINDOWS ? EV_FEATURE_O1 : EV_FEATURE_FDS));
 	use_config(config);
-	ck_assert_str_eq(event_base_get_method(base), "poll");
+	ck_assert_str_eq(event_base_get_method(base), ON_WINDOWS ? "afd" : "poll");
 }
 END_TEST
 
@@ -169,6 +174,7 @@ END_TEST
 
 TEST(avoiding_epoll_covers_its_changelist_variant)
 {
+	SKIP_ON_WINDOWS("epoll");
 	struct event_config *config = event_config_new();
 	OK(event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST));
 	OK(event_config_avoid_method(config, "epoll"));

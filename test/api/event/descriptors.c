@@ -98,7 +98,7 @@ TEST_EACH(adding_again_after_close_is_refused_by_epoll, 2)
 	struct event *ev = added("a", fd, EV_READ | persistence(_i), NULL);
 	OK(event_del(ev));
 	close(fd);
-	ck_assert_int_eq(event_add(ev, NULL), method_is("epoll") ? -1 : 0);
+	ck_assert_int_eq(event_add(ev, NULL), method_is("epoll") || method_is("afd") ? -1 : 0);
 	OK(event_del(ev));
 	assert_loop_rests();
 }

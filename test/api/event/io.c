@@ -131,6 +131,7 @@ END_TEST
 
 TEST(closed_fires_on_shutdown_even_with_unread_data)
 {
+	SKIP_ON_WINDOWS("under Wine, news of a close behind unread data");
 	int peer;
 	added("a", readable_socket(&peer), EV_CLOSED, MS(50));
 	LOOP_GIVES(ONE_TURN, 0, "");
@@ -223,6 +224,7 @@ END_TEST
 
 TEST_OURS_EACH(regular_files_are_always_ready, 2)
 {
+	SKIP_ON_WINDOWS("a way to watch what is not a socket");
 	use_flags(_i ? EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST : 0);
 	int fd = fileno(tmpfile());
 	struct event *reader = added("reader", fd, EV_READ | EV_PERSIST, NULL);
@@ -241,6 +243,7 @@ static const char *const unpollable[] = { "/dev/null", "/dev/zero", "/" };
 
 TEST_EACH(epoll_refuses_to_read_what_is_neither_pollable_nor_a_file, COUNT(unpollable))
 {
+	SKIP_ON_WINDOWS("a way to watch what is not a socket");
 	struct event *ev = actor("a", open(unpollable[_i], O_RDONLY), EV_READ | EV_PERSIST);
 	bool refuses = method_is("epoll");
 	ck_assert_int_eq(event_add(ev, NULL), refuses ? -1 : 0);
@@ -250,6 +253,7 @@ END_TEST
 
 TEST_OURS(null_device_is_ready_for_writing)
 {
+	SKIP_ON_WINDOWS("a way to watch what is not a socket");
 	added("a", open("/dev/null", O_WRONLY), EV_WRITE, NULL);
 	LOOP_GIVES(0, 1, "a:W");
 }
@@ -285,6 +289,7 @@ END_TEST
 
 TEST_OURS(socket_that_takes_a_files_number_is_not_always_ready)
 {
+	SKIP_ON_WINDOWS("a way to watch what is not a socket");
 	int fd = fileno(tmpfile());
 	struct event *ev = added("a", fd, EV_READ | EV_PERSIST, NULL);
 	OK(event_del(ev));
@@ -301,7 +306,7 @@ END_TEST
 TEST(descriptor_that_is_not_open_is_reported_as_the_method_can)
 {
 	struct event *ev = actor("a", 200, EV_READ | EV_WRITE);
-	if (method_is("epoll")) {
+	if (method_is("epoll") || method_is("afd")) {
 		REFUSED(event_add(ev, MS(5)));
 		ck_assert_int_eq(errno, EBADF);
 		LOG_HAS("Bad file descriptor");
@@ -314,7 +319,8 @@ TEST(descriptor_that_is_not_open_is_reported_as_the_method_can)
 		LOOP_GIVES(0, 1, "a:RW");
 	} else {
 		/* Linux ignores numbers beyond the process's table, so make that large enough. */
-		close(dup2(STDERR_FILENO, 200));
+		if (!ON_WINDOWS)
+			close(dup2(STDERR_FILENO, 200));
 		OK(event_add(ev, NULL));
 		LOOP_GIVES(0, -1, "");
 		LOG_HAS("Bad file descriptor");

@@ -83,6 +83,7 @@ END_TEST
 
 TEST(handler_restarts_calls_blocks_others_and_leaves_mask_and_errno)
 {
+	SKIP_ON_WINDOWS("Unix signals");
 	watch("a", SIGUSR1);
 	struct sigaction installed = disposition(SIGUSR1);
 	ck_assert(installed.sa_flags & SA_RESTART);

@@ -111,15 +111,17 @@ work(void)
 static bool
 scene(void)
 {
-	sigset_t blocked;
 	base = event_base_new();
 	if (base == NULL)
 		return false;
 	bool finished = work();
 	base_tear_down();
 
-	OK(pthread_sigmask(SIG_BLOCK, NULL, &blocked));
-	ck_assert(!sigismember(&blocked, SIGUSR1));
+	if (!ON_WINDOWS) {
+		sigset_t blocked;
+		OK(pthread_sigmask(SIG_BLOCK, NULL, &blocked));
+		ck_assert(!sigismember(&blocked, SIGUSR1));
+	}
 	ck_assert(signal(SIGUSR1, SIG_DFL) == SIG_DFL);
 	return finished;
 }
@@ -143,6 +145,7 @@ END_TEST
 
 TEST_OURS_EACH(poll_that_says_try_again_does_not_end_the_loop, 2)
 {
+	SKIP_ON_WINDOWS("symbol interposition");
 	const int errors[] = { EAGAIN, ENOMEM }, outcomes[] = { 0, -1 };
 	setenv("EVENT_NOEPOLL", "1", 1);
 	setenv("EVENT_NOKQUEUE", "1", 1);

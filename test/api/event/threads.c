@@ -87,8 +87,9 @@ add_io(struct event *unused)
 static void
 add_file(struct event *unused)
 {
-	/* The reference's epoll takes no files. */
-	added("a", on_reference() ? quiet_socket(NULL) : fileno(tmpfile()), EV_WRITE, NULL);
+	/* Neither Windows nor the reference's epoll takes files. */
+	added("a", ON_WINDOWS || on_reference() ? quiet_socket(NULL) : fileno(tmpfile()), EV_WRITE,
+	      NULL);
 }
 
 static void
@@ -378,6 +379,7 @@ reinit_and_wake(void)
 
 TEST(child_can_wake_its_loop_after_reinit)
 {
+	SKIP_ON_WINDOWS("fork");
 	assert_exits_with(0, reinit_and_wake);
 }
 END_TEST
@@ -394,6 +396,7 @@ reuse_descriptors_and_delete(void)
 
 TEST_OURS(child_does_not_wake_a_loop_that_sleeps_in_its_parent)
 {
+	SKIP_ON_WINDOWS("fork");
 	other = timer("a", LONG_TIME);
 	start_sleeping_loop(0);
 	assert_exits_with(0, reuse_descriptors_and_delete);
@@ -431,6 +434,7 @@ fork_in_foreach(const struct event_base *its_base, const struct event *ev, void 
 
 TEST_OURS(child_can_free_a_base_that_another_thread_was_waking)
 {
+	SKIP_ON_WINDOWS("fork");
 	pthread_t waker;
 	static struct event *ev; /* The children end with it in use. */
 	ev = evuser_new(base, post_ran, NULL);

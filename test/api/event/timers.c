@@ -77,7 +77,7 @@ END_TEST
 
 TEST_OURS_EACH(largest_timeout_does_not_wrap, 2)
 {
-	const time_t largest = sizeof(time_t) == 8 ? INT64_MAX : INT32_MAX;
+	const time_t largest = sizeof MS(0)->tv_sec == 8 ? INT64_MAX : INT32_MAX;
 	struct event *ev =
 		added("never", -1, _i ? EV_PERSIST : 0, &(struct timeval){ largest, 999999 });
 	struct timeval due, now;
@@ -85,6 +85,7 @@ TEST_OURS_EACH(largest_timeout_does_not_wrap, 2)
 	STORY_IS("");
 	ck_assert(evtimer_pending(ev, &due));
 	evutil_gettimeofday(&now, NULL);
+	SKIP_ON_WINDOWS("a timeval that holds a date after 2038");
 	ck_assert(evutil_timercmp(&due, &now, >));
 }
 END_TEST

@@ -55,12 +55,12 @@ TEST_EACH(deferred_callbacks_merge_and_come_in_a_fixed_order, 2)
 	bufferevent_trigger_event(bev, BEV_EVENT_READING | BEV_EVENT_EOF, options);
 	bufferevent_trigger(bev, EV_WRITE, options);
 	bufferevent_trigger(bev, EV_READ | EV_WRITE, options);
-	errno = ENOSPC;
+	EVUTIL_SET_SOCKET_ERROR(SOCKET_CODE(ENOBUFS));
 	bufferevent_trigger_event(bev, BEV_EVENT_CONNECTED | BEV_EVENT_ERROR, options);
-	errno = 0;
+	EVUTIL_SET_SOCKET_ERROR(0);
 	assert_story("");
 	assert_next("CONNECTED read:0 wrote:0 READING|EOF|ERROR");
-	ck_assert_int_eq(event_errno, ENOSPC);
+	ck_assert_int_eq(event_errno, ENOBUFS);
 }
 
 TEST(deferred_callback_uses_the_function_and_argument_set_at_delivery)

@@ -88,6 +88,8 @@ END_TEST
 
 TEST_OURS(a_write_timeout_ends_it_too)
 {
+	if (ON_WINDOWS) /* Or a late acknowledgement would count as progress. */
+		fill_socket(bufferevent_getfd(bev));
 	bufferevent_set_timeouts(bev, NULL, MS(100));
 	write_filler(bev, 1000000);
 	start_closing(EVENTAIL_CLOSE_SENDING, NULL);
@@ -97,10 +99,10 @@ END_TEST
 
 TEST_OURS(a_failure_goes_to_the_close_callback_alone)
 {
-	close(peer);
+	hang_up(peer);
 	write_text(bev, "lost");
 	start_closing(EVENTAIL_CLOSE_SENDING, NULL);
-	assert_next("closed:EPIPE");
+	assert_next(ON_WINDOWS ? "closed:ECONNRESET" : "closed:EPIPE");
 }
 END_TEST
 

@@ -50,7 +50,7 @@ TEST_EACH(success_is_connected_alone, 2)
 	if (_i == 1)
 		bufferevent_disable(bev, EV_WRITE);
 	dial();
-	ck_assert(fcntl(bufferevent_getfd(bev), F_GETFL) & O_NONBLOCK);
+	ck_assert(ON_WINDOWS || fcntl(bufferevent_getfd(bev), F_GETFL) & O_NONBLOCK);
 	ck_assert_int_eq(event_base_dispatch(base), 1);
 	assert_story("CONNECTED");
 }
@@ -111,6 +111,7 @@ TEST_EACH(refusal_is_error_alone_and_stops_io, 2)
 
 TEST_OURS(other_failure_is_error_alone_even_if_reading_was_enabled_later)
 {
+	SKIP_ON_WINDOWS("under Wine, news of a reset in SO_ERROR");
 	dial();
 	bufferevent_enable(bev, EV_READ);
 	stop_listening(listening); /* Resets the connection in its queue. */
@@ -190,7 +191,7 @@ TEST(other_immediate_error_is_returned_and_closes_the_new_socket)
 	int next_fd = dup(listening);
 	close(next_fd);
 	ck_assert_int_eq(bufferevent_socket_connect(bev, (struct sockaddr *)&address, 4), -1);
-	ck_assert_int_eq(errno, EINVAL);
+	ck_assert_int_eq(errno, ON_WINDOWS ? EADDRNOTAVAIL : EINVAL);
 	ck_assert(!is_open(next_fd));
 	assert_next("");
 }

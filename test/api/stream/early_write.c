@@ -28,6 +28,7 @@ TEST(reply_stays_queued_until_its_callback_returns)
 
 TEST_OURS(write_needs_no_poll)
 {
+	SKIP_ON_WINDOWS("a way to ask whether a socket blocks");
 	before_each_poll = note_poll;
 	bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
 	write_text(bev, "now");

@@ -243,6 +243,8 @@ TEST_EACH(write_timeout_fires_while_output_is_stuck_beneath, 2)
 
 TEST_OURS(write_timeout_restarts_with_progress_beneath)
 {
+	/* TCP gives room back when an acknowledgement comes, which is in real time. */
+	SKIP_ON_WINDOWS("Unix sockets");
 	static char bytes[4 << 20];
 	put_filter_on(NULL, NULL);
 	put_filter_on(NULL, NULL);

@@ -42,7 +42,7 @@ on_accept(struct evconnlistener *from, evutil_socket_t fd, struct sockaddr *clie
 static void
 on_error(struct evconnlistener *from, void *action)
 {
-	event_errno = errno;
+	event_errno = socket_errno();
 	failures++;
 	if (action != NULL)
 		free_listener();
@@ -107,7 +107,7 @@ TEST_EACH(bound_socket_follows_the_flags, 2)
 	                 LEV_OPT_THREADSAFE;
 	listen_with(on_accept, NULL, _i ? flags : 0);
 	int fd = evconnlistener_get_fd(listener);
-	ck_assert_int_eq(option_of(fd, SOL_SOCKET, SO_REUSEADDR), _i);
+	ck_assert_int_eq(option_of(fd, SOL_SOCKET, SO_REUSEADDR), _i && !ON_WINDOWS);
 #ifdef __linux__
 	ck_assert_int_eq(option_of(fd, SOL_SOCKET, SO_REUSEPORT), _i);
 	ck_assert_int_eq(option_of(fd, IPPROTO_TCP, TCP_DEFER_ACCEPT), _i);

@@ -93,6 +93,7 @@ TEST(writes_from_the_write_callback_take_turns_with_reads)
 
 TEST_OURS(failed_write_is_reported_after_one_more_read_and_before_eof)
 {
+	SKIP_ON_WINDOWS("Unix sockets");
 	bufferevent_enable(bev, EV_READ);
 	write_text(bev, "hello");
 	send_filler(peer, 5000);
@@ -105,6 +106,7 @@ TEST_OURS(failed_write_is_reported_after_one_more_read_and_before_eof)
 
 TEST_EACH(failed_write_with_nothing_to_read_is_reported_at_once, 2)
 {
+	SKIP_ON_WINDOWS("Unix sockets");
 	signal(SIGPIPE, SIG_IGN);
 	if (_i == 0)
 		bufferevent_enable(bev, EV_READ);

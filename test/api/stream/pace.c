@@ -90,6 +90,7 @@ open_target(int type)
 
 TEST_OURS(relay_reads_64_kib)
 {
+	SKIP_ON_WINDOWS("a way to ask whether a socket blocks");
 	open_target(SOCK_STREAM);
 	receive(100000, relay);
 	assert_next("read:4096 read:65536 read:30368");

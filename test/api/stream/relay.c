@@ -52,7 +52,8 @@ static struct bufferevent *
 open_end(enum kind kind, int options, int *peer_fd)
 {
 	int fds[2];
-	tcp_pair(fds);
+	/* On Windows both are TCP, and the pair's small buffers fill sooner. */
+	(ON_WINDOWS ? socket_pair : tcp_pair)(fds);
 	*peer_fd = fds[1];
 	options |= BEV_OPT_CLOSE_ON_FREE | (kind == DEFERRED ? BEV_OPT_DEFER_CALLBACKS : 0);
 	struct bufferevent *end = bufferevent_socket_new(base, fds[0], options), *pair[2];
@@ -140,8 +141,9 @@ TEST_OURS_EACH(bytes_and_half_closes_cross_any_two_kinds, KINDS *KINDS)
 	base_set_up();
 	open_ends(_i / KINDS, _i % KINDS);
 	start();
-	struct traffic up = { near, far, .total = 3 * MIB + 1 },
-		       down = { far, near, .total = 2 * MIB };
+	const size_t unit = ON_WINDOWS ? 100 * KIB : MIB;
+	struct traffic up = { near, far, .total = 3 * unit + 1 },
+		       down = { far, near, .total = 2 * unit };
 	RUN_UNTIL(pump(&up));
 	shutdown(near, SHUT_WR);
 	RUN_UNTIL(pump(&up) && up.saw_eof);
@@ -237,6 +239,7 @@ TEST_OURS_EACH(stalled_peer_costs_bounded_memory_and_loses_nothing, KINDS)
 
 TEST_OURS(bulk_is_spliced_and_the_pipe_does_not_stay)
 {
+	SKIP_ON_WINDOWS("splice");
 	rig_set_up();
 	open_ends(PLAIN, PLAIN);
 	start();
@@ -299,6 +302,7 @@ TEST_OURS(target_that_leaves_during_bulk_raises_no_sigpipe)
 
 TEST_OURS_EACH(early_answer_of_a_peer_that_has_left_arrives_whole, 2)
 {
+	SKIP_ON_WINDOWS("Unix sockets");
 	int fds[2];
 	base_set_up();
 	a = open_end(PLAIN, 0, &near);
@@ -324,7 +328,8 @@ TEST_OURS_EACH(what_was_read_before_a_reset_still_goes_out, 3)
 	for (size_t len = 0; len < up.total; len += MIB)
 		evbuffer_add(a->input, pattern + len % 251, MIB);
 	start();
-	bufferevent_trigger_event(a, (errno = ECONNRESET, BEV_EVENT_READING | BEV_EVENT_ERROR), 0);
+	EVUTIL_SET_SOCKET_ERROR(SOCKET_CODE(ECONNRESET));
+	bufferevent_trigger_event(a, BEV_EVENT_READING | BEV_EVENT_ERROR, 0);
 	assert_next("");
 	RUN_UNTIL(pump(&up) && endings > 0);
 	assert_story("ECONNRESET:a");
@@ -332,6 +337,7 @@ TEST_OURS_EACH(what_was_read_before_a_reset_still_goes_out, 3)
 
 TEST_OURS_EACH(reset_is_not_taken_for_a_clean_end, 2)
 {
+	expect_resets();
 	base_set_up();
 	open_ends(PLAIN, PLAIN);
 	start();

@@ -198,7 +198,17 @@ is_open(int fd)
 void
 stop_listening(int fd)
 {
-	ck_assert_int_eq(shutdown(fd, SHUT_RDWR), 0);
+	if (!ON_WINDOWS) {
+		ck_assert_int_eq(shutdown(fd, SHUT_RDWR), 0);
+		return;
+	}
+	/* There only a close ends it, so another socket takes over the port. */
+	struct sockaddr_in address;
+	socklen_t len = sizeof address;
+	ck_assert_int_eq(getsockname(fd, (struct sockaddr *)&address, &len), 0);
+	close(fd);
+	ck_assert_int_eq(bind(socket(AF_INET, SOCK_STREAM, 0), (struct sockaddr *)&address, len),
+	                 0);
 }
 
 void

@@ -13,6 +13,7 @@ static size_t taken;
 
 TEST_OURS(stream_socket_takes_all_output_in_one_write)
 {
+	SKIP_ON_WINDOWS("a way to ask whether a socket blocks");
 	bufferevent_setwatermark(bev, EV_WRITE, SIZE_MAX, 0);
 	write_filler(bev, 100000);
 	assert_next("wrote:0");

@@ -114,6 +114,7 @@ TEST(eof_follows_the_data_and_comes_once)
 TEST(reset_is_a_read_error)
 {
 	int fds[2];
+	expect_resets();
 	tcp_pair(fds);
 	open_on(fds[0], BEV_OPT_CLOSE_ON_FREE);
 	bufferevent_enable(bev, EV_READ);
@@ -197,6 +198,7 @@ TEST(terminal_is_read_and_written)
 
 TEST_OURS(regular_file_is_read_on_every_backend)
 {
+	SKIP_ON_WINDOWS("a way to watch what is not a socket");
 	FILE *file = tmpfile();
 	fputs("stored", file);
 	rewind(file);
@@ -208,6 +210,7 @@ TEST_OURS(regular_file_is_read_on_every_backend)
 
 TEST(refused_datagram_leaves_reading_on)
 {
+	SKIP_ON_WINDOWS("under Wine, reports of a closed UDP port");
 	struct sockaddr_in address;
 	int closed = loopback_socket(SOCK_DGRAM, &address);
 	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0);
@@ -340,7 +343,7 @@ TEST(write_event_added_by_the_program_does_not_spin)
 
 TEST_OURS(output_for_a_closed_descriptor_is_a_write_error)
 {
-	if (strcmp(event_base_get_method(base), "select") == 0)
+	if (strcmp(event_base_get_method(base), ON_WINDOWS ? "win32" : "select") == 0)
 		return; /* There the loop itself fails. */
 	if (strcmp(event_base_get_method(base), "kqueue") == 0)
 		return; /* There a closed descriptor is silent, as under libevent. */

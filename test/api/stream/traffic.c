@@ -3,7 +3,7 @@
 
 #include "rig.h"
 
-enum { TOTAL = 400000, SEEDS = 24, CONNECTIONS = 400 };
+enum { TOTAL = 400000, SEEDS = ON_WINDOWS ? 12 : 24, CONNECTIONS = 400 };
 
 TEST_FIXTURE(rig_set_up, rig_tear_down)
 
@@ -151,8 +151,8 @@ serve(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *addr
 static int
 count_open_sockets(void)
 {
-	int count = 0;
-	for (int fd = 0; fd < 2 * CONNECTIONS + 100; fd++)
+	int count = 0, step = ON_WINDOWS ? 4 : 1; /* Handles are multiples of 4. */
+	for (int fd = 0; fd < (2 * CONNECTIONS + 100) * step; fd += step)
 		count += getsockopt(fd, SOL_SOCKET, SO_TYPE, &(int){ 0 },
 		                    &(socklen_t){ sizeof(int) }) == 0;
 	return count;

@@ -33,6 +33,7 @@ socket_errno(void)
 		SAME(ENETUNREACH),
 		SAME(ENOBUFS),
 		SAME(ENOTCONN),
+		SAME(EOPNOTSUPP),
 		SAME(ETIMEDOUT),
 	};
 	for (int i = 0; i < COUNT(pairs); i++) {
@@ -70,6 +71,18 @@ int
 posix_close(int fd)
 {
 	return is_socket(fd) ? with_errno(closesocket(fd)) : _close(fd);
+}
+
+int
+posix_dup(int fd)
+{
+	WSAPROTOCOL_INFOW original;
+	if (!is_socket(fd))
+		return _dup(fd);
+	if (with_errno(WSADuplicateSocketW(fd, GetCurrentProcessId(), &original)) != 0)
+		return -1;
+	return with_errno(WSASocketW(FROM_PROTOCOL_INFO, FROM_PROTOCOL_INFO, FROM_PROTOCOL_INFO,
+	                             &original, 0, WSA_FLAG_OVERLAPPED));
 }
 
 int
@@ -139,7 +152,6 @@ accept4(int listener, struct sockaddr *peer, int *len, int flags)
 	return with_mode(with_errno((accept)(listener, peer, len)), flags);
 }
 
-/* OpenSSL may have another C runtime, which keeps its own copy of the environment. */
 int
 sigaction(int number, const struct sigaction *wanted, struct sigaction *current)
 {
@@ -150,6 +162,7 @@ sigaction(int number, const struct sigaction *wanted, struct sigaction *current)
 	return 0;
 }
 
+/* OpenSSL may have another C runtime, which keeps its own copy of the environment. */
 int
 setenv(const char *name, const char *value, int replace)
 {

@@ -114,6 +114,7 @@ struct rlimit {
 
 /* These take a socket or a file, and set errno. */
 int posix_close(int fd);
+int posix_dup(int fd);
 int posix_fcntl(int fd, int command, ...);
 ssize_t posix_read(int fd, void *out, size_t len);
 ssize_t posix_write(int fd, const void *data, size_t len);
@@ -134,6 +135,7 @@ FILE *posix_tmpfile(void);
 int posix_clock_gettime(clockid_t clock, struct timespec *now);
 
 #define close posix_close
+#define dup posix_dup
 #define fcntl posix_fcntl
 #define read posix_read
 #define write posix_write
