@@ -18,6 +18,11 @@ read_all_at_peer(void)
 	for (size_t len = 1; len > 0; total += len) {
 		settle();
 		len = discard_received(peer);
+		if (ON_WINDOWS && len == 0) { /* TCP may be waiting for an acknowledgement. */
+			usleep(250000);
+			settle();
+			len = discard_received(peer);
+		}
 	}
 	return total;
 }

@@ -149,8 +149,7 @@ far_read_all(void)
 {
 	size_t total = far_read_what_flows();
 	/* There the link is TCP, and long output may be waiting for a delayed acknowledgement. */
-	for (size_t more = total > 50000;
-	     ON_WINDOWS && more > 0 && bev != NULL && output_length(bev) > 0; total += more) {
+	for (size_t more = total > 50000; ON_WINDOWS && more > 0; total += more) {
 		usleep(250000);
 		more = far_read_what_flows();
 	}
