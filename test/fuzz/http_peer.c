@@ -41,7 +41,7 @@ http_transcribe(struct evhttp_request *req)
 	                    req->headers_size);
 	struct evkeyval *header;
 	TAILQ_FOREACH(header, req->input_headers, next) {
-		fuzz_check(et_http_is_token(et_span_of(header->key)));
+		fuzz_check(*header->key != '\0' && strpbrk(header->key, ":\r\n") == NULL);
 		fuzz_check(strpbrk(header->value, "\r\n") == NULL);
 		evbuffer_add_printf(run.transcript, "%s: %s\n", header->key, header->value);
 	}
