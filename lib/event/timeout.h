@@ -63,7 +63,7 @@ static inline struct timeval
 et_timeval_of(uint64_t us)
 {
 	uint64_t seconds = us / ET_US_PER_S;
-	if (sizeof(time_t) < sizeof seconds && seconds > INT32_MAX)
+	if (sizeof((struct timeval){ 0 }).tv_sec < sizeof seconds && seconds > INT32_MAX)
 		return (struct timeval){ INT32_MAX, 0 };
 	return (struct timeval){ (time_t)seconds, (int)(us - seconds * ET_US_PER_S) };
 }

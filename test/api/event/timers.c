@@ -85,7 +85,6 @@ TEST_OURS_EACH(largest_timeout_does_not_wrap, 2)
 	STORY_IS("");
 	ck_assert(evtimer_pending(ev, &due));
 	evutil_gettimeofday(&now, NULL);
-	SKIP_ON_WINDOWS("a timeval that holds a date after 2038");
 	ck_assert(evutil_timercmp(&due, &now, >));
 }
 END_TEST
