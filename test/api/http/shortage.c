@@ -75,25 +75,25 @@ TEST_OURS(the_slowest_upload_makes_room_however_fast_it_once_was)
 }
 END_TEST
 
-/* The kernel's timers are real. When they let it take more of a reply, the 10 s begin again. */
-enum { LONGEST_STALL = 40 };
-
 TEST_OURS(a_reply_that_is_not_read_makes_room_and_one_that_is_does_not)
 {
 	int reading = ask_for_long_reply(), stalled = ask_for_long_reply();
 	int late = arrive_with_no_descriptor_left(), seconds = 0;
 	size_t got = 0;
-	for (; !has_input(late) && seconds < LONGEST_STALL; seconds++) {
+	for (; !has_input(late) && seconds < 20; seconds++) {
 		run_for_ms(1000);
 		got += swallow(reading, (size_t)128 * KIB);
 	}
 	release_descriptors();
-	ck_assert(seconds >= 10 && seconds < LONGEST_STALL);
+	ck_assert(seconds >= 10 && seconds <= 12);
 	EXPECT(late, OK);
 	ck_assert_uint_lt(swallow(stalled, LONG_REPLY), LONG_REPLY);
 	ck_assert_uint_eq(got + swallow(reading, LONG_REPLY - got), LONG_REPLY);
 }
 END_TEST
+
+/* The kernel's timers are real. When they let it take more of a reply, the 10 s begin again. */
+enum { LONGEST_STALL = 40 };
 
 TEST_OURS(so_does_a_stream_that_is_not_read_while_the_program_adds_to_it)
 {
