@@ -10,6 +10,9 @@
  *
  * The kernel owns a request's memory while it is PENDING or CANCELLED, even if the poller is being
  * closed. A request is in `due` exactly while it is DUE, and in `by_socket` unless it is CANCELLED.
+ *
+ * Another thread may remove a socket and close it as a wait begins, and its handle may at once go
+ * to something else. So updates are live, and a mutex keeps them apart from the making of requests.
  */
 #include "sys/socket.h"
 
@@ -18,6 +21,7 @@
 
 #include "backends/batch.h"
 #include "sys/queue.h"
+#include "sys/thread.h"
 #include "sys/windows/result.h"
 
 NTSTATUS NTAPI NtCancelIoFileEx(HANDLE file, IO_STATUS_BLOCK *request, IO_STATUS_BLOCK *result);
@@ -63,6 +67,8 @@ struct request {
 
 struct et_poller {
 	HANDLE port;
+	struct et_mutex mutex; /* For all but `batch`. Never held during a wait on the port. */
+	bool waiting;          /* A wait has made its requests, so a new one cannot be left due. */
 	struct request **by_socket;
 	int room;
 	int with_kernel; /* How many requests are PENDING or CANCELLED. */
@@ -138,6 +144,8 @@ make_due(struct et_poller *poller, struct request *request)
 static void
 free_request(struct et_poller *poller, struct request *request)
 {
+	if (request->state == DUE)
+		LIST_REMOVE(request, link);
 	count_requests(poller, request->device, -1);
 	et_free(request);
 }
@@ -155,9 +163,29 @@ drop_request(struct et_poller *poller, int fd)
 		                 &(IO_STATUS_BLOCK){ .Status = 0 });
 		return;
 	}
-	if (request->state == DUE)
-		LIST_REMOVE(request, link);
 	free_request(poller, request);
+}
+
+static int
+submit(struct et_poller *poller, struct request *request)
+{
+	request->status.Status = STATUS_PENDING;
+	request->poll.timeout.QuadPart = INT64_MAX;
+	request->poll.count = 1;
+	request->poll.exclusive = FALSE;
+	request->poll.socket = (HANDLE)request->base;
+	request->poll.events = events_for(request->change.new_mask);
+	NTSTATUS result = NtDeviceIoControlFile(
+		request->device->handle, NULL, NULL, request, &request->status, IOCTL_AFD_POLL,
+		&request->poll, sizeof request->poll, &request->poll, sizeof request->poll);
+	bool taken = result == 0 || result == STATUS_PENDING;
+	SetLastError(RtlNtStatusToDosError(result));
+	if (!taken && et_system_failure() == -ENOMEM)
+		return -ENOMEM;
+	LIST_REMOVE(request, link);
+	request->state = taken ? PENDING : CLOSED; /* Like epoll, it forgets a closed socket. */
+	poller->with_kernel += taken;
+	return 0;
 }
 
 /* Some layered providers hide the first of these. */
@@ -187,19 +215,24 @@ replace_request(struct et_poller *poller, const struct et_change *change)
 	if (request == NULL)
 		return err ? err : -ENOMEM;
 
-	drop_request(poller, change->fd);
 	*request = (struct request){ .base = base,
 		                     .change = *change,
 		                     .device = LIST_FIRST(&poller->with_room) };
 	count_requests(poller, request->device, 1);
-	make_due(poller, by_socket[change->fd] = request);
+	make_due(poller, request);
+	if (poller->waiting && (err = submit(poller, request))) {
+		free_request(poller, request);
+		return err;
+	}
+	drop_request(poller, change->fd);
+	by_socket[change->fd] = request;
 	return 0;
 }
 
 /* A request that the kernel has is kept only to narrow it, which the report's filter does. In any
  * other change the handle may stand for a new socket. */
 static int
-afd_update(struct et_poller *poller, const struct et_change *change)
+apply_change(struct et_poller *poller, const struct et_change *change)
 {
 	if (change->new_mask == 0) {
 		drop_request(poller, change->fd);
@@ -214,28 +247,35 @@ afd_update(struct et_poller *poller, const struct et_change *change)
 	return 0;
 }
 
+static int
+afd_update(struct et_poller *poller, const struct et_change *change)
+{
+	et_mutex_lock(&poller->mutex);
+	int err = apply_change(poller, change);
+	et_mutex_unlock(&poller->mutex);
+	return err;
+}
+
 /* Waiting */
 
 static int
-submit(struct et_poller *poller, struct request *request)
+begin_wait(struct et_poller *poller)
 {
-	request->status.Status = STATUS_PENDING;
-	request->poll.timeout.QuadPart = INT64_MAX;
-	request->poll.count = 1;
-	request->poll.exclusive = FALSE;
-	request->poll.socket = (HANDLE)request->base;
-	request->poll.events = events_for(request->change.new_mask);
-	NTSTATUS result = NtDeviceIoControlFile(
-		request->device->handle, NULL, NULL, request, &request->status, IOCTL_AFD_POLL,
-		&request->poll, sizeof request->poll, &request->poll, sizeof request->poll);
-	bool taken = result == 0 || result == STATUS_PENDING;
-	SetLastError(RtlNtStatusToDosError(result));
-	if (!taken && et_system_failure() == -ENOMEM)
-		return -ENOMEM;
-	LIST_REMOVE(request, link);
-	request->state = taken ? PENDING : CLOSED; /* Like epoll, it forgets a closed socket. */
-	poller->with_kernel += taken;
-	return 0;
+	int err = 0;
+	et_mutex_lock(&poller->mutex);
+	while (err == 0 && !LIST_EMPTY(&poller->due))
+		err = submit(poller, LIST_FIRST(&poller->due));
+	poller->waiting = err == 0;
+	et_mutex_unlock(&poller->mutex);
+	return err;
+}
+
+static void
+end_wait(struct et_poller *poller)
+{
+	et_mutex_lock(&poller->mutex);
+	poller->waiting = false;
+	et_mutex_unlock(&poller->mutex);
 }
 
 /* Returns what to report. A request that failed leaves its input in place. */
@@ -271,6 +311,7 @@ take_completions(struct et_poller *poller, DWORD ms, int *count)
 	                                 FALSE))
 		return GetLastError() == WAIT_TIMEOUT ? 0 : et_system_failure();
 	int room = et_batch_fit(&poller->batch, *count + (int)taken);
+	et_mutex_lock(&poller->mutex);
 	for (ULONG i = 0; i < taken; i++) {
 		struct request *request = (struct request *)entries[i].lpOverlapped;
 		struct et_ready report = { request->change.fd, request->change.generation, 0 };
@@ -278,6 +319,7 @@ take_completions(struct et_poller *poller, DWORD ms, int *count)
 		if (report.mask != 0 && *count < room)
 			poller->batch.reports[(*count)++] = report;
 	}
+	et_mutex_unlock(&poller->mutex);
 	return (int)taken;
 }
 
@@ -288,14 +330,13 @@ afd_wait(struct et_poller *poller, int64_t timeout_ns, const struct et_ready **b
 	/* A completion that has lain in the port may be out of date, so it is asked for again. */
 	while (take_completions(poller, 0, &(int){ 0 }) == COMPLETIONS_PER_CALL)
 		continue;
-	while (!LIST_EMPTY(&poller->due)) {
-		int err = submit(poller, LIST_FIRST(&poller->due));
-		if (err)
-			return err;
-	}
+	int err = begin_wait(poller);
+	if (err)
+		return err;
 	for (DWORD wait = ms < 0 ? INFINITE : (DWORD)ms;
 	     (taken = take_completions(poller, wait, &count)) == COMPLETIONS_PER_CALL;)
 		wait = 0;
+	end_wait(poller);
 	*batch = poller->batch.reports;
 	return taken < 0 && count == 0 ? taken : count;
 }
@@ -314,6 +355,7 @@ afd_close(struct et_poller *poller)
 	}
 	if (poller->port != NULL)
 		CloseHandle(poller->port);
+	et_mutex_destroy(&poller->mutex);
 	et_free(poller->by_socket);
 	et_free(poller->batch.reports);
 	et_free(poller);
@@ -325,6 +367,7 @@ afd_open(unsigned flags)
 	struct et_poller *poller = et_calloc(1, sizeof *poller);
 	if (poller == NULL)
 		return NULL;
+	et_mutex_init(&poller->mutex);
 	poller->port = CreateIoCompletionPort(INVALID_HANDLE_VALUE, NULL, 0, 0);
 	int err = poller->port == NULL ? et_system_failure() : add_device(poller);
 	if (err == 0 && et_batch_fit(&poller->batch, ET_FIRST_BATCH) > 0)
@@ -336,7 +379,7 @@ afd_open(unsigned flags)
 
 const struct et_backend et_afd_backend = {
 	.name = "afd",
-	.features = ET_FEATURE_CONSTANT_TIME | ET_FEATURE_EARLY_CLOSE,
+	.features = ET_FEATURE_CONSTANT_TIME | ET_FEATURE_EARLY_CLOSE | ET_FEATURE_LIVE_UPDATE,
 	.open = afd_open,
 	.close = afd_close,
 	.update = afd_update,

@@ -232,8 +232,6 @@ TEST_OURS(other_thread_may_ask_and_reconfigure)
 
 TEST_OURS(other_threads_may_use_and_free_both_ends)
 {
-	/* Its server can abort if a handle in a poll has gone to a socket that is being made. */
-	SKIP_ON_WINDOWS("under Wine, safe polling while other threads open sockets");
 	pthread_t loop, workers[2];
 	ck_assert_int_eq(evthread_use_pthreads(), 0);
 	base_set_up();

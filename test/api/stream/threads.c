@@ -405,7 +405,6 @@ TEST_OURS(graceful_close_discards_input_under_the_lock)
 /* The loop has taken up a report on the old descriptor, and waits for the lock. */
 TEST_OURS(connect_from_another_thread_is_not_finished_by_an_older_report)
 {
-	SKIP_ON_WINDOWS("under Wine, safe polling while other threads open sockets");
 	struct sockaddr_in address;
 	stop_answering(loopback_socket(SOCK_STREAM, &address), &address);
 	open_socket(LOCKED);
@@ -447,7 +446,6 @@ close_connection(struct evconnlistener *listener, evutil_socket_t fd, struct soc
 
 TEST_OURS(busy_listener_may_be_disabled_and_freed_from_another_thread)
 {
-	SKIP_ON_WINDOWS("under Wine, safe polling while other threads open sockets");
 	start_loop();
 	for (int round = 0; round < ROUNDS; round++) {
 		struct sockaddr_in address;
