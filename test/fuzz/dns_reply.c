@@ -57,7 +57,7 @@ check_same(const struct et_dns_answer *a, const struct et_dns_answer *b, uint16_
 {
 	fuzz_check(a->count == b->count && a->ttl == b->ttl && a->has_name == b->has_name);
 	fuzz_check(!a->has_name || strcmp(a->name, b->name) == 0);
-	fuzz_check(type == ET_DNS_PTR ||
+	fuzz_check(type == ET_DNS_PTR || a->count == 0 ||
 	           memcmp(a->addresses, b->addresses, a->count * et_dns_address_size(type)) == 0);
 }
 
