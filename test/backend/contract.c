@@ -173,11 +173,10 @@ CONTRACT(regular_file_is_ready_or_refused_with_eperm)
 
 CONTRACT(early_close_is_seen_behind_unread_data)
 {
-	SKIP_ON_WINDOWS("(in Wine) word of a close behind unread input");
 	UPDATE(ends[0], 1, 0, ET_RDHUP);
 	send_text(ends[1], "x");
 	ASSERT_SILENT();
-	ck_assert_int_eq(shutdown(ends[1], SHUT_WR), 0);
+	shut_down_behind_data(ends[1]);
 	if (has(ET_FEATURE_EARLY_CLOSE))
 		ASSERT_REPORT(ends[0], 1, ET_RDHUP);
 	else

@@ -62,6 +62,14 @@ refusing_socket(struct sockaddr_in *address)
 }
 
 void
+refuse_datagrams(int fd, const struct sockaddr_in *address)
+{
+	/* It now takes them only from itself. */
+	ck_assert_int_eq(connect(fd, (const struct sockaddr *)address, sizeof *address), 0);
+	report_refusals(fd, address);
+}
+
+void
 need_more_loopback_addresses(void)
 {
 	struct sockaddr_in third = { .sin_family = AF_INET };

@@ -22,11 +22,17 @@ void expect_resets(void);
 /* Closes one end of a socket_pair so that the next write at the other fails, with HUNG_UP. */
 void hang_up(int fd);
 #define HUNG_UP ECONNRESET
+/* For refuse_datagrams */
+void report_refusals(int fd, const struct sockaddr_in *address);
+/* Ends the sending of a socket whose peer has not read it all. */
+void shut_down_behind_data(int fd);
 #else
 #define SOCKET_CODE(name) name
 #define expect_resets() (void)0
 #define hang_up(fd) close(fd)
 #define HUNG_UP EPIPE
+#define report_refusals(fd, address) (void)0
+#define shut_down_behind_data(fd) ck_assert_int_eq(shutdown(fd, SHUT_WR), 0)
 #endif
 
 void socket_pair(int fds[2]);
@@ -43,6 +49,9 @@ void need_a_second_connect(void);
 
 /* The same for a stream socket that refuses connections. */
 int refusing_socket(struct sockaddr_in *address);
+
+/* The datagram socket keeps its port, which others now find closed. */
+void refuse_datagrams(int fd, const struct sockaddr_in *address);
 
 /* Keeps the port of `address` taken on 127.0.0.2, so that a connection there is refused. */
 int refuse_on_second_address(struct sockaddr_in address);

@@ -106,12 +106,9 @@ TEST_OURS_EACH(silent_server_fails_no_lookup_and_soon_delays_none, 2)
 
 TEST_OURS_EACH(closed_or_refusing_server_fails_and_delays_no_lookup, 2)
 {
-	if (_i == 0)
-		SKIP_ON_WINDOWS("under Wine, reports of a closed UDP port");
 	use_nameserver(&second.address);
 	if (_i == 0)
-		ck_assert_int_eq(connect(first.udp, (void *)&first.address, sizeof first.address),
-		                 0);
+		refuse_datagrams(first.udp, &first.address);
 	for (int i = 0; i < LOOKUPS; i++) {
 		find_host("host.test", AF_INET, 0);
 		while (_i == 1 && !is_silent(first.udp))

@@ -10,11 +10,10 @@ set_up(void)
 
 TEST_FIXTURE(set_up, resolver_tear_down)
 
-/* The port stays taken, but by a socket that listens to another peer. */
 static void
 refuse(const struct nameserver *server)
 {
-	ck_assert_int_eq(connect(server->udp, (void *)&server->address, sizeof server->address), 0);
+	refuse_datagrams(server->udp, &server->address);
 }
 
 static void
@@ -28,7 +27,6 @@ restart(struct nameserver *server)
 /* With several lookups, the report of one refusal fails the sending of the next query. */
 TEST_OURS_EACH(next_server_is_asked_at_once_and_at_no_cost_in_attempts, 6)
 {
-	SKIP_ON_WINDOWS("under Wine, reports of a closed UDP port");
 	set_option("attempts", "1");
 	refuse(&first);
 	for (int i = 0; i <= _i; i++)

@@ -131,11 +131,10 @@ END_TEST
 
 TEST(closed_fires_on_shutdown_even_with_unread_data)
 {
-	SKIP_ON_WINDOWS("under Wine, news of a close behind unread data");
 	int peer;
 	added("a", readable_socket(&peer), EV_CLOSED, MS(50));
 	LOOP_GIVES(ONE_TURN, 0, "");
-	OK(shutdown(peer, SHUT_WR));
+	shut_down_behind_data(peer);
 	LOOP_GIVES(0, 1, has_feature(EV_FEATURE_EARLY_CLOSE) ? "a:C" : "a:T");
 }
 END_TEST

@@ -42,13 +42,13 @@ ask_why(void)
 
 TEST_OURS_EACH(a_socket_that_the_server_has_closed_gets_no_request, 2)
 {
-	if (_i)
-		SKIP_ON_WINDOWS("under Wine, news of a close behind unread data");
 	get();
 	int fd = answer(OK);
 	EXPECT_STORY("done:200:ok");
-	if (_i)
+	if (_i) {
 		send_text(fd, "HTTP/1.1 408 Idle\r\n\r\n");
+		shut_down_behind_data(fd);
+	}
 	close(fd);
 	make(new_request(), EVHTTP_REQ_POST, "/");
 	ck_assert_str_eq(story(), "");

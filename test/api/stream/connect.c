@@ -111,12 +111,13 @@ TEST_EACH(refusal_is_error_alone_and_stops_io, 2)
 
 TEST_OURS(other_failure_is_error_alone_even_if_reading_was_enabled_later)
 {
-	SKIP_ON_WINDOWS("under Wine, news of a reset in SO_ERROR");
+	expect_resets();
 	dial();
 	bufferevent_enable(bev, EV_READ);
 	stop_listening(listening); /* Resets the connection in its queue. */
 	event_base_dispatch(base);
-	assert_story("ERROR");
+	/* There SO_ERROR does not show a reset, so it is the read that fails. */
+	assert_story(ON_WINDOWS ? "CONNECTED READING|ERROR" : "ERROR");
 	ck_assert_int_eq(event_errno, ECONNRESET);
 }
 

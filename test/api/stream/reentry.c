@@ -36,10 +36,25 @@ static struct play {
 
 static struct bufferevent *far;
 static struct event_base *other_base;
-static struct sockaddr_un address;
+static struct sockaddr_storage address;
 static socklen_t address_len;
 static int listening;
 static char message[MESSAGE];
+
+/* A Unix socket, where there is one, leaves no port in TIME_WAIT after each conversation. */
+static int
+open_listener(void)
+{
+	address_len = ON_WINDOWS ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_un);
+	if (ON_WINDOWS)
+		return loopback_socket(SOCK_STREAM, (struct sockaddr_in *)&address);
+	address.ss_family = AF_UNIX;
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+	ck_assert_int_eq(bind(fd, (struct sockaddr *)&address, sizeof(sa_family_t)), 0);
+	ck_assert_int_eq(getsockname(fd, (struct sockaddr *)&address, &address_len), 0);
+	ck_assert_int_eq(listen(fd, 4), 0);
+	return fd;
+}
 
 static void
 set_up(void)
@@ -52,13 +67,7 @@ set_up(void)
 	other_base = event_base_new();
 	for (int i = 0; i < MESSAGE; i++)
 		message[i] = (char)('a' + i % 23);
-
-	address = (struct sockaddr_un){ .sun_family = AF_UNIX };
-	address_len = sizeof address;
-	listening = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
-	ck_assert_int_eq(bind(listening, (struct sockaddr *)&address, sizeof(sa_family_t)), 0);
-	ck_assert_int_eq(getsockname(listening, (struct sockaddr *)&address, &address_len), 0);
-	ck_assert_int_eq(listen(listening, 4), 0);
+	listening = open_listener();
 }
 
 static void
@@ -413,6 +422,7 @@ TEST_OURS_EACH(ending_a_stream_inside_any_callback_leaves_nothing_behind, COUNT(
 	close(next_fd);
 	for (int i = 0; i < COUNT(stacks); i++) {
 		for (int at = 1; converse(stacks[i], endings[_i], at); at++)
-			expect(!is_open(next_fd) && !is_open(next_fd + 1), "a descriptor leaks");
+			expect(!is_open(next_fd) && !is_open(next_fd + (ON_WINDOWS ? 4 : 1)),
+			       "a descriptor leaks");
 	}
 }

@@ -210,19 +210,18 @@ TEST_OURS(regular_file_is_read_on_every_backend)
 
 TEST(refused_datagram_leaves_reading_on)
 {
-	SKIP_ON_WINDOWS("under Wine, reports of a closed UDP port");
 	struct sockaddr_in address;
 	int closed = loopback_socket(SOCK_DGRAM, &address);
 	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0);
 	ck_assert_int_eq(connect(fd, (struct sockaddr *)&address, sizeof address), 0);
-	/* It keeps its port, but now takes datagrams only from itself. */
-	ck_assert_int_eq(connect(closed, (struct sockaddr *)&address, sizeof address), 0);
+	refuse_datagrams(closed, &address);
 	open_on(fd, BEV_OPT_CLOSE_ON_FREE);
 	bufferevent_enable(bev, EV_READ);
 	write_text(bev, "anyone?");
 	run_for_ms(10);
-	assert_story("wrote:0");
-	ck_assert(bufferevent_get_enabled(bev) & EV_READ);
+	/* Windows calls it a reset, which ends reading. */
+	assert_story(ON_WINDOWS ? "wrote:0 READING|ERROR" : "wrote:0");
+	ck_assert_int_eq(bufferevent_get_enabled(bev) & EV_READ, ON_WINDOWS ? 0 : EV_READ);
 }
 
 TEST(buffers_are_frozen_at_the_socket_side_except_after_setfd)

@@ -30,3 +30,9 @@ replace_import(const char *name, void *replacement)
 			replace_in_image(image, name, replacement);
 	}
 }
+
+void
+replace_own_import(const char *name, void *replacement)
+{
+	replace_in_image((char *)GetModuleHandleA(NULL), name, replacement);
+}

@@ -5,4 +5,7 @@
 /* From now on the library calls `replacement` for the system's function. The test does not. */
 void replace_import(const char *name, void *replacement);
 
+/* The same for the test program and what is linked into it. */
+void replace_own_import(const char *name, void *replacement);
+
 #endif
