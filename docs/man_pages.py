@@ -17,10 +17,12 @@ ENTRY = re.compile(
     r"""^/\*\*(?P<text>(?:[^*]|\*(?!/))*)\*/\s*
         (?:(?:\#if.*\n)?(?P<macro>\#define(?:.*\\\n)*.*)
           |(?P<code>[A-Za-z](?:[^;{]*\{(?s:.*?)^\}[^;\n]*;?|[^;{]*;)))?
-      | ^(?P<constant>\#define\ \w+\ .*?)\s*/\*\*<(?P<behind>(?:[^*]|\*(?!/))*)\*/""",
+      | ^(?P<constant>\#define\ \w+.*?)\s*/\*\*<(?P<behind>(?:[^*]|\*(?!/))*)\*/""",
     re.MULTILINE | re.VERBOSE)
 CALL = re.compile(r"#define (\w+)\(|(?!typedef)[^{#(]*?(\w+)\((?!\*)")
-DECORATION = re.compile(r"EVENT2_\w*EXPORT_SYMBOL\s*|\s*EV_NOEXCEPT|\s*EVENT2_PRINTF_\(.*?\)")
+DECORATION = re.compile(
+    r"EVENT2_\w*EXPORT_SYMBOL\s*|\s*EV_NOEXCEPT|\s*(EVENT2_PRINTF_\(|EV_CPP\(=).*?\)")
+FOR_WINDOWS = re.compile(r"^#if(def | defined\()_WIN32.*?^#(else|endif)", re.MULTILINE | re.DOTALL)
 WIDTH = 72
 
 
@@ -31,6 +33,8 @@ class Entry:
     header: str
     text: str
     code: str
+    windows_only: bool = False
+    group_rules: str = ""
 
     @property
     def call(self) -> str | None:
@@ -40,17 +44,34 @@ class Entry:
 
 def read_header(path: Path, header: str) -> Iterator[Entry]:
     source = re.sub(r"/\*\* @cond.*?@endcond \*/", "", path.read_text(), flags=re.DOTALL)
+    for_windows = [range(*block.span()) for block in FOR_WINDOWS.finditer(source)]
     for found in ENTRY.finditer(source):
         text = re.sub(r"^\s*\* ?", "", found["text"] or found["behind"], flags=re.MULTILINE)
+        text = re.sub(r"@file \S+\.h", "@file", text)
         code = DECORATION.sub("", found["macro"] or found["code"] or found["constant"] or "")
         if not (code and re.match(r"\s*@(name|file|})", text)):
-            yield Entry(header, text.strip(), code)
+            windows_only = any(found.start() in block for block in for_windows)
+            yield Entry(header, text.strip(), code, windows_only)
             continue
         # A group's title does not describe the line after it.
         yield Entry(header, text.strip(), "")
         macro, _, behind = code.partition("/**<")
         if behind:
             yield Entry(header, behind.removesuffix("*/").strip(), macro.strip())
+
+
+def add_context(entries: list[Entry]) -> None:
+    """Gives each call what a reader of the header has from the lines above it."""
+    group_rules = model = ""
+    for entry in entries:
+        if entry.call:
+            entry.group_rules = group_rules
+            entry.text, leans = re.subn(r"^The same (?!as )", f"As {model}(), but ", entry.text)
+            model = model if leans else entry.call
+        elif "@name" in entry.text:
+            group_rules = entry.text.partition("\n")[2].replace("@{", "").strip()
+        elif "@}" in entry.text:
+            group_rules = ""
 
 
 def escape(line: str) -> str:
@@ -98,18 +119,31 @@ def see_also(names: list[str]) -> list[str]:
     return [".SH SEE ALSO", ".ad l", ",\n".join(f".BR {name} (3)" for name in names)]
 
 
-def call_page(entry: Entry, calls: dict[str, Entry]) -> list[str]:
-    text = re.sub(r"@copy(?:doc|brief) (\w+)(\(\))?", lambda name: calls[name[1]].text, entry.text)
-    mentioned = sorted(set(re.findall(r"\w+", text)) & calls.keys() - {entry.call})
-    return [".SH NAME", rf"{entry.call} \- {summary(text)}", ".SH SYNOPSIS",
-            *listing([f"#include <{entry.header}>", "", *prototype(entry.code)]),
-            ".SH DESCRIPTION", *prose(text), ".PP",
-            f"{page_of_header(entry.header)}(3) has the types, the constants and the rules that "
-            "hold for every call.", *see_also([*mentioned, page_of_header(entry.header)])]
+def synopsis(entry: Entry) -> list[str]:
+    return listing([f"#include <{entry.header}>", "", *prototype(entry.code)])
+
+
+def description(entry: Entry) -> list[str]:
+    return [*prose(entry.text), *([".PP", "This is only on Windows."] * entry.windows_only)]
+
+
+def call_page(forms: list[Entry], introduction: str, calls: set[str]) -> list[str]:
+    """A name has several forms if a macro wraps it, or a system or a header has its own."""
+    entry, *others = sorted(forms, key=lambda form: form.windows_only)
+    lines = [".SH NAME", rf"{entry.call} \- {summary(entry.text)}", ".SH SYNOPSIS",
+             *synopsis(entry), ".SH DESCRIPTION", *description(entry)]
+    if entry.group_rules:
+        lines += [".PP", *prose(entry.group_rules)]
+    for other in others:
+        lines += [".SS Another form", *synopsis(other), ".PP", *description(other)]
+    header = page_of_header(entry.header)
+    mentioned = sorted(set(re.findall(r"\w+", entry.text)) & calls - {entry.call})
+    return [*lines, ".SH NOTES", f"{header}(3) has the types and constants. It begins:", ".PP",
+            *prose(introduction), *see_also([*mentioned, header])]
 
 
 def header_page(header: str, entries: list[Entry]) -> list[str]:
-    introduction = entries[0].text.replace(f"@file {Path(header).name}", "")
+    introduction = entries[0].text
     lines = [".SH NAME", rf"{page_of_header(header)} \- {summary(introduction)}", ".SH SYNOPSIS",
              *listing([f"#include <{header}>"]), ".SH DESCRIPTION", *prose(introduction)]
     for entry in entries[1:]:
@@ -125,9 +159,15 @@ def header_page(header: str, entries: list[Entry]) -> list[str]:
 
 def main(version: str, include: Path, output: Path) -> None:
     paths = sorted([*include.glob("event2/*.h"), include / "eventail.h", include / "ev.h"])
+    paths.remove(include / "event2/visibility.h")  # Nothing in it is for programs.
     names = {path: path.relative_to(include).as_posix() for path in paths}
     headers = {name: list(read_header(path, name)) for path, name in names.items()}
-    calls = {entry.call: entry for entries in headers.values() for entry in entries if entry.call}
+    calls: dict[str, list[Entry]] = {}
+    for entries in headers.values():
+        add_context(entries)
+        for entry in entries:
+            if entry.call:
+                calls.setdefault(entry.call, []).append(entry)
 
     def write(name: str, header: str, lines: list[str]) -> None:
         folder = output / ("libev" if header == "ev.h" else "libevent")
@@ -138,10 +178,11 @@ def main(version: str, include: Path, output: Path) -> None:
     for header, entries in headers.items():
         if entries:
             write(page_of_header(header), header, header_page(header, entries))
-    for name, entry in calls.items():
+    for name, forms in calls.items():
         # Where file names ignore case, a macro's page would replace that of its function.
         if not (name.isupper() and name.lower() in calls):
-            write(name, entry.header, call_page(entry, calls))
+            header = forms[0].header
+            write(name, header, call_page(forms, headers[header][0].text, set(calls)))
 
 
 if __name__ == "__main__":
