@@ -6,8 +6,8 @@
  *	./https_service 8443 chain.pem key.pem public/
  *	curl --cacert chain.pem https://localhost:8443/api/status
  *
- * https_server.c shows how to make a certificate. Port 0 takes any free one. On SIGINT or SIGTERM
- *it finishes the requests in progress, for 30 s at most, and prints how many it served.
+ * https_server.c shows how to make a certificate. Port 0 takes any free one. On SIGINT or
+ * SIGTERM it finishes the requests in progress, for 30 s at most, and prints how many it served.
  */
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>

@@ -1,5 +1,11 @@
-/* libev's order: every priority is drained before the next poll, the highest first, and within a
- * priority the watcher that was fed last runs first. Each poll is shown as "|". */
+/*
+ * libev's order of running watchers:
+ *
+ *	cc libev_priorities.c $(pkg-config --cflags --libs libev)
+ *
+ * Every priority is drained before the next poll, the highest first, and within a priority the
+ * watcher that was fed last runs first. Each poll is shown as "|".
+ */
 #include <ev.h>
 #include <stdio.h>
 
