@@ -12,6 +12,7 @@
 
 #include "support/interpose.h"
 #include "support/loop.h"
+#include "support/qemu.h"
 
 TEST_FIXTURE(base_set_up, base_tear_down)
 
@@ -349,6 +350,8 @@ free_in_the_child(void)
 TEST_OURS_EACH(a_forked_child_cancels_what_had_not_finished_and_the_parent_goes_on, 2)
 {
 	SKIP_ON_WINDOWS("fork");
+	if (_i == 0)
+		SKIP_UNDER_QEMU("it aborts if the child of a threaded process starts a thread");
 	ck_assert_int_eq(eventail_work_set_limits(base, 1, 0), 0);
 	queue("a", 0);
 	occupy_a_thread();
