@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -124,9 +123,9 @@ CONTRACT(update_follows_a_number_to_its_new_file)
 
 CONTRACT(poller_that_watches_files_knows_whether_a_number_has_changed_hands)
 {
-	SKIP_ON_WINDOWS("dup2 of a socket");
 	struct et_change entry = { .fd = ends[0], .generation = 1, .new_mask = ET_OUT };
-	ck_assert_int_eq(backend->holds != NULL, has(ET_FEATURE_CONSTANT_TIME));
+	/* Only libev's API asks, and Windows has none. */
+	ck_assert_int_eq(backend->holds != NULL, has(ET_FEATURE_CONSTANT_TIME) && !ON_WINDOWS);
 	if (backend->holds == NULL)
 		return;
 	UPDATE(ends[0], 1, 0, ET_OUT);
@@ -338,16 +337,15 @@ CONTRACT(many_descriptors_with_high_numbers_come_and_go)
 	if (strcmp(backend->name, "select") == 0)
 		SKIP_UNDER_QEMU("its select aborts beyond FD_SETSIZE");
 	enum { FIRST = 900, MANY = 600 };
-	struct rlimit limit;
 	int failures = 0;
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &limit), 0);
+	allow_most_descriptors();
 
-	for (int fd = FIRST; fd < FIRST + MANY; fd++)
-		failures += try_update(dup2(ends[fd % 2], fd), fd, 0, ET_OUT) != 0;
+	for (int fd = FIRST; fd < FIRST + MANY * FD_STEP; fd += FD_STEP)
+		dup2(ends[fd / FD_STEP % 2], fd);
+	for (int fd = FIRST; fd < FIRST + MANY * FD_STEP; fd += FD_STEP)
+		failures += try_update(fd, fd, 0, ET_OUT) != 0;
 	ck_assert_int_eq(count_ready(), MANY);
-	for (int fd = FIRST; fd < FIRST + MANY; fd += 3)
+	for (int fd = FIRST; fd < FIRST + MANY * FD_STEP; fd += 3 * FD_STEP)
 		failures += try_update(fd, 0, ET_OUT, 0) != 0;
 	ck_assert_int_eq(count_ready(), MANY - MANY / 3);
 	ck_assert_int_eq(failures, 0);
@@ -413,7 +411,7 @@ use_scarce_memory(void)
 		ck_assert_int_eq(errno, ENOMEM);
 		return;
 	}
-	for (int fd = FIRST; fd < FIRST + MANY; fd++) {
+	for (int fd = FIRST; fd < FIRST + MANY * FD_STEP; fd += FD_STEP) {
 		int err = try_update(dup2(ends[0], fd), fd, 0, ET_OUT);
 		accepted += err == 0;
 		if (err != 0 && err != -ENOMEM)

@@ -34,6 +34,15 @@ set_limit(const struct rlimit *limit)
 }
 
 void
+allow_most_descriptors(void)
+{
+	struct rlimit limit;
+	ck_assert_int_eq(getrlimit(RLIMIT_NOFILE, &limit), 0);
+	limit.rlim_cur = limit.rlim_max;
+	ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &limit), 0);
+}
+
+void
 exhaust_descriptors(void)
 {
 	ck_assert_int_eq(getrlimit(RLIMIT_NOFILE, &usual_limit), 0);

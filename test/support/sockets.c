@@ -34,6 +34,20 @@ tcp_pair(int fds[2])
 	close(listener);
 }
 
+void
+message_pair(int type, int fds[2])
+{
+	if (!ON_WINDOWS) {
+		ck_assert_int_eq(socketpair(AF_UNIX, type | SOCK_NONBLOCK, 0, fds), 0);
+		return;
+	}
+	struct sockaddr_in ends[2];
+	for (int i = 0; i < 2; i++)
+		fds[i] = loopback_socket(SOCK_DGRAM, &ends[i]);
+	for (int i = 0; i < 2; i++)
+		ck_assert_int_eq(connect(fds[i], (struct sockaddr *)&ends[!i], sizeof *ends), 0);
+}
+
 static int
 bound_socket(int type, struct sockaddr_in *address)
 {

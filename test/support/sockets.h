@@ -6,6 +6,8 @@
 #include <netinet/in.h>
 #include <stdio.h>
 
+#include "support/test.h"
+
 /* The error that the library left for the program, as an errno value on Windows too. */
 #ifdef _WIN32
 int socket_errno(void);
@@ -26,6 +28,9 @@ void hang_up(int fd);
 void report_refusals(int fd, const struct sockaddr_in *address);
 /* Ends the sending of a socket whose peer has not read it all. */
 void shut_down_behind_data(int fd);
+/* From now on keepalive_time gives what the library sets TCP_KEEPIDLE and its kin to. */
+void expect_keepalive_times(void);
+int keepalive_time(int fd, int name);
 #else
 #define SOCKET_CODE(name) name
 #define expect_resets() (void)0
@@ -37,6 +42,11 @@ void shut_down_behind_data(int fd);
 
 void socket_pair(int fds[2]);
 void tcp_pair(int fds[2]);
+/* `type` is SOCK_DGRAM or SOCK_SEQPACKET. On Windows either gives UDP, which is never full. */
+void message_pair(int type, int fds[2]);
+
+/* From one descriptor's number to the next */
+enum { FD_STEP = ON_WINDOWS ? 4 : 1 };
 
 /* A socket of `type` on a free port of 127.0.0.1, which goes in *address. A stream one listens. */
 int loopback_socket(int type, struct sockaddr_in *address);
@@ -65,6 +75,9 @@ size_t fill_socket(int fd);
 
 /* A path that opens `file` again, at its start. It lasts until the next call. */
 const char *path_to_reopen(FILE *file);
+
+/* Raises the limit on descriptors as far as it goes. */
+void allow_most_descriptors(void);
 
 /* Takes every descriptor that the process may have, until release_descriptors. */
 void exhaust_descriptors(void);

@@ -81,7 +81,7 @@ END_TEST
 
 TEST(a_datagram_is_read_whole_whatever_room_is_left)
 {
-	ck_assert_int_eq(socketpair(AF_UNIX, SOCK_DGRAM, 0, fds), 0);
+	message_pair(SOCK_DGRAM, fds);
 	evbuffer_add(buf, sample(900), 900);
 	ck_assert_int_eq(write(fds[1], sample(3900) + 900, 3000), 3000);
 	ck_assert_int_eq(evbuffer_read(buf, fds[0], -1), 3000);
@@ -120,12 +120,13 @@ END_TEST
 
 TEST(a_short_write_drains_only_what_went)
 {
-	SKIP_ON_WINDOWS("Unix sockets");
 	enum { LEN = 4000000 };
 	evbuffer_add(buf, sample(LEN), LEN);
-	int sent = evbuffer_write(buf, fds[0]);
+	int sent = evbuffer_write(buf, fds[0]), more;
+	while ((more = evbuffer_write(buf, fds[0])) > 0 && ON_WINDOWS) /* TCP finds more room. */
+		sent += more;
 	ck_assert(sent > 0 && sent < LEN);
-	ck_assert_int_eq(evbuffer_write(buf, fds[0]), -1);
+	ck_assert_int_eq(more, -1);
 	ck_assert_int_eq(errno, EAGAIN);
 	ck_assert(holds(buf, sample(LEN) + sent, LEN - sent));
 }

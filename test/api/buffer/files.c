@@ -329,7 +329,7 @@ TEST(a_header_and_part_of_a_large_file_make_one_datagram)
 {
 	int fds[2];
 	char out[2000];
-	ck_assert_int_eq(socketpair(AF_UNIX, SOCK_DGRAM, 0, fds), 0);
+	message_pair(SOCK_DGRAM, fds);
 	add_large_file(buf, 0);
 	ck_assert_int_eq(evbuffer_write_atmost(buf, fds[0], 1400), 1400);
 	ck_assert_int_eq(read(fds[1], out, sizeof out), 1400);

@@ -2,8 +2,9 @@
  * The name has 127.0.0.1, 127.0.0.2 and so on, which not every system's loopback has. */
 #include "fixture.h"
 
+#if !defined(__linux__) && !defined(_WIN32)
 LINUX_ONLY(races, "a silent address on loopback")
-#ifdef __linux__
+#else
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -215,6 +216,7 @@ TEST_OURS(slow_first_address_can_still_win)
 /* The socket is given, asked for at once, or asked for when a rival has started. */
 TEST_OURS_EACH(socket_that_the_program_knows_tries_the_addresses_in_turn, 3)
 {
+	SKIP_ON_WINDOWS("a way to give up a connect and keep the socket");
 	need_a_second_connect();
 	serve("ssl");
 	int fd = _i == 0 ? socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0) : -1;

@@ -58,12 +58,15 @@ TEST(address_is_read_back_only_if_it_fits)
 
 TEST_OURS(socket_options_reach_servers_added_later)
 {
-	SKIP_ON_WINDOWS("under Wine, a source address that outlasts a connect");
-	struct sockaddr_in bound;
+	struct sockaddr_in bound, source;
+	char text[32];
 	int size;
 	need_more_loopback_addresses();
+	/* After a connect Wine shows the route's address, so there a port tells. */
+	close(loopback_socket(SOCK_DGRAM, &source));
+	snprintf(text, sizeof text, "127.0.0.9:%d", ntohs(source.sin_port));
 	set_option("so-rcvbuf", "5000");
-	set_option("bind-to", "127.0.0.9");
+	set_option("bind-to", ON_WINDOWS ? text : "127.0.0.9");
 	use_nameserver(&second.address);
 	struct sockaddr_in this_host = { .sin_family = AF_INET, .sin_port = htons(1) };
 	use_nameserver(&this_host); /* It is not taken for loopback, and is never asked. */
@@ -72,8 +75,9 @@ TEST_OURS(socket_options_reach_servers_added_later)
 		int fd = evdns_base_get_nameserver_fd(dns, i);
 		getsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, &(socklen_t){ sizeof size });
 		getsockname(fd, (void *)&bound, &(socklen_t){ sizeof bound });
-		note("%s,%s", size <= 10000 ? "small" : "usual",
-		     bound.sin_addr.s_addr == inet_addr("127.0.0.9") ? "bound" : "free");
+		bool is_bound = ON_WINDOWS ? bound.sin_port == source.sin_port
+		                           : bound.sin_addr.s_addr == inet_addr("127.0.0.9");
+		note("%s,%s", size <= 10000 ? "small" : "usual", is_bound ? "bound" : "free");
 	}
 	EXPECT("usual,free small,free small,bound");
 	ck_assert_int_eq(evdns_base_get_nameserver_fd(dns, 3), -1);

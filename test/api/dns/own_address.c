@@ -1,4 +1,5 @@
-/* A port that is bound to every address replies from the one that was asked. */
+/* A port that is bound to every address replies from the one that was asked. On Windows it replies
+ * from the one that the route picks. */
 #include "zone.h"
 
 TEST_FIXTURE(base_set_up_with_fake_time, base_tear_down)
@@ -39,7 +40,6 @@ ask_at(int client, struct sockaddr_in *server, uint32_t host)
 /* Queries come together, and then singly for long enough to be read singly. */
 TEST_OURS_EACH(reply_comes_from_the_address_that_was_asked, 2)
 {
-	SKIP_ON_WINDOWS("under Wine, a choice of source address for a datagram");
 	struct sockaddr_in server = { .sin_family = AF_INET }, own;
 	need_more_loopback_addresses();
 	int fd = socket_on_every_address(_i ? AF_INET6 : AF_INET, &server.sin_port);
@@ -54,7 +54,7 @@ TEST_OURS_EACH(reply_comes_from_the_address_that_was_asked, 2)
 		if (i >= 10)
 			ask_at(client, &server, INADDR_LOOPBACK + i);
 		ck_assert_uint_eq(ntohl(take_datagram(client).from.sin_addr.s_addr),
-		                  INADDR_LOOPBACK + i);
+		                  INADDR_LOOPBACK + (ON_WINDOWS ? 0 : i));
 	}
 
 	/* Nothing can come from loopback's broadcast address. */

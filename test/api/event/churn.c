@@ -5,7 +5,14 @@
 
 #include "actors.h"
 
-enum { NUMBERS = 3, FIRST_NUMBER = 100, PER_NUMBER = 3, FILES = 5, PROGRAMS = 60, STEPS = 120 };
+enum {
+	NUMBERS = 3,
+	FIRST_FD = 100 * FD_STEP,
+	PER_NUMBER = 3,
+	FILES = 5,
+	PROGRAMS = 60,
+	STEPS = 120
+};
 
 struct watcher {
 	struct event ev;
@@ -21,6 +28,12 @@ static struct {
 static struct watcher watchers[NUMBERS][PER_NUMBER];
 static int file_at[NUMBERS], mistakes;
 static uint64_t seed;
+
+static int
+fd_of(int number)
+{
+	return FIRST_FD + number * FD_STEP;
+}
 
 static int
 roll(int sides)
@@ -50,8 +63,8 @@ restart(int number, struct watcher *watcher)
 	const short masks[] = { EV_READ, EV_READ, EV_WRITE, EV_READ | EV_WRITE };
 	short what = masks[roll(COUNT(masks))];
 	stop(watcher);
-	event_assign(&watcher->ev, base, FIRST_NUMBER + number, what | (roll(2) ? EV_PERSIST : 0),
-	             record, watcher);
+	event_assign(&watcher->ev, base, fd_of(number), what | (roll(2) ? EV_PERSIST : 0), record,
+	             watcher);
 	mistakes += event_add(&watcher->ev, NULL) != 0;
 	watcher->added = true;
 }
@@ -61,10 +74,10 @@ replace_file(int number, bool before_del)
 {
 	file_at[number] = roll(FILES);
 	if (before_del)
-		dup2(files[file_at[number]].fds[0], FIRST_NUMBER + number);
+		dup2(files[file_at[number]].fds[0], fd_of(number));
 	for (int i = 0; i < PER_NUMBER; i++)
 		stop(&watchers[number][i]);
-	dup2(files[file_at[number]].fds[0], FIRST_NUMBER + number);
+	dup2(files[file_at[number]].fds[0], fd_of(number));
 }
 
 static void

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #endif
 
 #include "actors.h"
+#include "support/qemu.h"
 
 static void
 set_up(void)
@@ -262,6 +262,7 @@ LINUX_ONLY(error_queue, "an error queue for sockets")
 #ifdef __linux__
 TEST_EACH(notice_in_the_error_queue_is_no_close_and_hides_none, 2)
 {
+	SKIP_UNDER_QEMU("it lacks SO_TIMESTAMPING");
 	int stamps = SOF_TIMESTAMPING_TX_SOFTWARE | SOF_TIMESTAMPING_SOFTWARE;
 	struct sockaddr_in address;
 	if (!has_feature(EV_FEATURE_EARLY_CLOSE))
@@ -331,10 +332,7 @@ END_TEST
 
 TEST_OURS(descriptor_above_1024_works)
 {
-	struct rlimit limit;
-	OK(getrlimit(RLIMIT_NOFILE, &limit));
-	limit.rlim_cur = limit.rlim_max;
-	OK(setrlimit(RLIMIT_NOFILE, &limit));
+	allow_most_descriptors();
 	ck_assert_int_eq(dup2(readable_socket(NULL), 2000), 2000);
 	added("a", 2000, EV_READ | EV_WRITE, NULL);
 	LOOP_GIVES(0, 1, "a:RW");

@@ -231,7 +231,7 @@ TEST(socket_deleted_and_closed_under_a_sleeping_loop_reaches_its_peer)
 	start_sleeping_loop(0);
 	OK(event_del(ev));
 	/* select fails on a closed number, even one deleted while it was on its way in. */
-	dup2(STDERR_FILENO, fd);
+	ON_WINDOWS ? close(fd) : dup2(STDERR_FILENO, fd);
 	assert_loop_ends(1, "peer");
 }
 END_TEST

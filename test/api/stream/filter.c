@@ -243,8 +243,6 @@ TEST_EACH(write_timeout_fires_while_output_is_stuck_beneath, 2)
 
 TEST_OURS(write_timeout_restarts_with_progress_beneath)
 {
-	/* TCP gives room back when an acknowledgement comes, which is in real time. */
-	SKIP_ON_WINDOWS("Unix sockets");
 	static char bytes[4 << 20];
 	put_filter_on(NULL, NULL);
 	put_filter_on(NULL, NULL);
@@ -254,6 +252,11 @@ TEST_OURS(write_timeout_restarts_with_progress_beneath)
 		run_for_ms(60);
 		ck_assert_int_gt(read(peer, bytes, sizeof bytes), 0);
 		settle();
+		/* TCP gives room back when an acknowledgement comes, which is in real time. */
+		for (int waits = ON_WINDOWS ? 3 : 0; waits > 0; waits--) {
+			usleep(250000);
+			settle();
+		}
 	}
 	assert_story("wrote:0");
 	assert_after(100, "WRITING|TIMEOUT");

@@ -106,14 +106,13 @@ TEST_OURS(failed_write_is_reported_after_one_more_read_and_before_eof)
 
 TEST_EACH(failed_write_with_nothing_to_read_is_reported_at_once, 2)
 {
-	SKIP_ON_WINDOWS("Unix sockets");
 	signal(SIGPIPE, SIG_IGN);
 	if (_i == 0)
 		bufferevent_enable(bev, EV_READ);
 	else
 		send_text(peer, "unwanted");
 	write_text(bev, "hello");
-	close(peer);
+	hang_up(peer);
 	event_base_loop(base, EVLOOP_ONCE);
 	assert_story(_i == 0 ? "WRITING|ERROR READING|EOF" : "WRITING|ERROR");
 }

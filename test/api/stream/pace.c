@@ -35,7 +35,7 @@ TEST(low_mark_strands_no_tail_that_shares_a_read_with_it)
 TEST(rest_of_a_message_does_not_follow_to_another_descriptor)
 {
 	int fds[2], stream[2];
-	ck_assert_int_eq(socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, fds), 0);
+	message_pair(SOCK_DGRAM, fds);
 	socket_pair(stream);
 	open_on(fds[0], BEV_OPT_CLOSE_ON_FREE);
 	peer = fds[1];
@@ -57,7 +57,7 @@ TEST_OURS(read_reaches_the_low_mark)
 TEST_OURS_EACH(long_message_arrives_whole_at_the_same_pace, 2)
 {
 	int fds[2], type = _i ? SOCK_SEQPACKET : SOCK_DGRAM;
-	ck_assert_int_eq(socketpair(AF_UNIX, type | SOCK_NONBLOCK, 0, fds), 0);
+	message_pair(type, fds);
 	open_on(fds[0], BEV_OPT_CLOSE_ON_FREE);
 	peer = fds[1];
 	receive(9000, note_and_drain);

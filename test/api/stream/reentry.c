@@ -422,7 +422,7 @@ TEST_OURS_EACH(ending_a_stream_inside_any_callback_leaves_nothing_behind, COUNT(
 	close(next_fd);
 	for (int i = 0; i < COUNT(stacks); i++) {
 		for (int at = 1; converse(stacks[i], endings[_i], at); at++)
-			expect(!is_open(next_fd) && !is_open(next_fd + (ON_WINDOWS ? 4 : 1)),
+			expect(!is_open(next_fd) && !is_open(next_fd + FD_STEP),
 			       "a descriptor leaks");
 	}
 }

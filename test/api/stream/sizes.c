@@ -61,7 +61,7 @@ TEST_EACH(message_sockets_keep_their_write_sizes, 2)
 {
 	int fds[2], type = _i ? SOCK_SEQPACKET : SOCK_DGRAM;
 	static char message[32768];
-	ck_assert_int_eq(socketpair(AF_UNIX, type | SOCK_NONBLOCK, 0, fds), 0);
+	message_pair(type, fds);
 	open_on(fds[0], BEV_OPT_CLOSE_ON_FREE);
 	write_filler(bev, 20000);
 	assert_next("wrote:0");

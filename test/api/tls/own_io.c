@@ -337,7 +337,7 @@ new_datagram_ssl(int fd, int traits)
 TEST(dtls_runs_on_datagrams)
 {
 	int fds[2];
-	ck_assert_int_eq(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, fds), 0);
+	message_pair(SOCK_SEQPACKET, fds);
 	near = new_datagram_ssl(fds[0], 0);
 	far = new_datagram_ssl(peer = fds[1], CLIENT);
 	SSL_set_connect_state(far);

@@ -4,8 +4,9 @@
 
 #include "link.h"
 
+#if !defined(__linux__) && !defined(_WIN32)
 LINUX_ONLY(races, "a silent address on loopback")
-#ifdef __linux__
+#else
 
 #include <netinet/in.h>
 #include <unistd.h>

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "support/loop.h"
+#include "support/sockets.h"
 
 static int
 option(int sock, int level, int name)
@@ -15,6 +16,11 @@ option(int sock, int level, int name)
 	ck_assert_int_eq(getsockopt(sock, level, name, &value, &(socklen_t){ sizeof value }), 0);
 	return value;
 }
+
+#ifndef _WIN32
+#define expect_keepalive_times() (void)0
+#define keepalive_time(sock, name) option(sock, IPPROTO_TCP, name)
+#endif
 
 TEST(socket_pair_is_connected_blocking_and_inheritable)
 {
@@ -96,16 +102,16 @@ TEST_OURS(ipv6_only_can_be_cleared)
 
 TEST_OURS(keepalive_probes_three_times_at_a_third_of_the_timeout)
 {
-	SKIP_ON_WINDOWS("(in Wine) the options that time keepalives");
+	expect_keepalive_times();
 	int sock = socket(AF_INET, SOCK_STREAM, 0);
 	ck_assert_int_eq(evutil_set_tcp_keepalive(sock, 1, 100), 0);
 	ck_assert_int_ne(option(sock, SOL_SOCKET, SO_KEEPALIVE), 0);
-	ck_assert_int_eq(option(sock, IPPROTO_TCP, TCP_KEEPIDLE), 100);
-	ck_assert_int_eq(option(sock, IPPROTO_TCP, TCP_KEEPINTVL), 33);
-	ck_assert_int_eq(option(sock, IPPROTO_TCP, TCP_KEEPCNT), 3);
+	ck_assert_int_eq(keepalive_time(sock, TCP_KEEPIDLE), 100);
+	ck_assert_int_eq(keepalive_time(sock, TCP_KEEPINTVL), 33);
+	ck_assert_int_eq(keepalive_time(sock, TCP_KEEPCNT), 3);
 
 	ck_assert_int_eq(evutil_set_tcp_keepalive(sock, 1, 2), 0);
-	ck_assert_int_eq(option(sock, IPPROTO_TCP, TCP_KEEPINTVL), 1);
+	ck_assert_int_eq(keepalive_time(sock, TCP_KEEPINTVL), 1);
 }
 
 TEST_OURS(keepalive_is_turned_off_only_with_a_positive_timeout)
@@ -120,7 +126,6 @@ TEST_OURS(keepalive_is_turned_off_only_with_a_positive_timeout)
 
 TEST_OURS(refused_keepalive_stays_off)
 {
-	SKIP_ON_WINDOWS("(in Wine) the options that time keepalives");
 	int sock = socket(AF_INET, SOCK_DGRAM, 0);
 	ck_assert_int_eq(evutil_set_tcp_keepalive(sock, 1, 100), -1);
 	ck_assert_int_eq(option(sock, SOL_SOCKET, SO_KEEPALIVE), 0);

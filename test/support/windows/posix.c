@@ -205,6 +205,11 @@ posix_tmpfile(void)
 }
 
 void
+allow_most_descriptors(void)
+{
+}
+
+void
 exhaust_descriptors(void)
 {
 	skip_for_lack_of("a limit on descriptors");

@@ -110,11 +110,11 @@ struct rlimit {
 };
 #define pipe(fds) skip_for_lack_of("pipes")
 #define pipe2(...) skip_for_lack_of("pipes")
-#define dup2(...) skip_for_lack_of("dup2 of a socket")
 
 /* These take a socket or a file, and set errno. */
 int posix_close(int fd);
 int posix_dup(int fd);
+int posix_dup2(int fd, int number);
 int posix_fcntl(int fd, int command, ...);
 ssize_t posix_read(int fd, void *out, size_t len);
 ssize_t posix_write(int fd, const void *data, size_t len);
@@ -136,6 +136,7 @@ int posix_clock_gettime(clockid_t clock, struct timespec *now);
 
 #define close posix_close
 #define dup posix_dup
+#define dup2 posix_dup2
 #define fcntl posix_fcntl
 #define read posix_read
 #define write posix_write
