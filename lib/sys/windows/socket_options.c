@@ -78,6 +78,14 @@ et_socket_send_room(et_socket_t fd)
 	return -ENOSYS;
 }
 
+/* Before Windows 10 version 2004, WSAPoll never reports this. */
+static bool
+connect_has_failed(et_socket_t fd)
+{
+	fd_set failed = { .fd_count = 1, .fd_array = { fd } };
+	return select(0, NULL, NULL, &failed, &(struct timeval){ 0, 0 }) > 0;
+}
+
 int
 et_socket_readiness(et_socket_t fd, enum et_readiness wanted)
 {
@@ -86,6 +94,8 @@ et_socket_readiness(et_socket_t fd, enum et_readiness wanted)
 	if (WSAPoll(&question, 1, 0) < 0)
 		return -et_socket_error();
 	int seen = question.revents;
+	if (seen == 0 && wanted & ET_READY_TO_WRITE && connect_has_failed(fd))
+		return ET_READY_FAILED;
 	return (seen & (POLLRDNORM | POLLHUP) ? wanted & ET_READY_TO_READ : 0) |
 	       (seen & POLLWRNORM ? ET_READY_TO_WRITE : 0) |
 	       (seen & POLLHUP ? ET_READY_PEER_CLOSED : 0) |
