@@ -1,6 +1,8 @@
 /* Making, connecting and closing sockets. */
 #include "sys/socket.h"
 
+#include <mswsock.h>
+
 #include "sys/descriptor.h"
 #include "sys/windows/result.h"
 
@@ -24,6 +26,7 @@ et_socket_open(int family, int type, enum et_socket_flags flags)
 	                          flags);
 }
 
+/* WSA_FLAG_NO_HANDLE_INHERIT is not always honoured for a duplicate. */
 et_socket_t
 et_socket_duplicate(et_socket_t fd)
 {
@@ -32,6 +35,8 @@ et_socket_duplicate(et_socket_t fd)
 		return -et_socket_error();
 	SOCKET copy = WSASocketW(FROM_PROTOCOL_INFO, FROM_PROTOCOL_INFO, FROM_PROTOCOL_INFO,
 	                         &original, 0, WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
+	if (copy != INVALID_SOCKET)
+		SetHandleInformation((HANDLE)copy, HANDLE_FLAG_INHERIT, 0);
 	return with_blocking_mode(et_or_socket_error(copy), ET_SOCKET_NONBLOCKING);
 }
 
@@ -108,9 +113,16 @@ et_socket_local_address(et_socket_t fd, struct sockaddr *address, socklen_t *len
 	return et_or_socket_error(getsockname(fd, address, len));
 }
 
+/* getpeername alone may give the address of a connect that has not succeeded. */
 int
 et_socket_peer_address(et_socket_t fd, struct sockaddr *address, socklen_t *len)
 {
+	DWORD seconds = 0;
+	if (et_socket_type(fd) == SOCK_STREAM)
+		getsockopt(fd, SOL_SOCKET, SO_CONNECT_TIME, (char *)&seconds,
+		           &(int){ sizeof seconds });
+	if (seconds == MAXDWORD)
+		return -ENOTCONN;
 	return et_or_socket_error(getpeername(fd, address, len));
 }
 
