@@ -12,6 +12,7 @@ lib_sys_libsys_la_SOURCES += \
 	%D%/socket_io.c \
 	%D%/socket_options.c \
 	%D%/socket_pair.c \
+	%D%/socket_pair.h \
 	%D%/symbol.c \
 	%D%/thread.c \
 	%D%/thread_hooks.c \

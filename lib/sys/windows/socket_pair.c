@@ -1,4 +1,6 @@
 /* Windows has no socketpair, so two TCP sockets are connected over loopback. */
+#include "sys/windows/socket_pair.h"
+
 #include "sys/windows/result.h"
 
 /* Any process can connect to the listener, and must not become the other end. */
@@ -14,7 +16,7 @@ are_peers(et_socket_t connected, const struct sockaddr_in *accepted_from)
 
 /* Returns the accepted end. */
 static et_socket_t
-join(et_socket_t listener, et_socket_t client)
+join(et_socket_t listener, et_socket_t client, enum et_socket_flags flags)
 {
 	struct sockaddr_in v4 = { .sin_family = AF_INET,
 		                  .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
@@ -26,7 +28,7 @@ join(et_socket_t listener, et_socket_t client)
 	    (err = et_socket_local_address(listener, address, &len)) ||
 	    (err = et_socket_connect(client, address, len)))
 		return err;
-	et_socket_t accepted = et_socket_accept(listener, address, &len, ET_SOCKET_CLOSE_ON_EXEC);
+	et_socket_t accepted = et_socket_accept(listener, address, &len, flags);
 	if (accepted < 0 || are_peers(client, &v4))
 		return accepted;
 	et_socket_close(accepted);
@@ -34,18 +36,14 @@ join(et_socket_t listener, et_socket_t client)
 }
 
 int
-et_socket_pair(int family, int type, int protocol, et_socket_t pair[2])
+et_loopback_pair(et_socket_t pair[2], bool inheritable)
 {
-	if ((family != AF_INET && family != AF_UNIX) || protocol != 0)
-		return -EAFNOSUPPORT;
-	if (type != SOCK_STREAM)
-		return -EOPNOTSUPP;
-
-	et_socket_t listener = et_socket_open(AF_INET, type, ET_SOCKET_CLOSE_ON_EXEC);
+	enum et_socket_flags flags = inheritable ? 0 : ET_SOCKET_CLOSE_ON_EXEC;
+	et_socket_t listener = et_socket_open(AF_INET, SOCK_STREAM, flags);
 	if (listener < 0)
 		return (int)listener;
-	et_socket_t client = et_socket_open(AF_INET, type, ET_SOCKET_CLOSE_ON_EXEC);
-	et_socket_t accepted = client < 0 ? client : join(listener, client);
+	et_socket_t client = et_socket_open(AF_INET, SOCK_STREAM, flags);
+	et_socket_t accepted = client < 0 ? client : join(listener, client, flags);
 	et_socket_close(listener);
 	if (accepted < 0) {
 		if (client >= 0)
@@ -56,4 +54,13 @@ et_socket_pair(int family, int type, int protocol, et_socket_t pair[2])
 	et_socket_set_option(pair[0] = client, ET_OPTION_NO_DELAY, 1);
 	et_socket_set_option(pair[1] = accepted, ET_OPTION_NO_DELAY, 1);
 	return 0;
+}
+
+/* A program may hand one end to a child process. */
+int
+et_socket_pair(int family, int type, int protocol, et_socket_t pair[2])
+{
+	if ((family != AF_INET && family != AF_UNIX) || protocol != 0)
+		return -EAFNOSUPPORT;
+	return type == SOCK_STREAM ? et_loopback_pair(pair, true) : -EOPNOTSUPP;
 }

@@ -1,8 +1,8 @@
 /* A wake-up is a byte on a socket pair, which either backend can watch. */
 #include "sys/wakeup.h"
 
-#include "sys/socket.h"
 #include "sys/thread.h"
+#include "sys/windows/socket_pair.h"
 
 /* Sends in progress. It is in no wake-up, since the send itself may lead to that being freed. */
 static atomic_int senders;
@@ -11,7 +11,7 @@ int
 et_wakeup_open(struct et_wakeup *wakeup, bool as_pipe)
 {
 	et_socket_t ends[2];
-	int err = et_socket_pair(AF_INET, SOCK_STREAM, 0, ends);
+	int err = et_loopback_pair(ends, false);
 	if (err != 0)
 		return err;
 	wakeup->read_fd = (int)ends[0];
