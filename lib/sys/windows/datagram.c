@@ -1,7 +1,13 @@
 /* Datagrams. A reply leaves from the address that the route picks. */
 #include "sys/datagram.h"
 
+#include <mswsock.h>
+
 #include "sys/windows/result.h"
+
+#ifndef SIO_UDP_NETRESET /* Older MinGW headers lack it. */
+#define SIO_UDP_NETRESET _WSAIOW(IOC_VENDOR, 15)
+#endif
 
 bool
 et_datagram_report_local_address(et_socket_t fd)
@@ -17,8 +23,15 @@ is_connected(et_socket_t fd)
 	       0;
 }
 
+static void
+stop_reporting(et_socket_t fd, DWORD kind)
+{
+	WSAIoctl(fd, kind, &(BOOL){ FALSE }, sizeof(BOOL), NULL, 0, &(DWORD){ 0 }, NULL, NULL);
+}
+
 /* An ICMP error fails the next receive even on a socket that is not connected, where it says
- * nothing of any datagram that is waiting. */
+ * nothing of any datagram that is waiting. Further ones would keep waking the reader for nothing,
+ * until it backed off. */
 ssize_t
 et_datagram_receive(et_socket_t fd, void *out, size_t room, struct sockaddr *from,
                     socklen_t *from_len, struct et_local_address *local)
@@ -29,6 +42,7 @@ et_datagram_receive(et_socket_t fd, void *out, size_t room, struct sockaddr *fro
 			return len == -EMSGSIZE ? (ssize_t)room : len;
 		if (is_connected(fd))
 			return len == -ECONNRESET ? -ECONNREFUSED : -EHOSTUNREACH;
+		stop_reporting(fd, len == -ECONNRESET ? SIO_UDP_CONNRESET : SIO_UDP_NETRESET);
 	}
 }
 
