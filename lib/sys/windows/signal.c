@@ -4,6 +4,10 @@
 #include <errno.h>
 #include <stddef.h>
 
+#include "sys/thread.h"
+
+/* No handler interrupts a thread, so one may lock. It must not come back once it has been unset. */
+static struct et_mutex mutex = ET_MUTEX_INIT;
 static et_signal_fn *_Atomic handlers[ET_NSIG];
 static et_signal_fn *displaced[ET_NSIG];
 
@@ -11,11 +15,13 @@ static et_signal_fn *displaced[ET_NSIG];
 static void
 handle(int number)
 {
+	et_mutex_lock(&mutex);
 	et_signal_fn *handler = handlers[number];
-	if (handler != NULL) {
+	if (handler != NULL)
 		signal(number, handle);
+	et_mutex_unlock(&mutex);
+	if (handler != NULL)
 		handler(number);
-	}
 }
 
 /* The runtime takes some other numbers and does nothing, and ends the process for the rest. */
@@ -43,8 +49,10 @@ et_signal_set_handler(int number, et_signal_fn *handler)
 void
 et_signal_unset_handler(int number, enum et_signal_afterwards afterwards)
 {
+	et_mutex_lock(&mutex);
 	signal(number, afterwards == ET_SIGNAL_DEFAULT ? SIG_DFL : displaced[number]);
 	handlers[number] = NULL;
+	et_mutex_unlock(&mutex);
 }
 
 int
