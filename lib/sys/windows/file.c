@@ -7,6 +7,8 @@
 #include "sys/file_version.h"
 #include "sys/windows/result.h"
 
+enum { SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE };
+
 static HANDLE
 handle_of(int file)
 {
@@ -22,13 +24,17 @@ descriptor_for(HANDLE handle)
 	return file < 0 ? -EMFILE : file;
 }
 
+/* A duplicated handle shares the program's position, and putting that back after a read could undo
+ * another thread's write. So it serves only for a file that refuses to be opened again. */
 int
 et_file_duplicate(int file)
 {
-	HANDLE process = GetCurrentProcess(), original = handle_of(file), copy;
+	HANDLE process = GetCurrentProcess(), original = handle_of(file);
 	if (original == INVALID_HANDLE_VALUE) /* That would stand for the process itself. */
 		return -EBADF;
-	if (!DuplicateHandle(process, original, process, &copy, 0, FALSE, DUPLICATE_SAME_ACCESS))
+	HANDLE copy = ReOpenFile(original, GENERIC_READ, SHARE_ALL, 0);
+	if (copy == INVALID_HANDLE_VALUE &&
+	    !DuplicateHandle(process, original, process, &copy, 0, FALSE, DUPLICATE_SAME_ACCESS))
 		return et_system_failure();
 	return descriptor_for(copy);
 }
@@ -66,10 +72,24 @@ transfer_at(enum transfer transfer, int file, int64_t offset, void *data, size_t
 	DWORD done = 0, most = (DWORD)ET_MIN(len, INT32_MAX);
 	bool worked = transfer == READING ? ReadFile(handle, data, most, &done, &at)
 	                                  : WriteFile(handle, data, most, &done, &at);
+	if (!worked && GetLastError() == ERROR_IO_PENDING) /* It was opened for overlapped I/O. */
+		worked = GetOverlappedResult(handle, &at, &done, TRUE);
 	ssize_t result =
 		worked || GetLastError() == ERROR_HANDLE_EOF ? (ssize_t)done : et_system_failure();
 	SetFilePointerEx(handle, position, NULL, FILE_BEGIN);
 	return result;
+}
+
+/* A locked range refuses a read through any other handle, but not libevent's mapping. */
+static ssize_t
+read_locked_range(int file, int64_t offset, void *out, size_t len)
+{
+	unsigned char *mapped = et_file_map(file, offset, len);
+	if (mapped == NULL)
+		return -EBUSY;
+	memcpy(out, mapped, len);
+	et_file_unmap(mapped, len);
+	return (ssize_t)len;
 }
 
 ssize_t
@@ -79,6 +99,9 @@ et_file_read(int file, int64_t offset, void *out, size_t least, size_t most)
 	while (done < least) {
 		ssize_t got =
 			transfer_at(READING, file, offset + done, (char *)out + done, most - done);
+		if (got == -EBUSY)
+			got = read_locked_range(file, offset + done, (char *)out + done,
+			                        least - done);
 		if (got <= 0)
 			return got == 0 ? -EIO : got;
 		done += got;
@@ -121,13 +144,13 @@ et_file_send(int file, int64_t offset, size_t len, et_socket_t to)
 	return -ENOTSUP;
 }
 
-/* Sharing it with readers only is the lock. */
 ssize_t
 et_file_send_header(et_socket_t to, const struct iovec *vectors, int count)
 {
 	return et_socket_send_vectors(to, vectors, count);
 }
 
+/* Sharing it with readers only is the lock. */
 int
 et_file_claim(const char *path)
 {
@@ -177,8 +200,7 @@ bool
 et_file_version_of(const char *path, struct et_file_version *version)
 {
 	BY_HANDLE_FILE_INFORMATION facts;
-	HANDLE handle = CreateFileA(path, 0, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-	                            NULL, OPEN_EXISTING, 0, NULL);
+	HANDLE handle = CreateFileA(path, 0, SHARE_ALL, NULL, OPEN_EXISTING, 0, NULL);
 	if (handle == INVALID_HANDLE_VALUE)
 		return false;
 	bool known =
