@@ -33,45 +33,60 @@ copy_entry(const struct addrinfo *entry, int type, int protocol, const char *nam
 	return copy;
 }
 
-/* Appends an entry for each of TCP and UDP that `entry` stands for, or else one just like it.
- * Returns the list's new end, or NULL. */
-static struct addrinfo **
-append_completed(struct addrinfo **end, const struct addrinfo *entry)
+static const struct {
+	int type, protocol;
+} kinds[] = { { SOCK_STREAM, IPPROTO_TCP }, { SOCK_DGRAM, IPPROTO_UDP } };
+
+/* Fills in whichever of the type and the protocol follows from the other. */
+static void
+complete_kind(struct addrinfo *entry)
 {
-	static const int kinds[][2] = { { SOCK_STREAM, IPPROTO_TCP }, { SOCK_DGRAM, IPPROTO_UDP } };
-	struct addrinfo **start = end;
 	for (size_t i = 0; i < ET_COUNT(kinds); i++) {
-		if ((entry->ai_socktype != 0 && entry->ai_socktype != kinds[i][0]) ||
-		    (entry->ai_protocol != 0 && entry->ai_protocol != kinds[i][1]))
-			continue;
-		*end = copy_entry(entry, kinds[i][0], kinds[i][1],
-		                  end == start ? entry->ai_canonname : NULL);
-		if (*end == NULL)
-			return NULL;
-		end = &(*end)->ai_next;
+		if (entry->ai_socktype == kinds[i].type && entry->ai_protocol == 0)
+			entry->ai_protocol = kinds[i].protocol;
+		if (entry->ai_protocol == kinds[i].protocol && entry->ai_socktype == 0)
+			entry->ai_socktype = kinds[i].type;
 	}
-	if (end != start)
-		return end;
-	*end = copy_entry(entry, entry->ai_socktype, entry->ai_protocol, entry->ai_canonname);
-	return *end != NULL ? &(*end)->ai_next : NULL;
 }
 
-/* Windows leaves at 0 a socket type or protocol that the hints left open. */
+/* A list of our own with each address once for TCP and once for UDP, or NULL. */
+static struct addrinfo *
+copy_for_each_kind(const struct addrinfo *entry)
+{
+	struct addrinfo *copies = NULL, **end = &copies;
+	for (; entry != NULL; entry = entry->ai_next) {
+		for (size_t i = 0; i < ET_COUNT(kinds); i++) {
+			*end = copy_entry(entry, kinds[i].type, kinds[i].protocol,
+			                  i == 0 ? entry->ai_canonname : NULL);
+			if (*end == NULL) {
+				et_free_our_addrinfo(copies);
+				return NULL;
+			}
+			end = &(*end)->ai_next;
+		}
+	}
+	return copies;
+}
+
+/* Windows leaves at 0 a socket type or protocol that the hints left open. Its own list is returned
+ * unless that needs more entries, since programs give the result to freeaddrinfo too. */
 int
 et_system_getaddrinfo(const char *node, const char *service, const struct addrinfo *hints,
                       struct addrinfo **list)
 {
-	struct addrinfo *found, *copies = NULL, **end = &copies;
+	struct addrinfo *found;
 	int result = getaddrinfo(node, service, hints, &found);
 	if (result != 0)
 		return result;
-	for (const struct addrinfo *each = found; each != NULL && end != NULL; each = each->ai_next)
-		end = append_completed(end, each);
-	freeaddrinfo(found);
-	if (end == NULL)
-		et_free_our_addrinfo(copies);
-	*list = end != NULL ? copies : NULL;
-	return end != NULL ? 0 : EAI_MEMORY;
+	if (found->ai_socktype == 0 && found->ai_protocol == 0) {
+		*list = copy_for_each_kind(found);
+		freeaddrinfo(found);
+		return *list != NULL ? 0 : EAI_MEMORY;
+	}
+	for (struct addrinfo *each = found; each != NULL; each = each->ai_next)
+		complete_kind(each);
+	*list = found;
+	return 0;
 }
 
 void
@@ -176,8 +191,10 @@ et_hosts_path(char path[ET_PATH_MAX])
 static bool
 is_placeholder(const struct sockaddr *server)
 {
+	static const uint8_t prefix[15] = { 0xfe, 0xc0, [6] = 0xff, 0xff };
 	return server->sa_family == AF_INET6 &&
-	       IN6_IS_ADDR_SITELOCAL(&((const struct sockaddr_in6 *)server)->sin6_addr);
+	       memcmp(&((const struct sockaddr_in6 *)server)->sin6_addr, prefix, sizeof prefix) ==
+	               0;
 }
 
 static void

@@ -25,9 +25,23 @@ TEST(null_hints_mean_any_family_and_no_flags)
 	struct evutil_addrinfo *list;
 	ck_assert_int_eq(evutil_getaddrinfo("::1", NULL, NULL, &list), 0);
 	ck_assert_int_eq(list->ai_family, AF_INET6);
-	/* On Windows the top bit marks a list that the library allocated. */
-	ck_assert_int_eq(ON_WINDOWS ? list->ai_flags & INT32_MAX : list->ai_flags, 0);
+	/* Windows gives no entry for each socket type, so the library makes the list. As in evdns's
+	 * lists, the top bit says so. */
+	ck_assert_int_eq(list->ai_flags, ON_WINDOWS ? INT32_MIN : 0);
+	ck_assert_int_eq(list->ai_socktype, SOCK_STREAM);
+	ck_assert_int_eq(list->ai_next->ai_socktype, SOCK_DGRAM);
 	evutil_freeaddrinfo(list);
+}
+
+TEST_EACH(list_for_one_kind_of_socket_is_the_systems_own, 2)
+{
+	struct evutil_addrinfo *list, hints = { .ai_socktype = _i ? 0 : SOCK_STREAM,
+		                                .ai_protocol = _i ? IPPROTO_TCP : 0 };
+	ck_assert_int_eq(evutil_getaddrinfo("127.0.0.1", "80", &hints, &list), 0);
+	ck_assert_int_eq(list->ai_flags, 0);
+	ck_assert_int_eq(list->ai_socktype, SOCK_STREAM);
+	ck_assert_int_eq(list->ai_protocol, IPPROTO_TCP);
+	freeaddrinfo(list);
 }
 
 TEST(failed_lookups_say_why)
