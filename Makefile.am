@@ -88,6 +88,17 @@ CLEANFILES += libevent.def
 libevent.def: libevent_core.la libevent_extra.la
 	$(AM_V_GEN)OBJDUMP='$(OBJDUMP)' $(SHELL) $(srcdir)/lib/abi/forward.sh \
 		libevent_core.la libevent_extra.la >$@.tmp && mv $@.tmp $@
+
+# The archives hold the DLLs' objects, whose export directives would keep a program's own DLL from
+# exporting its names. And libevent.a, which has nothing to forward to, must be whole.
+install-exec-hook:
+	cd '$(DESTDIR)$(libdir)' && if test -f libevent_core.a; then \
+		for library in $(lib_LTLIBRARIES:.la=.a); do \
+			test $$library = libevent.a || $(OBJCOPY) -R .drectve $$library || exit; \
+		done; \
+		printf '%s\n' 'create libevent.a' 'addlib libevent_extra.a' 'addlib libevent_core.a' \
+			save end | $(AR) -M; \
+	fi
 endif
 if MACH_O
 # Two dylibs never share their variables, so this one only passes on the names of the other two.

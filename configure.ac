@@ -44,6 +44,7 @@ ET_SWITCH([werror], [no], [treat compiler warnings as errors])
 windows=no
 AS_CASE([$host_os], [mingw*], [windows=yes enable_libev=no enable_samples=no
 	AC_SUBST([LIBEVENT_PARTS], ["-levent_extra -levent_core"])
+	AC_CHECK_TOOL([OBJCOPY], [objcopy])
 	LIBS="-lws2_32 -liphlpapi -lbcrypt -lntdll $LIBS"])
 
 AS_IF([test "$enable_thread_support" = no],
