@@ -15,11 +15,11 @@ static et_signal_fn *displaced[ET_NSIG];
 static void
 handle(int number)
 {
-	et_mutex_lock(&mutex);
+	et_mutex_lock(&mutex); /* NOLINT(bugprone-signal-handler): see above. */
 	et_signal_fn *handler = handlers[number];
 	if (handler != NULL)
 		signal(number, handle);
-	et_mutex_unlock(&mutex);
+	et_mutex_unlock(&mutex); /* NOLINT(bugprone-signal-handler) */
 	if (handler != NULL)
 		handler(number);
 }
