@@ -368,7 +368,8 @@ afd_open(unsigned flags)
 	if (poller == NULL)
 		return NULL;
 	et_mutex_init(&poller->mutex);
-	poller->port = CreateIoCompletionPort(INVALID_HANDLE_VALUE, NULL, 0, 0);
+	/* A busy thread that once ran the loop counts against the port's limit on threads. */
+	poller->port = CreateIoCompletionPort(INVALID_HANDLE_VALUE, NULL, 0, INT_MAX);
 	int err = poller->port == NULL ? et_system_failure() : add_device(poller);
 	if (err == 0 && et_batch_fit(&poller->batch, ET_FIRST_BATCH) > 0)
 		return poller;
