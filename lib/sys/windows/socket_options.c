@@ -26,7 +26,8 @@ et_socket_set_option(et_socket_t fd, enum et_socket_option option, int value)
 		return 0;
 	int err = et_or_socket_error(setsockopt(fd, options[option].level, options[option].name,
 	                                        (char *)&value, sizeof value));
-	return err == -ENOPROTOOPT ? 0 : err;
+	/* An older Windows lacks some of TCP's options. Another kind of socket is refused them. */
+	return err == -ENOPROTOOPT && et_socket_type(fd) == SOCK_STREAM ? 0 : err;
 }
 
 /* A handle's inheritance is left alone, as in libevent. */
