@@ -187,6 +187,7 @@ TEST_OURS(bytes_go_to_the_input_if_the_descriptor_is_replaced)
 	ck_assert_uint_eq(input_length(victim) + unread(fds[victim == streams[1]]), 10);
 }
 
+#ifndef EVENT__DISABLE_MM_REPLACEMENT
 static void
 free_victim(void)
 {
@@ -194,7 +195,6 @@ free_victim(void)
 	streams[victim == streams[1]] = NULL;
 }
 
-#ifndef EVENT__DISABLE_MM_REPLACEMENT
 TEST_OURS(stream_that_is_freed_meanwhile_leaks_nothing)
 {
 	watch_memory();
