@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/select.h>
 #include <sys/time.h>
@@ -28,7 +29,9 @@ const char faulty_polls;
 void (*before_each_poll)(void);
 
 static bool faking;
-static int64_t elapsed_us, monotonic_start_us, wall_start_us;
+static int64_t monotonic_start_us, wall_start_us;
+/* Its uses are relaxed, or they would order the threads and hide races from a detector. */
+static _Atomic int64_t elapsed_us;
 
 void
 fake_time_start(void)
@@ -51,7 +54,7 @@ fake_time_stop(void)
 void
 fake_time_advance_us(int64_t us)
 {
-	elapsed_us += us;
+	atomic_fetch_add_explicit(&elapsed_us, us, memory_order_relaxed);
 }
 
 void
@@ -63,7 +66,7 @@ fake_time_step_wall_clock_us(int64_t us)
 int64_t
 fake_time_elapsed_us(void)
 {
-	return elapsed_us;
+	return atomic_load_explicit(&elapsed_us, memory_order_relaxed);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
@@ -77,7 +80,7 @@ INTERPOSE(int, clock_gettime, clockid_t clock, struct timespec *now)
 #ifdef CLOCK_REALTIME_COARSE
 	wall |= clock == CLOCK_REALTIME_COARSE;
 #endif
-	int64_t us = (wall ? wall_start_us : monotonic_start_us) + elapsed_us;
+	int64_t us = (wall ? wall_start_us : monotonic_start_us) + fake_time_elapsed_us();
 	*now = (struct timespec){ us / US_PER_S, us % US_PER_S * 1000 };
 	return 0;
 }
@@ -110,7 +113,7 @@ static int
 end_skipped_wait(int ready, int64_t timeout_us)
 {
 	if (ready == 0)
-		elapsed_us += timeout_us;
+		fake_time_advance_us(timeout_us);
 	return ready;
 }
 

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* Stops the clocks. From now on a poll that would sleep for a time moves them on by that much and
- * returns. For tests with one thread and no other process. */
+ * returns. For tests in which one thread polls, and no other process takes part. */
 void fake_time_start(void);
 
 /* Goes back to the real clocks, which may be behind. */
