@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <io.h>
+#include <stdio.h>
 
 #include "sys/file_version.h"
 #include "sys/windows/result.h"
@@ -15,13 +16,32 @@ handle_of(int file)
 	return file < 0 ? NULL : (HANDLE)_get_osfhandle(file);
 }
 
+static HANDLE
+duplicate(HANDLE handle)
+{
+	HANDLE process = GetCurrentProcess(), copy;
+	return DuplicateHandle(process, handle, process, &copy, 0, FALSE, DUPLICATE_SAME_ACCESS)
+	               ? copy
+	               : INVALID_HANDLE_VALUE;
+}
+
+/* Takes over the result of a call that opens a file. The C runtime gives its lowest free number, so
+ * each standard one is held until a higher one comes. */
 static int
 descriptor_for(HANDLE handle)
 {
+	if (handle == INVALID_HANDLE_VALUE)
+		return et_system_failure();
 	int file = _open_osfhandle((intptr_t)handle, _O_NOINHERIT | _O_BINARY);
-	if (file < 0)
+	if (file < 0) {
 		CloseHandle(handle);
-	return file < 0 ? -EMFILE : file;
+		return -EMFILE;
+	}
+	if (file > STDERR_FILENO)
+		return file;
+	int higher = descriptor_for(duplicate(handle));
+	_close(file);
+	return higher;
 }
 
 /* A duplicated handle shares the program's position, and putting that back after a read could undo
@@ -29,14 +49,11 @@ descriptor_for(HANDLE handle)
 int
 et_file_duplicate(int file)
 {
-	HANDLE process = GetCurrentProcess(), original = handle_of(file);
+	HANDLE original = handle_of(file);
 	if (original == INVALID_HANDLE_VALUE) /* That would stand for the process itself. */
 		return -EBADF;
 	HANDLE copy = ReOpenFile(original, GENERIC_READ, SHARE_ALL, 0);
-	if (copy == INVALID_HANDLE_VALUE &&
-	    !DuplicateHandle(process, original, process, &copy, 0, FALSE, DUPLICATE_SAME_ACCESS))
-		return et_system_failure();
-	return descriptor_for(copy);
+	return descriptor_for(copy != INVALID_HANDLE_VALUE ? copy : duplicate(original));
 }
 
 void
@@ -156,9 +173,8 @@ et_file_claim(const char *path)
 {
 	HANDLE handle = CreateFileA(path, GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_DELETE, NULL,
 	                            CREATE_ALWAYS, FILE_ATTRIBUTE_NORMAL, NULL);
-	if (handle == INVALID_HANDLE_VALUE)
-		return GetLastError() == ERROR_SHARING_VIOLATION ? -EWOULDBLOCK
-		                                                 : et_system_failure();
+	if (handle == INVALID_HANDLE_VALUE && GetLastError() == ERROR_SHARING_VIOLATION)
+		return -EWOULDBLOCK;
 	return descriptor_for(handle);
 }
 

@@ -379,6 +379,17 @@ TEST_OURS_EACH(a_file_that_shrinks_fails_each_call_and_changes_nothing, 2)
 }
 END_TEST
 
+/* A program that has closed them may open them again, or still write to them. */
+TEST(a_large_file_takes_none_of_the_standard_descriptors)
+{
+	int fd = file_of(sample(LARGE), LARGE);
+	close(STDIN_FILENO);
+	close(STDOUT_FILENO);
+	ck_assert_int_eq(evbuffer_add_file(buf, fd, 0, LARGE), 0);
+	ck_assert(!is_open(STDIN_FILENO) && !is_open(STDOUT_FILENO));
+	ck_assert(holds(buf, sample(LARGE), LARGE));
+}
+
 TEST(a_large_file_needs_no_descriptor_to_spare_and_leaves_none_open)
 {
 	int fd = file_of(sample(LARGE), LARGE), next = dup(fd);
