@@ -161,7 +161,8 @@ remove_pem_file(void)
 static FILE *
 open_pem_file(void)
 {
-	snprintf(pem_path, sizeof pem_path, "test-%d.pem", (int)getpid());
+	strcpy(pem_path, "/tmp/eventail-tls-XXXXXX");
+	require(close(mkstemp(pem_path)) == 0);
 	atexit(remove_pem_file);
 	return fopen(pem_path, "wb");
 }

@@ -3,8 +3,6 @@
 
 #include "support/process.h"
 
-SKIP_FILE_ON_WINDOWS("the Linux program that is the peer");
-
 static struct process peer;
 static int results;
 

@@ -7,8 +7,6 @@
 #include "secure.h"
 #include "support/process.h"
 
-SKIP_FILE_ON_WINDOWS("the Linux program that is the peer");
-
 enum { FILE_SIZE = 3000000, WITH_AND_WITHOUT_TLS = TRANSPORTS > 1 ? 2 : 1 };
 
 static char folder[] = "/tmp/eventail-http-XXXXXX", file[sizeof folder + 16];

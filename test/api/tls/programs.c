@@ -6,8 +6,6 @@
 #include "openssl_engine.h"
 #include "support/process.h"
 
-SKIP_FILE_ON_WINDOWS("the Linux program that is the peer");
-
 static struct process openssl;
 static short ending;
 static bool connected;

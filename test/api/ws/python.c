@@ -13,8 +13,6 @@
 #include "support/tls.h"
 #endif
 
-SKIP_FILE_ON_WINDOWS("the Linux program that is the peer");
-
 TEST_FIXTURE(scene_set_up, scene_tear_down)
 
 enum { NO_PACKAGE = 77 };

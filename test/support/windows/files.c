@@ -53,19 +53,3 @@ pwrite(int fd, const void *data, size_t len, int64_t offset)
 	_lseeki64(fd, position, SEEK_SET);
 	return put;
 }
-
-FILE *
-output_of_host_command(const char *command)
-{
-	LONG(WINAPI * spawn)
-	(char *const argv[], int wait) =
-		(void *)GetProcAddress(GetModuleHandleA("ntdll"), "__wine_unix_spawnvp");
-	if (spawn == NULL)
-		skip_for_lack_of("a Unix shell");
-	char path[32], *line;
-	snprintf(path, sizeof path, "output-%lu", GetCurrentProcessId());
-	ck_assert_int_gt(asprintf(&line, "%s >%s", command, path), 0);
-	ck_assert_int_eq(spawn((char *[]){ "/bin/sh", "-c", line, NULL }, true), 0);
-	free(line);
-	return fopen(path, "rbD");
-}

@@ -4,7 +4,6 @@
 #include <event2/util.h>
 
 #include "support/faults.h"
-#include "support/process.h"
 #include "support/sockets.h"
 #include "support/test.h"
 
@@ -218,12 +217,6 @@ exhaust_descriptors(void)
 void
 release_descriptors(void)
 {
-}
-
-bool
-have_program(const char *name)
-{
-	return skip_for_lack_of("the Linux program that is the peer");
 }
 
 bool

@@ -157,6 +157,7 @@ int posix_clock_gettime(clockid_t clock, struct timespec *now);
 #define clock_gettime(...) posix_clock_gettime(__VA_ARGS__)
 #define explicit_bzero(block, len) SecureZeroMemory(block, len)
 #define dprintf(fd, ...) printf(__VA_ARGS__)
+#define putc_unlocked _putc_nolock
 #define timegm _mkgmtime
 #define mempcpy __builtin_mempcpy
 #define stpcpy posix_stpcpy
