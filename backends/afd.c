@@ -188,29 +188,36 @@ submit(struct et_poller *poller, struct request *request)
 	return 0;
 }
 
-/* Some layered providers hide the first of these. */
-static bool
+static int
+ask_for_handle(SOCKET socket, DWORD question, SOCKET *handle)
+{
+	return et_or_socket_error(WSAIoctl(socket, question, NULL, 0, handle, sizeof *handle,
+	                                   &(DWORD){ 0 }, NULL, NULL));
+}
+
+/* Some layered providers hide the base handle, but give one for polls. */
+static int
 find_base(SOCKET socket, SOCKET *base)
 {
-	DWORD size;
-	return WSAIoctl(socket, SIO_BASE_HANDLE, NULL, 0, base, sizeof *base, &size, NULL, NULL) ==
-	               0 ||
-	       WSAIoctl(socket, SIO_BSP_HANDLE_POLL, NULL, 0, base, sizeof *base, &size, NULL,
-	                NULL) == 0;
+	int err = ask_for_handle(socket, SIO_BASE_HANDLE, base);
+	if (err == 0 || ask_for_handle(socket, SIO_BSP_HANDLE_POLL, base) == 0)
+		return 0;
+	return err == -ENOBUFS ? -ENOMEM : err;
 }
 
 static int
 replace_request(struct et_poller *poller, const struct et_change *change)
 {
 	SOCKET base;
-	if (et_socket_type(change->fd) < 0 || !find_base(change->fd, &base))
-		return -EBADF;
+	int err = et_socket_type(change->fd) < 0 ? -EBADF : find_base(change->fd, &base);
+	if (err)
+		return err;
 	struct request **by_socket =
 		et_grow(poller->by_socket, &poller->room, change->fd, sizeof(struct request *));
 	if (by_socket == NULL)
 		return -ENOMEM;
 	poller->by_socket = by_socket;
-	int err = LIST_EMPTY(&poller->with_room) ? add_device(poller) : 0;
+	err = LIST_EMPTY(&poller->with_room) ? add_device(poller) : 0;
 	struct request *request = err ? NULL : et_malloc(sizeof *request);
 	if (request == NULL)
 		return err ? err : -ENOMEM;
