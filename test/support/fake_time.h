@@ -22,4 +22,7 @@ int64_t fake_time_elapsed_us(void);
 /* If set, called as each epoll_wait, poll or select begins, with or without fake time. */
 extern void (*before_each_poll)(void);
 
+/* On Windows: the backend has given up this poll before its wait. */
+void fake_time_abandon_poll(void);
+
 #endif

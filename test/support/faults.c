@@ -16,8 +16,10 @@
 
 enum { MAX_SEGMENTS = 32, DESCRIPTORS_WATCHED = 256 };
 
+#ifndef _WIN32
 __attribute__((used)) static const char *const replacements[] = { &faulty_io, &faulty_setup,
 	                                                          &faulty_polls };
+#endif
 
 static struct {
 	uintptr_t start, size;
@@ -114,6 +116,9 @@ failed_system_call_error(void)
 static int
 count_descriptors(void)
 {
+#ifdef _WIN32
+	return count_handles();
+#else
 	struct pollfd fds[DESCRIPTORS_WATCHED];
 	for (int fd = 0; fd < COUNT(fds); fd++)
 		fds[fd] = (struct pollfd){ .fd = fd };
@@ -123,6 +128,7 @@ count_descriptors(void)
 	for (int fd = 0; fd < COUNT(fds); fd++)
 		open += !(fds[fd].revents & POLLNVAL);
 	return open;
+#endif
 }
 
 static void
@@ -164,6 +170,9 @@ fail_each_system_call_counting(bool (*scene)(void), long (*count_blocks)(void))
 	segments = 0;
 #ifdef __ELF__
 	dl_iterate_phdr(note_library, &linked_dynamically);
+#elif defined(_WIN32)
+	linked_dynamically = true;
+	replace_faulty_calls();
 #endif
 	count_blocks = count_blocks ? count_blocks : no_blocks;
 	is_in_library = is_library_code;
@@ -217,6 +226,7 @@ fault_if_refused(const char *call, const int *faults)
 void
 refuse_system_call(const char *call, int error)
 {
+	SKIP_ON_WINDOWS(call);
 	choose(0, 0);
 	refused_call = call;
 	given_fault = error;

@@ -37,6 +37,10 @@ enum { SHORT_COUNT = -1 };
 /* Named by faults.c, so that the linker takes the files that define them out of the archive. */
 extern const char faulty_io, faulty_setup, faulty_polls;
 
+/* On Windows, faulty_calls.c stands in for those files. A second call replaces nothing more. */
+void replace_faulty_calls(void);
+int count_handles(void);
+
 /* Set by faults.c while it plays a scene. */
 extern atomic_bool faults_armed;
 extern bool (*is_in_library)(const void *code);

@@ -26,7 +26,8 @@ et_socket_open(int family, int type, enum et_socket_flags flags)
 	                          flags);
 }
 
-/* WSA_FLAG_NO_HANDLE_INHERIT is not always honoured for a duplicate. */
+/* WSA_FLAG_NO_HANDLE_INHERIT is not always honoured for a duplicate. The first call makes the
+ * handle, and Winsock has no way to release it if the second one fails. */
 et_socket_t
 et_socket_duplicate(et_socket_t fd)
 {

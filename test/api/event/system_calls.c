@@ -145,7 +145,7 @@ END_TEST
 
 TEST_OURS_EACH(poll_that_says_try_again_does_not_end_the_loop, 2)
 {
-	SKIP_ON_WINDOWS("symbol interposition");
+	SKIP_ON_WINDOWS("poll");
 	const int errors[] = { EAGAIN, ENOMEM }, outcomes[] = { 0, -1 };
 	setenv("EVENT_NOEPOLL", "1", 1);
 	setenv("EVENT_NOKQUEUE", "1", 1);

@@ -202,11 +202,13 @@ on_accept(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *
 	play.told_of_failure |= streams[1] == NULL || !start_reading(streams[1], 0);
 }
 
-/* The listener tries again by itself. */
+/* The listener tries again by itself, but it has lost a socket that Windows could not set up. */
 static void
 on_accept_failure(struct evconnlistener *listener, void *unused)
 {
-	if (errno != EMFILE && errno != ENOBUFS)
+	if (ON_WINDOWS && errno == ENETDOWN)
+		play.told_of_failure = true;
+	else if (errno != EMFILE && errno != ENOBUFS)
 		ck_abort_msg("the listener made much of \"%s\"", strerror(errno));
 }
 

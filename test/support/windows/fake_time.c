@@ -125,11 +125,18 @@ fake_sleep(DWORD ms)
 }
 
 /* In each poll the backend empties its port twice: of old completions, and then with a wait. */
+static _Thread_local enum { BETWEEN_POLLS, DRAINING, WAITING } phase;
+
+void
+fake_time_abandon_poll(void)
+{
+	phase = BETWEEN_POLLS;
+}
+
 static BOOL WINAPI
 fake_completions(HANDLE port, OVERLAPPED_ENTRY *entries, ULONG room, ULONG *taken, DWORD ms,
                  BOOL alertable)
 {
-	static _Thread_local enum { BETWEEN_POLLS, DRAINING, WAITING } phase;
 	if (phase == BETWEEN_POLLS && ms == 0) {
 		announce_poll();
 		phase = DRAINING;

@@ -1,6 +1,6 @@
 #include "support/windows/imports.h"
 
-static void
+static void *
 replace_in_image(char *image, const char *name, void *replacement)
 {
 	const IMAGE_NT_HEADERS *headers = (void *)(image + ((IMAGE_DOS_HEADER *)image)->e_lfanew);
@@ -15,20 +15,24 @@ replace_in_image(char *image, const char *name, void *replacement)
 			    strcmp(((IMAGE_IMPORT_BY_NAME *)(image + names[i]))->Name, name) == 0 &&
 			    VirtualProtect(&addresses[i], sizeof *addresses, PAGE_READWRITE,
 			                   &(DWORD){ 0 }))
-				addresses[i] = replacement;
+				return InterlockedExchangePointer(&addresses[i], replacement);
 		}
 	}
+	return NULL;
 }
 
-void
+void *
 replace_import(const char *name, void *replacement)
 {
-	static const char *const dlls[] = { "libevent_core-2-1-7.dll", "libevent_extra-2-1-7.dll" };
-	for (int i = 0; i < 2; i++) {
+	static const char *const dlls[] = { "libevent_core-2-1-7.dll", "libevent_extra-2-1-7.dll",
+		                            "libevent_openssl-2-1-7.dll" };
+	void *replaced = NULL;
+	for (int i = 0; i < COUNT(dlls); i++) {
 		char *image = (char *)GetModuleHandleA(dlls[i]);
-		if (image != NULL)
-			replace_in_image(image, name, replacement);
+		void *old = image ? replace_in_image(image, name, replacement) : NULL;
+		replaced = replaced ? replaced : old;
 	}
+	return replaced;
 }
 
 void

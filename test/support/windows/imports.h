@@ -2,8 +2,9 @@
 #ifndef TEST_SUPPORT_WINDOWS_IMPORTS_H
 #define TEST_SUPPORT_WINDOWS_IMPORTS_H
 
-/* From now on the library calls `replacement` for the system's function. The test does not. */
-void replace_import(const char *name, void *replacement);
+/* From now on the library calls `replacement` for the system's function. The test does not.
+ * Returns what it called before, or NULL if it has no such import. */
+void *replace_import(const char *name, void *replacement);
 
 /* The same for the test program and what is linked into it. */
 void replace_own_import(const char *name, void *replacement);

@@ -3,43 +3,56 @@
 
 #include <event2/util.h>
 
-#include "support/faults.h"
+#include "support/interpose.h"
 #include "support/sockets.h"
 #include "support/test.h"
 
-int
-socket_errno(void)
-{
 #define SAME(name)                                                                                 \
 	{                                                                                          \
 		WSA##name, name                                                                    \
 	}
-	static const int pairs[][2] = {
-		{ 0, 0 },
-		{ WSAEWOULDBLOCK, EAGAIN },
-		{ WSAESHUTDOWN, EPIPE },
-		{ WSAENOTSOCK, EBADF },
-		{ WSA_NOT_ENOUGH_MEMORY, ENOMEM },
-		{ ERROR_INVALID_DATA, EPROTO },
-		SAME(EADDRINUSE),
-		SAME(EADDRNOTAVAIL),
-		SAME(EAFNOSUPPORT),
-		SAME(EBADF),
-		SAME(ECONNABORTED),
-		SAME(ECONNREFUSED),
-		SAME(ECONNRESET),
-		SAME(EINVAL),
-		SAME(ENETUNREACH),
-		SAME(ENOBUFS),
-		SAME(ENOTCONN),
-		SAME(EOPNOTSUPP),
-		SAME(ETIMEDOUT),
-	};
-	for (int i = 0; i < COUNT(pairs); i++) {
-		if (pairs[i][0] == WSAGetLastError())
-			return pairs[i][1];
+static const int errors[][2] = {
+	{ 0, 0 },
+	{ WSAEWOULDBLOCK, EAGAIN },
+	{ WSAESHUTDOWN, EPIPE },
+	{ WSAENOTSOCK, EBADF },
+	{ WSA_NOT_ENOUGH_MEMORY, ENOMEM },
+	{ ERROR_INVALID_DATA, EPROTO },
+	SAME(EADDRINUSE),
+	SAME(EADDRNOTAVAIL),
+	SAME(EAFNOSUPPORT),
+	SAME(EBADF),
+	SAME(ECONNABORTED),
+	SAME(ECONNREFUSED),
+	SAME(ECONNRESET),
+	SAME(EINVAL),
+	SAME(EMFILE),
+	SAME(ENETDOWN),
+	SAME(ENETUNREACH),
+	SAME(ENOBUFS),
+	SAME(ENOTCONN),
+	SAME(EOPNOTSUPP),
+	SAME(ETIMEDOUT),
+};
+
+int
+socket_errno(void)
+{
+	for (int i = 0; i < COUNT(errors); i++) {
+		if (errors[i][0] == WSAGetLastError())
+			return errors[i][1];
 	}
 	return EIO;
+}
+
+void
+set_socket_errno(int err)
+{
+	int i = 0;
+	while (errors[i][1] != err)
+		ck_assert_int_lt(++i, COUNT(errors));
+	WSASetLastError(errors[i][0]);
+	errno = err;
 }
 
 int
@@ -134,7 +147,10 @@ posix_socketpair(int family, int type, int protocol, int fds[2])
 	evutil_socket_t ends[2];
 	if ((type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) != SOCK_STREAM)
 		skip_for_lack_of("Unix sockets");
-	if (evutil_socketpair(AF_INET, SOCK_STREAM, 0, ends) != 0)
+	bool was_armed = atomic_exchange(&faults_armed, false); /* The calls are the test's own. */
+	int result = evutil_socketpair(AF_INET, SOCK_STREAM, 0, ends);
+	faults_armed = was_armed;
+	if (result != 0)
 		return -1;
 	for (int i = 0; i < 2; i++) {
 		fds[i] = with_mode((int)ends[i], type);
@@ -217,36 +233,6 @@ exhaust_descriptors(void)
 void
 release_descriptors(void)
 {
-}
-
-bool
-system_call_was_failed(void)
-{
-	return false;
-}
-
-void
-fail_each_system_call_counting(bool (*scene)(void), long (*count_blocks)(void))
-{
-	skip_for_lack_of("symbol interposition");
-}
-
-void
-refuse_system_call(const char *call, int error)
-{
-	skip_for_lack_of("symbol interposition");
-}
-
-const char *
-failed_system_call(void)
-{
-	return NULL;
-}
-
-int
-failed_system_call_error(void)
-{
-	return 0;
 }
 
 const char *

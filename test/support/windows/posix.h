@@ -127,6 +127,7 @@ enum { IF_NAMESIZE = 256 };
 char *WINAPI if_indextoname(ULONG index, char *name);
 
 int with_errno(intptr_t result);
+void set_socket_errno(int err);
 int setenv(const char *name, const char *value, int replace);
 int unsetenv(const char *name);
 void *memmem(const void *text, size_t len, const void *wanted, size_t wanted_len);

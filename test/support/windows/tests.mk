@@ -16,7 +16,7 @@ empty_headers = $(patsubst %,include/%.h,arpa/inet glob net/if netdb netinet/in 
 	sys/file sys/ioctl sys/mman sys/queue sys/resource sys/socket sys/uio sys/un sys/wait)
 
 objects_in = $(patsubst $(top)/test/%.c,objects/%.o,$(shell grep -L ^SKIP_FILE_ON_WINDOWS $(top)/test/$1/*.c))
-support = $(patsubst %,objects/support/%.o,loop locks memory random sockets story) \
+support = $(patsubst %,objects/support/%.o,faults loop locks memory random sockets story) \
 	$(call objects_in,support/windows)
 generated = $(patsubst $(top)/test/api/rpc/%.rpc,%.gen.c,$(wildcard $(top)/test/api/rpc/*.rpc))
 
