@@ -57,7 +57,7 @@ set_up(void)
 static int
 remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
-	return remove(path);
+	return kind == FTW_DP ? rmdir(path) : remove(path);
 }
 
 static void
