@@ -103,15 +103,15 @@ REPLACE(SOCKET, WSASocketW, int family, int type, int protocol, void *original, 
 	return NEXT(WSASocketW)(family, type, protocol, original, group, flags);
 }
 
-/* What the library has made of each socket. A test's own are taken not to block. Only the ends of a
- * wake-up are made blocking first and nonblocking later. */
+/* What the library has made of each socket in a scene. A test's own are taken not to block. Only
+ * the ends of a wake-up are made blocking first and nonblocking later. */
 static _Atomic enum mode { NONBLOCKING, BLOCKING, WAKE_UP } modes[MAX_HANDLES];
 
 REPLACE(int, ioctlsocket, SOCKET fd, long command, u_long *value)
 {
 	if (fault_in("ioctlsocket", LIST(ENETDOWN)))
 		return SOCKET_ERROR;
-	if (command == (long)FIONBIO && fd < MAX_HANDLES)
+	if (faults_armed && command == (long)FIONBIO && fd < MAX_HANDLES)
 		modes[fd] = *value == 0 ? BLOCKING : modes[fd] == BLOCKING ? WAKE_UP : NONBLOCKING;
 	return NEXT(ioctlsocket)(fd, command, value);
 }
