@@ -6,7 +6,6 @@ enum { MAX_ARGUMENTS = 32 };
 
 /* A test has one peer at a time. */
 static HANDLE waiter;
-static char output_path[32], pid_path[32];
 
 /* Returns the exit code, or 255 if a signal ended it. `argv` ends in NULL. */
 static int
@@ -56,6 +55,7 @@ process_start(struct process *process, const char *const argv[])
 {
 	static const char script[] = "exec </dev/null >\"$1\" 2>&1; echo $$ >\"$2\"; shift 2\n"
 				     "PATH=/usr/sbin:$PATH exec setpriv --pdeathsig KILL \"$@\"";
+	char output_path[32], pid_path[32];
 	const char *command[MAX_ARGUMENTS] = {
 		"/bin/sh", "-c", script, "sh", output_path, pid_path
 	};
